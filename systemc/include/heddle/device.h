@@ -28,8 +28,8 @@ struct DeviceOptions {
   bool sanitize = false;  // report races and reads of memory that nothing wrote
   bool cold = false;      // empty every cache before each launch
 
-  // Stops a launch after this many cycles (untimed: warp instructions). Without it, a default guard stops a
-  // launch in which no block finishes for a very long time.
+  // Stops a launch after this many cycles (untimed: warp instructions). Without it, a launch is stopped only
+  // when it is proved that it cannot end.
   std::optional<std::uint64_t> max_cycles;
   std::optional<std::uint32_t> max_registers;  // for each thread
 
@@ -37,6 +37,11 @@ struct DeviceOptions {
   std::function<bool(const Progress&)> progress;
   // Takes the text of the kernels' printf calls. The default is standard output.
   std::function<void(std::string_view)> print;
+  // Takes Heddle's own remarks, each a whole message with no final newline. The default is standard error.
+  std::function<void(std::string_view)> notice;
+
+  // A read just past an allocation, within its padding, gives zeros and one notice in place of a fault.
+  bool allow_stray_reads = false;
 };
 
 // One kernel argument: the bytes of a number, a device address or a struct.
