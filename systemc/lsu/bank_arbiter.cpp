@@ -57,4 +57,31 @@ HEDDLE_VECTORIZED Wavefront arbitrate(const SharedMemoryConfig& config, const Ro
   return {lanes, lanes != candidates};
 }
 
+unsigned same_word_turns(const SharedMemoryConfig& config, const Access& access,
+                         const LaneAddresses& addresses, LaneMask lanes) {
+  if (access.kind != AccessKind::kAtomic && access.kind != AccessKind::kReduce) return 0;
+  lanes = lanes_in_shared(access.space, addresses, lanes);
+  const unsigned group = group_lanes(config, {}, lanes, access.bytes, false);
+  unsigned turns = 0;
+  for (unsigned first = 0; first < kWarpSize; first += group) {
+    unsigned most = 1;
+    for (LaneMask rest = lanes & static_cast<LaneMask>(low_bits(group) << first); rest != 0;) {
+      const std::uint64_t address = addresses[std::countr_zero(rest)];
+      LaneMask same = 0;
+      for (unsigned lane : SetBits(rest)) same |= LaneMask{addresses[lane] == address} << lane;
+      most = std::max<unsigned>(most, count_ones(same));
+      rest &= ~same;
+    }
+    turns += most - 1;
+  }
+  return turns;
+}
+
+LaneMask lanes_in_shared(Space space, const LaneAddresses& addresses, LaneMask lanes) {
+  if (space != Space::kGeneric) return space == Space::kShared ? lanes : 0;
+  LaneMask shared = 0;
+  for (unsigned lane : SetBits(lanes)) shared |= LaneMask{addresses[lane] >> 32 == kSharedWindow} << lane;
+  return shared;
+}
+
 }  // namespace heddle

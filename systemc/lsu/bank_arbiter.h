@@ -1,5 +1,6 @@
 #pragma once
 
+#include "isa/machine/access.h"
 #include "isa/machine/warp.h"
 #include "systemc/config/lsu_config.h"
 
@@ -19,5 +20,13 @@ unsigned group_lanes(const SharedMemoryConfig& config, const Row& addresses, Lan
 // access is `exclusive`, as an atomic is, also the other lanes that want that word.
 Wavefront arbitrate(const SharedMemoryConfig& config, const Row& addresses, LaneMask pending, unsigned group,
                     bool exclusive);
+
+// The wavefronts that an atomic adds because its lanes update one shared word in turn. No layout of the banks
+// would save them, so they are not bank conflicts. Zero for any other access.
+unsigned same_word_turns(const SharedMemoryConfig& config, const Access& access,
+                         const LaneAddresses& addresses, LaneMask lanes);
+
+// The lanes of a plain or atomic access whose addresses are in shared memory.
+LaneMask lanes_in_shared(Space space, const LaneAddresses& addresses, LaneMask lanes);
 
 }  // namespace heddle

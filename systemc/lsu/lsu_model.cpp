@@ -91,8 +91,7 @@ void LsuModel::take_request(const LsuRequest& request) {
     progress_.group = group_lanes(config_.shared, decoded.shared_addresses, decoded.shared_lanes,
                                   decoded.format.bytes, decoded.access.kind == AccessKind::kLoad);
   }
-  traffic_.request = &request;
-  request_i.pop();
+  accept(request, config_.shared);
 }
 
 void LsuModel::take_reply(const LineReply& reply) {

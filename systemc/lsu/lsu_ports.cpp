@@ -1,8 +1,17 @@
 #include "systemc/lsu/lsu_ports.h"
 
+#include <algorithm>
 #include <string>
 
+#include "systemc/lsu/bank_arbiter.h"
+
 namespace heddle {
+
+void LoadStoreUnit::accept(const LsuRequest& request, const SharedMemoryConfig& shared) {
+  same_word_turns_[request.tag] = same_word_turns(shared, request.access, request.addresses, request.lanes);
+  traffic_.request = &request;
+  request_i.pop();
+}
 
 const LsuEvent* LoadStoreUnit::announce(const LsuEvent& event) {
   Totals& totals = totals_[static_cast<unsigned>(event.kind)];
@@ -12,7 +21,9 @@ const LsuEvent* LoadStoreUnit::announce(const LsuEvent& event) {
   totals.global_sectors += event.global_sectors;
   totals.local_sectors += event.local_sectors;
   totals.wavefronts += event.wavefronts;
-  totals.conflicts += event.conflicts;
+  const unsigned turns = std::min(event.conflicts, same_word_turns_[event.tag]);
+  totals.conflicts += event.conflicts - turns;
+  same_word_wavefronts_ += turns;
   return &(event_o.send() = event);
 }
 
@@ -60,12 +71,14 @@ void LoadStoreUnit::report(Counters& counters) const {
   add_all("store", AccessKind::kStore);
   add_all("atomic", AccessKind::kAtomic);
   add_all("atomic", AccessKind::kReduce);
+  counters.add("shared_atomic_same_word_wavefronts", same_word_wavefronts_);
   add_wavefronts("load", AccessKind::kLoadMatrix);
   add_wavefronts("store", AccessKind::kStoreMatrix);
   counters.add("matrix_load_requests", of(AccessKind::kLoadMatrix).shared_requests);
   counters.add("matrix_store_requests", of(AccessKind::kStoreMatrix).shared_requests);
   add_lines("load", AccessKind::kCopyAsync);
   add_wavefronts("copy", AccessKind::kCopyAsync);
+  counters.add("shared_copy_requests", of(AccessKind::kCopyAsync).global_requests);
   add_lines("prefetch", AccessKind::kPrefetch);
 }
 

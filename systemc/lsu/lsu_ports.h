@@ -44,6 +44,8 @@ class LoadStoreUnit : public Block {
  protected:
   using Block::Block;
 
+  // Takes the request that is at the head of request_i.
+  void accept(const LsuRequest& request, const SharedMemoryConfig& shared);
   // Sends the event and counts it.
   const LsuEvent* announce(const LsuEvent& event);
   const LsuResult* release(std::uint8_t tag);
@@ -56,6 +58,8 @@ class LoadStoreUnit : public Block {
     std::uint64_t global_sectors = 0, local_sectors = 0, wavefronts = 0, conflicts = 0;
   };
   std::array<Totals, static_cast<unsigned>(AccessKind::kPrefetch) + 1> totals_{};
+  std::array<std::uint8_t, kLsuTags> same_word_turns_{};  // by tag
+  std::uint64_t same_word_wavefronts_ = 0;
 };
 
 using LsuFactory = std::function<std::unique_ptr<LoadStoreUnit>(const char* name, ClockGroup& clock,

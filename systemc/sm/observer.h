@@ -58,6 +58,8 @@ class SmObserver {
   virtual void accessed(const InstructionEvent& /*event*/, const LaneAddresses& /*addresses*/) {}
   // What the LSU spent on it; there may be several calls for one instruction.
   virtual void served(const InstructionEvent& /*event*/, unsigned /*sectors*/, unsigned /*wavefronts*/) {}
+  // Of those wavefronts, the ones that left lanes of their group waiting for a bank.
+  virtual void replayed(const InstructionEvent& /*event*/, unsigned /*wavefronts*/) {}
   // The warp's paths after the control instruction at `pc`.
   virtual void branched(Cycle /*cycle*/, std::uint32_t /*sm*/, std::uint32_t /*warp_slot*/,
                         std::uint32_t /*pc*/, const PathTable& /*paths*/) {}

@@ -37,7 +37,7 @@ class RtlLsu final : public LoadStoreUnit {
  public:
   RtlLsu(const sc_core::sc_module_name& name, ClockGroup& clock, const RtlDesign& design,
          const LsuConfig& config)
-      : LoadStoreUnit(name, clock), driver_(*this, design, config, false) {}
+      : LoadStoreUnit(name, clock), driver_(*this, design, config, false), shared_(config.shared) {}
 
   void show(SignalSink& sink) const override {
     LoadStoreUnit::show(sink);
@@ -84,8 +84,7 @@ class RtlLsu final : public LoadStoreUnit {
     const auto rows = static_cast<std::uint8_t>(returns_data ? low_bits(request.access.data_words()) : 0);
     accesses_[request.tag] = {true, rows, request.lanes};
     ++open_accesses_;
-    traffic_.request = &request;
-    request_i.pop();
+    accept(request, shared_);
   }
 
   void take_reply(const LineReply& reply) {
@@ -179,6 +178,7 @@ class RtlLsu final : public LoadStoreUnit {
   }
 
   LazyDriver driver_;
+  SharedMemoryConfig shared_;
   unsigned open_accesses_ = 0, lines_in_flight_ = 0;
   std::bitset<kMaxLinesInFlight> ids_in_flight_;
   std::array<OpenAccess, kLsuTags> accesses_{};

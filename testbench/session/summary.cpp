@@ -42,12 +42,16 @@ std::string time_text(double seconds) {
   return seconds < 1 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.2f} s", seconds);
 }
 
-// "loads 4.0, stores 8.0", for those of the two that happened.
+// Each kind of access as the counters name it, and its plural.
+constexpr std::pair<const char*, const char*> kAccessNames[] = {
+    {"load", "loads"}, {"store", "stores"}, {"atomic", "atomics"}, {"copy", "copies"}};
+
+// "loads 4.0, stores 8.0", for the kinds that happened.
 std::string per_request(const std::map<std::string, double>& ratios, const char* space, const char* unit) {
   std::vector<std::string> parts;
-  for (const char* access : {"load", "store"}) {
+  for (const auto& [access, plural] : kAccessNames) {
     const auto ratio = ratios.find(fmt::format("{}_{}_{}_per_request", space, access, unit));
-    if (ratio != ratios.end()) parts.push_back(fmt::format("{}s {:.1f}", access, ratio->second));
+    if (ratio != ratios.end()) parts.push_back(fmt::format("{} {:.1f}", plural, ratio->second));
   }
   return join(parts);
 }
@@ -55,8 +59,10 @@ std::string per_request(const std::map<std::string, double>& ratios, const char*
 std::string conflicts_text(const Totals& totals, const std::map<std::string, double>& ratios) {
   const std::string wavefronts = per_request(ratios, "shared", "wavefronts");
   if (wavefronts.empty()) return "none (no shared memory accesses)";
-  return fmt::format("{} (wavefronts per request: {})",
-                     grouped(totals["shared_load_conflicts"] + totals["shared_store_conflicts"]), wavefronts);
+  std::uint64_t conflicts = 0;
+  for (const auto& [access, plural] : kAccessNames)
+    conflicts += totals[fmt::format("shared_{}_conflicts", access)];
+  return fmt::format("{} (wavefronts per request: {})", grouped(conflicts), wavefronts);
 }
 
 std::string dram_text(const Totals& totals, const std::map<std::string, double>& ratios, double seconds) {
@@ -107,6 +113,8 @@ std::string details(const KernelTotals& kernel, const DeviceProperties& gpu) {
   if (!launch.timed) return text;
   row("sectors per request", per_request(ratios, "global", "sectors"));
   row("bank conflicts", conflicts_text(totals, ratios));
+  if (const std::uint64_t turns = totals["shared_atomic_same_word_wavefronts"])
+    row("atomic contention", counted(turns, "extra wavefront") + " for lanes that update the same word");
   row("DRAM row hits", dram_text(totals, ratios, seconds));
   row("top stall reasons", stalls_text(totals));
   return text;

@@ -32,10 +32,11 @@ std::map<std::string, double> Totals::ratios() const {
       count.counters.contains("enabled_thread_instructions") ? count["enabled_thread_instructions"]
                                                              : count["thread_instructions"],
       kWarpSize * count["warp_instructions"]);
-  for (const std::string access : {"load", "store"}) {
+  for (const std::string access : {"load", "store", "atomic", "copy"}) {
     const std::string global = "global_" + access, shared = "shared_" + access;
     add(global + "_sectors_per_request", count[global + "_sectors"], count[global + "_requests"]);
-    add(shared + "_wavefronts_per_request", count[shared + "_wavefronts"], count[shared + "_requests"]);
+    add(shared + "_wavefronts_per_request", count[shared + "_wavefronts"],
+        count[shared + "_requests"] + count["matrix_" + access + "_requests"]);
   }
   add("dram_bytes_per_cycle", count["dram_read_bytes"] + count["dram_write_bytes"], cycles);
   add("l1_hit_rate", count["l1_load_hit_sectors"], count["global_load_sectors"]);

@@ -409,10 +409,11 @@ TEST(LsuCounters, AreNsightComputes) {
                                        {"shared_load_wavefronts", 6},
                                        {"shared_load_conflicts", 3},
                                        {"matrix_load_requests", 1},
+                                       {"shared_copy_requests", 1},
                                        {"shared_copy_wavefronts", 1},
                                        {"shared_atomic_requests", 1},
                                        {"shared_atomic_wavefronts", 32},
-                                       {"shared_atomic_conflicts", 31},
+                                       {"shared_atomic_same_word_wavefronts", 31},
                                        {"local_store_requests", 1},
                                        {"local_store_sectors", 4}}));
 }
