@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "systemc/io/process.h"
+#include "testbench/case/module_source.h"
+
+namespace heddle {
+
+// nvcc or clang, as the environment chooses, for one file of CUDA source. Every failure throws InputError.
+class CudaCompiler {
+ public:
+  explicit CudaCompiler(std::string source);
+
+  ModuleSource compile() const;
+  std::string identity() const;
+
+ private:
+  CommandLine nvcc_command() const;
+  // Writes Heddle's headers into `folder`.
+  CommandLine clang_command(const std::string& folder, const std::string& maths_library) const;
+
+  std::string source_, program_;
+  bool is_clang_;
+};
+
+}  // namespace heddle
