@@ -18,6 +18,12 @@ bool lies_in_memory(const ptx::Variable& variable) {
          (variable.space == ptx::StateSpace::kGlobal || variable.space == ptx::StateSpace::kConst);
 }
 
+// An overrun must not land in the next variable. Scalars stay close, as they share cache lines on the chip.
+std::uint64_t gap_after(const ptx::Variable& variable) {
+  if (variable.bytes() <= variable.type_bytes) return 1;
+  return round_up(std::clamp<std::uint64_t>(variable.bytes(), 4 << 10, 64 << 10), 4 << 10);
+}
+
 }  // namespace
 
 LinkedModule::LinkedModule(ptx::Module tree) : tree_(std::move(tree)) {
@@ -51,7 +57,7 @@ void LinkedModule::add_symbol(const ptx::Variable& variable, const ptx::Function
   if (variable.bytes() > kMaxDataBytes || offset + variable.bytes() > kMaxDataBytes) {
     throw tree_.error(variable.position, "the module's variables take more than 1 TiB");
   }
-  data_bytes_ = offset + variable.bytes();
+  data_bytes_ = offset + variable.bytes() + gap_after(variable);
   data_alignment_ = std::max(data_alignment_, alignment);
   symbol_index_[&variable] = symbols_.size();
   sources_.push_back({&variable, owner, offset});
@@ -71,9 +77,11 @@ void LinkedModule::note_pointer(std::string_view name) {
   }
 }
 
-void LinkedModule::place_data(std::uint64_t address) {
-  for (std::size_t index = 0; index < symbols_.size(); ++index)
-    symbols_[index].address = address + sources_[index].offset;
+void LinkedModule::place_data(std::uint64_t address, std::optional<std::uint64_t> managed_address) {
+  for (std::size_t index = 0; index < symbols_.size(); ++index) {
+    Symbol& symbol = symbols_[index];
+    symbol.address = (symbol.managed ? managed_address.value_or(address) : address) + sources_[index].offset;
+  }
   for (std::size_t index = 0; index < symbols_.size(); ++index) {
     std::vector<std::byte>& initial = symbols_[index].initial;
     for (const ptx::Relocation& relocation : sources_[index].variable->relocations) {

@@ -22,7 +22,7 @@ class LinkedModule {
   const std::vector<Symbol>& symbols() const { return symbols_; }
   std::uint64_t data_bytes() const { return data_bytes_; }
   std::uint64_t data_alignment() const { return data_alignment_; }
-  void place_data(std::uint64_t address);
+  void place_data(std::uint64_t address, std::optional<std::uint64_t> managed_address = std::nullopt);
 
   // These give null for an unknown name.
   const ptx::Variable* find_variable(std::string_view name) const;

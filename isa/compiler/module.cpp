@@ -97,8 +97,8 @@ std::uint64_t Module::data_bytes() const { return state_->linked.data_bytes(); }
 std::uint64_t Module::data_alignment() const { return state_->linked.data_alignment(); }
 const std::vector<Symbol>& Module::symbols() const { return state_->linked.symbols(); }
 
-void Module::place_data(std::uint64_t address) {
-  state_->linked.place_data(address);
+void Module::place_data(std::uint64_t address, std::optional<std::uint64_t> managed_address) {
+  state_->linked.place_data(address, managed_address);
   state_->kernels.clear();
 }
 

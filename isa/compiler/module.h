@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,7 +38,8 @@ class Module {
   std::uint64_t data_alignment() const;
   // Puts that stretch at `address`, below 4 GiB if it has constants, and forgets every compiled kernel. The
   // loader then writes each symbol's initial bytes. Until this call the stretch lies at a nominal address.
-  void place_data(std::uint64_t address);
+  // Managed symbols lie in a second stretch of the same size, if `managed_address` gives one.
+  void place_data(std::uint64_t address, std::optional<std::uint64_t> managed_address = std::nullopt);
 
   const std::vector<Symbol>& symbols() const;
   // By plain or mangled name; null if there is none.

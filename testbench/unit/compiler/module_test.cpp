@@ -45,11 +45,11 @@ TEST(Module, PlacesSymbolsAndResolvesTheirInitialisers) {
   module.place_data(0x20000);
   const Symbol* table = module.find_symbol("table");
   ASSERT_NE(table, nullptr);
-  EXPECT_EQ(table->address, 0x20040);
+  EXPECT_EQ(table->address, 0x21040);
   EXPECT_TRUE(table->constant);
   std::uint64_t pointer = 0;
   std::memcpy(&pointer, module.find_symbol("p")->initial.data(), sizeof pointer);
-  EXPECT_EQ(pointer, 0x20044);
+  EXPECT_EQ(pointer, 0x21044);
   EXPECT_EQ(module.data_alignment(), 64);
   EXPECT_EQ(module.find_symbol("q"), nullptr);
 }
