@@ -90,27 +90,29 @@ class FstWriter final : public WaveWriter {
           put_number(hierarchy_, 0);  // it is no alias
           variables_.push_back({signal.width});
         });
-    file_.write(header());
+    file_.write(header(false));
+    ending_ = declarations();
     note_first_values();
   }
 
   void write(std::uint64_t picoseconds, std::span<const WaveChange> changes) override {
+    if (start_ && times_ == 0) add_time(time_);  // after a checkpoint
     if (!start_ || picoseconds != time_) move_to(picoseconds);
     for (const WaveChange& change : changes) put(change);
   }
 
-  void commit() override {
+  void checkpoint() override {
     if (times_ != 0) write_changes();
-    std::string widths, geometry, hierarchy;
-    for (const Variable& variable : variables_) {
-      put_number(widths, variable.width == WaveSignal::kText ? kVariableLength : variable.width);
-    }
-    put_word(geometry, widths.size());
-    put_word(geometry, variables_.size());
-    file_.write(framed(Section::kGeometry, geometry + deflater_.pack_if_shorter(widths)));
-    put_word(hierarchy, hierarchy_.size());
-    file_.write(framed(Section::kHierarchy, hierarchy + Deflater(true).pack(hierarchy_)));
-    file_.commit(header());
+    file_.publish(header(true), ending_);
+  }
+
+  void commit(bool partial) override {
+    if (times_ != 0) write_changes();
+    file_.commit(header(partial), ending_);
+  }
+
+  std::unique_ptr<WaveWriter> successor() const override {
+    return file_.file().is_stream() ? nullptr : make_fst_writer(file_.file().path());
   }
 
  private:
@@ -122,8 +124,20 @@ class FstWriter final : public WaveWriter {
     std::uint64_t last_time = 0;  // an index into the section's times
   };
 
+  std::string declarations() {
+    std::string widths, geometry, hierarchy;
+    for (const Variable& variable : variables_) {
+      put_number(widths, variable.width == WaveSignal::kText ? kVariableLength : variable.width);
+    }
+    put_word(geometry, widths.size());
+    put_word(geometry, variables_.size());
+    put_word(hierarchy, hierarchy_.size());
+    return framed(Section::kGeometry, geometry + deflater_.pack_if_shorter(widths)) +
+           framed(Section::kHierarchy, hierarchy + Deflater(true).pack(hierarchy_));
+  }
+
   // In a pipe the first header stays, and readers then take the times from the sections.
-  std::string header() const {
+  std::string header(bool partial) const {
     std::string body;
     put_word(body, start_.value_or(0));
     put_word(body, time_);
@@ -133,7 +147,8 @@ class FstWriter final : public WaveWriter {
       put_word(body, word);
     }
     body += static_cast<char>(-12);  // picoseconds
-    std::string rest = "Heddle";     // the writer, the date, the language and the offset of time
+    // The writer, the date, the language and the offset of time.
+    std::string rest = partial ? "Heddle, partial" : "Heddle";
     rest.resize(128 + 119 + 1 + 8);
     return framed(Section::kHeader, body + rest);
   }
@@ -234,7 +249,7 @@ class FstWriter final : public WaveWriter {
 
   StreamedFile file_;
   Deflater deflater_;
-  std::string hierarchy_, first_values_, time_steps_;
+  std::string hierarchy_, ending_, first_values_, time_steps_;
   std::vector<Variable> variables_;
   std::optional<std::uint64_t> start_;
   std::uint64_t time_ = 0, section_start_ = 0;

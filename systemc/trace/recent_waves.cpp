@@ -30,6 +30,7 @@ class History {
     for (const WaveChange& change : changes) {
       changes_.push_back({time, change.signal, change.bits, std::string(change.bytes)});
     }
+    count_ += changes.size();
     for (; !changes_.empty() && changes_.front().time <= start_; changes_.pop_front()) {
       oldest_[changes_.front().signal] = std::move(changes_.front());
     }
@@ -40,10 +41,19 @@ class History {
     std::vector<WaveChange> batch;
     for (const Change& value : oldest_) batch.push_back(value.view());
     if (!empty_) writer.write(start_, batch);
-    for (const Change& change : changes_) writer.write(change.time, std::array{change.view()});
-    if (!empty_) writer.write(end_, {});
-    writer.commit();
+    replay_last(changes_.size(), writer);
   }
+
+  void replay_last(std::size_t count, WaveWriter& writer) const {
+    for (std::size_t index = changes_.size() - count; index < changes_.size(); ++index)
+      writer.write(changes_[index].time, std::array{changes_[index].view()});
+    if (!empty_) writer.write(end_, {});
+  }
+
+  std::uint64_t start() const { return start_; }
+  std::uint64_t end() const { return end_; }
+  // Of all the changes ever written.
+  std::uint64_t count() const { return count_; }
 
  private:
   struct Change {
@@ -55,7 +65,7 @@ class History {
     WaveChange view() const { return {signal, bits, bytes}; }
   };
 
-  std::uint64_t span_, start_ = 0, end_ = 0;
+  std::uint64_t span_, start_ = 0, end_ = 0, count_ = 0;
   bool empty_ = true;
   std::vector<WaveSignal> signals_;
   std::vector<Change> oldest_;
@@ -71,11 +81,32 @@ class RecentWriter final : public WaveWriter {
   void write(std::uint64_t time, std::span<const WaveChange> changes) override {
     history_.write(time, changes);
   }
-  void commit() override { history_.replay(*writer_); }
+
+  // The file is written afresh only when the history has moved past it, so the cost follows the run's length.
+  void checkpoint() override {
+    if (interim_ && history_.start() < rewritten_at_) {
+      history_.replay_last(history_.count() - passed_on_, *interim_);
+    } else {
+      interim_ = writer_->successor();
+      if (!interim_) return;
+      history_.replay(*interim_);
+      rewritten_at_ = history_.end();
+    }
+    passed_on_ = history_.count();
+    interim_->checkpoint();
+  }
+
+  void commit(bool partial) override {
+    history_.replay(*writer_);
+    writer_->commit(partial);
+  }
+
+  std::unique_ptr<WaveWriter> successor() const override { return writer_->successor(); }
 
  private:
-  std::unique_ptr<WaveWriter> writer_;
+  std::unique_ptr<WaveWriter> writer_, interim_;
   History history_;
+  std::uint64_t rewritten_at_ = 0, passed_on_ = 0;
 };
 
 }  // namespace
@@ -128,7 +159,9 @@ void RecentWaves::write_vcd(const std::string& path) const {
   State& state = *state_;
   if (state.last)
     state.history.write((*state.last + 1) * state.period - 1, {});  // gives the last cycle a width
-  state.history.replay(*make_vcd_writer(path));
+  const std::unique_ptr<WaveWriter> writer = make_vcd_writer(path);
+  state.history.replay(*writer);
+  writer->commit(false);
 }
 
 }  // namespace heddle

@@ -19,17 +19,30 @@ void GrowthWarning::reached(std::uint64_t bytes) {
   limit_ = 4 * bytes;
 }
 
+void StreamedFile::flush() {
+  const std::size_t bytes = std::exchange(used_, 0);
+  file_.write({buffer_.data(), bytes});
+  written_ += bytes;
+}
+
 void StreamedFile::make_room(std::size_t bytes) {
   constexpr std::size_t kBufferBytes = 256 << 10;
-  file_.write({buffer_.data(), used_});
-  growth_.reached(written_ += std::exchange(used_, 0));
+  flush();
+  growth_.reached(written_);
   buffer_.resize(std::max(kBufferBytes, bytes));
 }
 
-void StreamedFile::commit(std::string_view start) {
-  file_.write({buffer_.data(), std::exchange(used_, 0)});
-  if (!start.empty()) file_.rewrite_start(start);
-  file_.commit();
+void StreamedFile::publish(std::string_view start, std::string_view ending) {
+  flush();
+  growth_.reached(written_);
+  file_.rewrite_start(start);
+  file_.publish(ending);
+}
+
+void StreamedFile::commit(std::string_view start, std::string_view ending) {
+  flush();
+  file_.rewrite_start(start);
+  file_.commit(ending);
 }
 
 }  // namespace heddle

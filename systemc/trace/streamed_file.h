@@ -28,7 +28,8 @@ class GrowthWarning {
 inline constexpr std::string_view kSelectLess =
     "choose a part of the run with --trace-cycles, --trace-launch, --trace-block or --trace-sm";
 
-// An output file that is written in many small pieces, through a buffer of a fixed size.
+// An output file that is written in many small pieces, through a buffer of a fixed size. No piece is split
+// between two writes to the disk.
 class StreamedFile {
  public:
   explicit StreamedFile(const std::string& path, std::string_view advice = kSelectLess)
@@ -44,11 +45,14 @@ class StreamedFile {
     char* out = room(text.size());
     filled(out + text.copy(out, text.size()));
   }
-  // `start` replaces the first bytes, unless they have gone down a pipe.
-  void commit(std::string_view start = {});
+  // As in OutputFile. `start` replaces the first bytes, unless they have gone down a pipe.
+  void publish(std::string_view start, std::string_view ending);
+  void commit(std::string_view start, std::string_view ending);
+  const OutputFile& file() const { return file_; }
 
  private:
   void make_room(std::size_t bytes);
+  void flush();
 
   OutputFile file_;
   GrowthWarning growth_;

@@ -63,7 +63,7 @@ void TraceGate::close(Cycle cycle) {
 
 void TraceGate::launch_started(const LaunchStats& stats, const Launch& launch) {
   if (stats.device != 0 || !stats.timed || !selects(stats.launch)) return;
-  ++running_;
+  running_.insert(stats.launch);
   if (!origin_) origin_ = stats.start_cycle;
   if (selection_.line && !start_)
     trigger_lines_[launch.id] = line_with_code(*launch.kernel, *selection_.line);
@@ -73,9 +73,9 @@ void TraceGate::launch_started(const LaunchStats& stats, const Launch& launch) {
 }
 
 void TraceGate::launch_finished(const LaunchStats& stats) {
-  if (stats.device != 0 || !stats.timed || !selects(stats.launch)) return;
+  if (running_.erase(stats.launch) == 0) return;
   trigger_lines_.erase(stats.launch);
-  if (--running_ == 0) close(stats.end_cycle);
+  if (running_.empty()) close(stats.end_cycle);
 }
 
 void TraceGate::block_started(std::uint64_t cycle, unsigned device, unsigned sm, unsigned block_slot,

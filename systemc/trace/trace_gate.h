@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -62,7 +63,7 @@ class TraceGate final : public DeviceObserver, public SmObserver {
   std::optional<Cycle> start_;  // of the selection's window: the origin, the block's start or the trigger
   CycleWindow open_{kNever, kNever};
   std::string kernel_;
-  unsigned running_ = 0;  // selected launches
+  std::set<std::uint64_t> running_;  // selected launches
   std::optional<Place> block_;
   bool over_ = false;
   // The warps that can pull the trigger, by SM and slot, each with its kernel and the line that does it.

@@ -16,7 +16,8 @@ class VcdWriter final : public WaveWriter {
   explicit VcdWriter(const std::string& path) : file_(path) {}
 
   void declare(const std::vector<WaveSignal>& signals) override {
-    file_.write("$version Heddle $end\n$timescale 1ps $end\n");
+    file_.write(kWhole);
+    file_.write("$timescale 1ps $end\n");
     walk_scopes(
         signals,
         [&](const std::string& scope) { file_.write(fmt::format("$scope module {} $end\n", scope)); },
@@ -46,9 +47,18 @@ class VcdWriter final : public WaveWriter {
     if (first) file_.write("$end\n");
   }
 
-  void commit() override { file_.commit(); }
+  void checkpoint() override { file_.publish(kPartial, ""); }
+  void commit(bool partial) override { file_.commit(partial ? kPartial : kWhole, ""); }
+  std::unique_ptr<WaveWriter> successor() const override {
+    return file_.file().is_stream() ? nullptr : make_vcd_writer(file_.file().path());
+  }
 
  private:
+  // The first line, which is rewritten in place.
+  static constexpr std::string_view kWhole = "$version Heddle $end         \n";
+  static constexpr std::string_view kPartial = "$version Heddle, partial $end\n";
+  static_assert(kWhole.size() == kPartial.size());
+
   struct Variable {
     Variable(std::size_t index, unsigned bits) : width(bits) {
       // Leaves out '!' to '$': some readers mistake a code with '#' or '$' for a time or a keyword.

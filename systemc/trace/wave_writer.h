@@ -40,15 +40,20 @@ class WaveWriter {
   virtual void declare(const std::vector<WaveSignal>& signals) = 0;
   // Time never goes backwards. The first call gives every signal a value.
   virtual void write(std::uint64_t picoseconds, std::span<const WaveChange> changes) = 0;
-  // Without this call no file appears.
-  virtual void commit() = 0;
+  // Puts what has been written so far in the file's place, marked as partial. Only after a write().
+  virtual void checkpoint() {}
+  // Without this call or the one above no file appears.
+  virtual void commit(bool partial) = 0;
+  // A new writer for the same file. Null if what is written cannot be replaced, as in a pipe.
+  virtual std::unique_ptr<WaveWriter> successor() const { return nullptr; }
 };
 
 // These throw InputError if the path cannot be written.
 std::unique_ptr<WaveWriter> make_vcd_writer(const std::string& path);
 std::unique_ptr<WaveWriter> make_fst_writer(const std::string& path);
 
-// Holds the changes of the last `picoseconds` in memory, and passes only those to `writer` on commit.
+// Holds the changes of the last `picoseconds` in memory, and passes only those to `writer` on commit. A
+// checkpoint leaves up to twice as much.
 std::unique_ptr<WaveWriter> keep_recent(std::unique_ptr<WaveWriter> writer, std::uint64_t picoseconds);
 
 // Visits the signals in order, entering and leaving their scopes.

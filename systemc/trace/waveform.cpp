@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "isa/common/error.h"
 #include "systemc/common/block.h"
+#include "systemc/io/attempts.h"
 #include "systemc/trace/scope_filter.h"
 
 namespace heddle {
@@ -107,14 +109,23 @@ void Waveform::declare_top() {
 
 void Waveform::attach(sc_core::sc_object& gpu) {
   gpu_ = &gpu;
+  on_ = false;
+  first_ = end_ = kNever;
   choose_signals();
 }
 
+// A failure may have cut the last cycle short, before it was sampled.
+void Waveform::sample_last_cycle() {
+  if (gpu_ == nullptr || !on_ || !advance(simulated_time())) return;
+  for (const auto& group : groups_) group->look();
+  flush();
+}
+
 void Waveform::detach() {
-  // A failure may have cut the last cycle short, before it was sampled.
-  if (gpu_ != nullptr && on_ && advance(simulated_time())) {
-    for (const auto& group : groups_) group->look();
-    flush();
+  try {
+    sample_last_cycle();
+  } catch (const InputError&) {
+    // This runs in a destructor, and the writer's commit reports the failure.
   }
   groups_.clear();
   sm_edges_ = nullptr;
@@ -129,7 +140,7 @@ Waveform::Group& Waveform::group_of(const Block& block) {
 }
 
 void Waveform::choose_signals() {
-  sms_ = gate_.sms();
+  if (!started_) sms_ = gate_.sms();
   groups_.clear();
   sm_edges_ = nullptr;
   declare_top();
@@ -213,22 +224,51 @@ void Waveform::flush() {
   changes_.clear();
 }
 
-bool Waveform::finish() {
-  detach();
-  if (started_) {
-    const std::uint64_t cycle_end = (time_ / period_ + 1) * period_ - origin_;
-    clock_->run_to(cycle_end - 1, outputs_);
-    outputs_.write(cycle_end, {});
-  } else {
-    // Viewers refuse a file with no values, so an empty trace is one cycle of the clock alone.
-    declare_top();
-    for (const auto& writer : outputs_.writers) writer->declare(signals_);
-    clock_->start(0, changes_);
-    kernel_name_->sample(changes_);
-    outputs_.write(0, changes_);
-    clock_->run_to(period_, outputs_);
+// Viewers refuse a file with no values, so an empty trace is one cycle of the clock alone.
+void Waveform::write_empty_trace(WaveWriter& writer) const {
+  std::vector<WaveSignal> signals;
+  WaveClock clock(kTopScope, period_, signals);
+  std::vector<WaveChange> changes{{static_cast<std::uint32_t>(signals.size()), 0, gate_.kernel()}};
+  signals.push_back({{kTopScope}, "kernel", WaveSignal::kText});
+  writer.declare(signals);
+  clock.start(0, changes);
+  writer.write(0, changes);
+  clock.run_to(period_, writer);
+}
+
+void Waveform::checkpoint(bool failed) {
+  Attempts attempts;
+  if (failed) attempts.run([&] { sample_last_cycle(); });
+  for (const auto& writer : outputs_.writers) {
+    attempts.run([&] {
+      if (started_) return writer->checkpoint();
+      const std::unique_ptr<WaveWriter> placeholder = has_placeholders_ ? nullptr : writer->successor();
+      if (!placeholder) return;
+      write_empty_trace(*placeholder);
+      placeholder->commit(true);
+    });
   }
-  for (const auto& writer : outputs_.writers) writer->commit();
+  has_placeholders_ = true;
+  attempts.rethrow();
+}
+
+bool Waveform::finish(bool partial) {
+  detach();
+  Attempts attempts;
+  if (started_) {
+    attempts.run([&] {
+      const std::uint64_t cycle_end = (time_ / period_ + 1) * period_ - origin_;
+      clock_->run_to(cycle_end - 1, outputs_);
+      outputs_.write(cycle_end, {});
+    });
+  }
+  for (const auto& writer : outputs_.writers) {
+    attempts.run([&] {
+      if (!started_) write_empty_trace(*writer);
+      writer->commit(partial);
+    });
+  }
+  attempts.rethrow();
   return started_;
 }
 

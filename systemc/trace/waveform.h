@@ -19,12 +19,16 @@ class Waveform {
   Waveform(TraceGate& gate, std::uint64_t period_ps, std::vector<std::unique_ptr<WaveWriter>> writers);
   ~Waveform();
 
-  // Throws InputError if the selection names a scope that the GPU lacks.
+  // Again for a GPU that is rebuilt after a fault. Throws InputError if the selection names a scope that the
+  // GPU lacks.
   void attach(sc_core::sc_object& gpu);
   // Before the blocks are destroyed.
   void detach();
+  // Puts the files as they stand in their places, marked as partial. `failed` says that the simulation has
+  // stopped, perhaps within a cycle.
+  void checkpoint(bool failed);
   // Completes the files. Returns false if no cycle was recorded.
-  bool finish();
+  bool finish(bool partial = false);
 
  private:
   class Group;
@@ -39,6 +43,8 @@ class Waveform {
   Group& group_of(const Block& block);
   void choose_signals();
   void declare_top();
+  void sample_last_cycle();
+  void write_empty_trace(WaveWriter& writer) const;
   void follow_gate();
   bool advance(std::uint64_t time);
   void turn_on(std::uint64_t time);
@@ -59,7 +65,7 @@ class Waveform {
 
   // In picoseconds of simulated time.
   std::uint64_t origin_ = 0, first_ = kNever, end_ = kNever, time_ = 0;
-  bool on_ = false, started_ = false, alarm_set_ = false;
+  bool on_ = false, started_ = false, alarm_set_ = false, has_placeholders_ = false;
 };
 
 }  // namespace heddle

@@ -11,7 +11,6 @@
 #include "systemc/io/output_file.h"
 #include "testbench/case/arguments.h"
 #include "testbench/case/comparison.h"
-#include "testbench/case/module_source.h"
 
 namespace heddle {
 namespace {
@@ -59,10 +58,9 @@ void check_host_memory(const std::vector<BufferSpec>& buffers, bool write_zeros)
 
 }  // namespace
 
-LoadedCase::LoadedCase(Case description, Device& device, bool write_zeros)
+LoadedCase::LoadedCase(Case description, const ModuleSource& source, Device& device, bool write_zeros)
     : case_(std::move(description)), device_(device) {
   check_host_memory(case_.buffers, write_zeros);
-  const ModuleSource source = load_module_source(case_.module);
   module_ = device_.load(source.ptx, source.name);
   for (const BufferSpec& spec : case_.buffers)
     buffers_[spec.name] = at_place(spec.place, [&] { return place(spec); });

@@ -9,6 +9,7 @@
 
 #include "heddle/device.h"
 #include "testbench/case/launch_file.h"
+#include "testbench/case/module_source.h"
 
 namespace heddle {
 
@@ -17,7 +18,7 @@ class LoadedCase {
  public:
   // Loads the module, checks the launches and expectations against it, and fills the buffers. With
   // `write_zeros`, a buffer of zeros is written like any other, and not left as it was allocated.
-  LoadedCase(Case description, Device& device, bool write_zeros);
+  LoadedCase(Case description, const ModuleSource& source, Device& device, bool write_zeros);
 
   // Queues the launches on the default stream.
   void queue();

@@ -53,6 +53,34 @@ void take_leftovers(const Command& command, Words leftovers) {
   }
 }
 
+const Option* find_option(const Command& command, const std::string& name) {
+  for (const OptionGroup& group : command.groups) {
+    const auto found = std::ranges::find(group.options, name, &Option::name);
+    if (found != group.options.end() && name.starts_with('-')) return &*found;
+  }
+  return nullptr;
+}
+
+// CLI11 takes the word after an option for its value, whatever it is.
+void refuse_missing_values(const Command& command, const Words& words) {
+  for (std::size_t index = 0; index + 1 < words.size(); ++index) {
+    std::string name = words[index];
+    if (name == "--" || (command.rest && !name.starts_with('-'))) return;
+    const bool empty_value = name.find('=') + 1 == name.size() && !name.empty();
+    if (empty_value) name.pop_back();
+    const Option* option = find_option(command, name);
+    if (option == nullptr || option->value_name.empty()) continue;
+    if (empty_value) refuse(name + " is empty", command.name);
+    const std::string& value = words[++index];
+    if (option->value_name == "OPTION") continue;
+    const bool path = option->value_name.ends_with("FILE") || option->value_name == "DIR";
+    if (!value.starts_with(path ? "-" : "--") || value == "-") continue;
+    refuse(fmt::format("{} needs {}, but the option '{}' follows it{}", name, option->value_name, value,
+                       path ? fmt::format("; for a path of that name write ./{}", value) : ""),
+           command.name);
+  }
+}
+
 int parse_and_run(const Command& command, Words words) {
   CLI::App app(command.help, "heddle " + command.name);
   app.allow_extras()->prefix_command(command.rest != nullptr)->footer(command.examples);
@@ -64,6 +92,7 @@ int parse_and_run(const Command& command, Words words) {
     command.rest->assign(mark + 1, words.end());
     words.erase(mark, words.end());
   }
+  refuse_missing_values(command, words);
   std::ranges::reverse(words);
   try {
     app.parse(words);

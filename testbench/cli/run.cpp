@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "isa/common/error.h"
+#include "systemc/io/attempts.h"
 #include "systemc/io/input_file.h"
 #include "systemc/io/names.h"
 #include "systemc/io/output_file.h"
@@ -13,6 +14,7 @@
 #include "testbench/cli/command.h"
 #include "testbench/cli/run_case.h"
 #include "testbench/session/interruption.h"
+#include "testbench/session/output_paths.h"
 #include "testbench/session/summary.h"
 
 namespace heddle {
@@ -24,13 +26,6 @@ struct Request {
   CaseOutputs outputs;
   RunOptions options;
 };
-
-std::vector<std::string> inputs_of(const Request& request, const Case& description) {
-  std::vector<std::string> inputs{launch_file_at(request.file), description.module, request.options.gpu};
-  for (const BufferSpec& buffer : description.buffers) inputs.push_back(buffer.file);
-  for (const Expectation& expectation : description.expectations) inputs.push_back(expectation.file);
-  return inputs;
-}
 
 int run(Request& request) {
   if (request.file.empty())
@@ -44,11 +39,12 @@ int run(Request& request) {
   Case description =
       request.outputs.preview ? quick_case(request.file, request.launch) : load_case(request.file);
   if (!request.outputs.save.empty()) make_output_folder(request.outputs.save);
-  request.outputs.inputs = inputs_of(request, description);
-  refuse_overwriting(request.outputs.inputs, request.options.outputs());
+  check_outputs(request.options.outputs());  // before the compiler's seconds; the Session checks again
+  const ModuleSource module = load_module_source(description.module);
+  for (const std::string& file : module.files) note_input(file);
   catch_interruptions();
   auto session = std::make_unique<Session>(request.options);
-  run_case(std::move(description), *session, request.outputs);
+  run_case(std::move(description), module, *session, request.outputs);
   if (!request.options.rtl_dir.empty()) return kSuccess;  // a user's Verilog may have `final` blocks
   // Every output is complete, and taking thousands of modules apart would add half to a short run.
   [[maybe_unused]] static const Session* volatile const kept = session.release();
@@ -57,31 +53,33 @@ int run(Request& request) {
 
 }  // namespace
 
-void run_case(Case description, Session& session, const CaseOutputs& outputs) {
-  LoadedCase loaded(std::move(description), session.device(), session.options().sanitize);
+void run_case(Case description, const ModuleSource& module, Session& session, const CaseOutputs& outputs) {
+  LoadedCase loaded(std::move(description), module, session.device(), session.options().sanitize);
   std::vector<std::string> paths = session.options().outputs();
   std::FILE* const console = std::ranges::count(paths, "/dev/stdout") != 0 ? stderr : stdout;
   if (!outputs.save.empty()) {
     std::ranges::move(loaded.saved_paths(outputs.save), std::back_inserter(paths));
     check_outputs(paths);
-    refuse_overwriting(outputs.inputs, paths);
   }
   loaded.queue();
   try {
     session.device().synchronize();
-  } catch (const std::exception&) {
+  } catch (const std::exception& first) {
     try {
       session.finish(nullptr, std::current_exception());
     } catch (const std::exception& second) {
-      fmt::print(stderr, "{}\n", describe(second).message);
+      if (std::string_view(second.what()) != first.what())
+        fmt::print(stderr, "{}\n", describe(second).message);
     }
     throw;
   }
   const bool quiet = session.options().quiet;
   const std::vector<std::string> failures = loaded.failures();
   const std::string preview = outputs.preview && !quiet ? loaded.preview() : "";
-  if (!outputs.save.empty()) loaded.save(outputs.save);
-  session.finish(console);
+  Attempts attempts;
+  if (!outputs.save.empty()) attempts.run([&] { loaded.save(outputs.save); });
+  attempts.run([&] { session.finish(console); });
+  attempts.rethrow();
   fmt::print(console, "{}", preview);
   if (!failures.empty()) throw MismatchError(join(failures, "\n"));
   if (loaded.expectations() && !quiet)

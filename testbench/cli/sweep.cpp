@@ -29,13 +29,10 @@ struct SweepRequest {
   RunOptions options;
 };
 
-std::map<std::string, std::string> figures_of(const Device& device) {
-  Totals totals;
-  for (const LaunchStats& launch : device.launches()) totals.add(launch);
+std::map<std::string, std::string> figures_of(const Totals& totals, const DeviceProperties& gpu) {
   std::map<std::string, std::string> figures = {
       {"cycles", std::to_string(totals.cycles)},
-      {"microseconds",
-       fmt::format("{:.3f}", 1e6 * static_cast<double>(totals.cycles) / device.properties().sm_clock_hz)}};
+      {"microseconds", fmt::format("{:.3f}", 1e6 * static_cast<double>(totals.cycles) / gpu.sm_clock_hz)}};
   for (const auto& [name, ratio] : totals.ratios()) figures[name] = fmt::format("{:.6g}", ratio);
   for (const auto& [name, count] : totals.counters) figures[name] = std::to_string(count);
   return figures;
@@ -105,8 +102,10 @@ class Sweep {
       RunOptions options = point.options;
       options.stats = store_.path(point, ".json");
       Session session(options);
-      run_case(load_case(point.case_path), session);
-      return {.figures = figures_of(session.device())};
+      Case description = load_case(point.case_path);
+      const ModuleSource module = load_module_source(description.module);
+      run_case(std::move(description), module, session);
+      return {.figures = figures_of(session.totals(), session.device().properties())};
     } catch (const std::exception& error) {
       const Failed failed = describe(error);
       fmt::print("{}\n", failed.message);

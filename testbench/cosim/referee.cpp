@@ -1,5 +1,7 @@
 #include "testbench/cosim/referee.h"
 
+#include <cerrno>
+#include <cstdio>
 #include <fmt/core.h>
 
 #include "isa/common/error.h"
@@ -9,7 +11,16 @@
 namespace heddle {
 namespace {
 
-constexpr const char* kWaveform = "heddle-failure.vcd";
+// Takes the first free name, so that neither an earlier failure nor another process's is replaced.
+std::string claim_waveform() {
+  for (unsigned number = 1;; ++number) {
+    const std::string path =
+        number == 1 ? "heddle-failure.vcd" : fmt::format("heddle-failure-{}.vcd", number);
+    std::FILE* const file = std::fopen(path.c_str(), "wxe");
+    if (file != nullptr) std::fclose(file);
+    if (file != nullptr || errno != EEXIST) return path;
+  }
+}
 
 std::string describe(const InstructionSite& site) {
   const WarpIdentity& warp = site.warp;
@@ -66,11 +77,13 @@ void Referee::clock(const InstructionSite& site) {
 std::string Referee::report(const std::string& headline, const InstructionSite& site) const {
   std::string text = fmt::format("error: cycle {}: {}: {}{}", now(), block_.name(), headline, describe(site));
   if (!keeps_history_) return text;
+  const std::string waveform = claim_waveform();
   try {
     const double period = block_.clock().domain().period() / sc_core::sc_time(1, sc_core::SC_PS);
-    rtl_.write_history(kWaveform, block_.name(), static_cast<std::uint64_t>(period));
-    text += fmt::format("\n  note: {} has the Verilog's ports up to this cycle", kWaveform);
+    rtl_.write_history(waveform, block_.name(), static_cast<std::uint64_t>(period));
+    text += fmt::format("\n  note: {} has the Verilog's ports up to this cycle", waveform);
   } catch (const InputError& error) {
+    std::remove(waveform.c_str());
     text += fmt::format("\n  note: no waveform was written: {}", error.what());
   }
   if (site.warp.launch == nullptr) return text;

@@ -25,7 +25,7 @@ std::string stand_ins_folder() {
     throw InputError(fmt::format("error: the stand-in CUDA libraries are missing from {}", folder));
   }
   if (folder.find_first_of(":; $") == std::string::npos) return folder;
-  return fmt::format("/proc/{}/fd/{}", getpid(), open(folder.c_str(), O_RDONLY | O_DIRECTORY));
+  return fmt::format("/proc/{}/fd/{}", getpid(), open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
 
 void prepend(const char* variable, const std::string& path) {
@@ -33,17 +33,22 @@ void prepend(const char* variable, const std::string& path) {
   setenv(variable, (old != nullptr && *old != '\0' ? path + ":" + old : path).c_str(), 1);
 }
 
-std::string locate(const std::string& program) {
+std::string cannot_run(const std::string& program) {
+  return fmt::format("{}: error: cannot run it: {}", program, std::strerror(errno));
+}
+
+}  // namespace
+
+std::string locate_program(const std::string& program) {
   if (program.find('/') != std::string::npos) return program;
   if (const std::optional<std::string> found = find_program(program)) return *found;
   throw InputError(fmt::format("{}: error: there is no such program on PATH{}", program,
                                exists(program) ? "; did you mean './" + program + "'?" : ""));
 }
 
-}  // namespace
-
-void exec_program(const RunOptions& options, const std::vector<std::string>& command) {
-  const std::string path = locate(command.front()), folder = stand_ins_folder();
+void prepare_environment(const std::string& path, const RunOptions& options) {
+  if (access(path.c_str(), X_OK) != 0) throw InputError(cannot_run(path));
+  const std::string folder = stand_ins_folder();
   const ProgramFile program = inspect_program(path);
   bool needs_cuda = false;
   for (const std::string& library : program.libraries) {
@@ -60,12 +65,15 @@ void exec_program(const RunOptions& options, const std::vector<std::string>& com
 
   prepend("LD_LIBRARY_PATH", folder);
   setenv(kOptionsVariable, pack(options).c_str(), 1);
+}
+
+std::string become_program(const std::string& path, const std::vector<std::string>& command) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
   execv(path.c_str(), words.data());
-  throw InputError(fmt::format("{}: error: cannot run it: {}", path, std::strerror(errno)));
+  return cannot_run(path);
 }
 
 }  // namespace heddle

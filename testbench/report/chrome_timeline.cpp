@@ -14,6 +14,7 @@ namespace {
 constexpr unsigned kProcessesPerDevice = 10000;
 constexpr unsigned kMigrationThread = 1U << 30;
 constexpr std::string_view kUnfinished = R"(,"unfinished":true)";
+constexpr std::string_view kWholeEnding = "\n]}\n", kPartialEnding = "\n],\"partial\":true}\n";
 
 }  // namespace
 
@@ -74,6 +75,7 @@ void ChromeTimeline::launch_finished(const LaunchStats& stats) {
 void ChromeTimeline::block_started(std::uint64_t cycle, unsigned device, unsigned sm, unsigned block_slot,
                                    const Launch& launch, std::uint64_t block) {
   const std::vector<unsigned>& sms = gate_.selection().sms;
+  if (!launches_.contains(launch.id)) return;  // it began before a fork
   if (!gate_.selects(launch.id) || (!sms.empty() && std::ranges::count(sms, sm) == 0)) return;
   const Track track =
       named({device * kProcessesPerDevice + 2 + sm, block_slot + 1}, fmt::format("GPU {}, SM {}", device, sm),
@@ -99,11 +101,12 @@ void ChromeTimeline::transferred(const Transfer& transfer) {
         transfer.end_cycle);
 }
 
-void ChromeTimeline::finish(std::uint64_t now) {
+void ChromeTimeline::checkpoint() { file_.publish("", kPartialEnding); }
+
+void ChromeTimeline::finish(std::uint64_t now, bool partial) {
   for (const auto& [id, launch] : launches_) write(launch, now, kUnfinished);
   for (const auto& [place, block] : blocks_) write(block, now, kUnfinished);
-  file_.write("\n]}\n");
-  file_.commit();
+  file_.commit("", partial ? kPartialEnding : kWholeEnding);
 }
 
 }  // namespace heddle

@@ -18,8 +18,10 @@ class ChromeTimeline final : public DeviceObserver {
  public:
   ChromeTimeline(const std::string& path, const TraceGate& gate, const GpuConfig& config);
 
+  // Puts what has ended so far in the file's place, marked as partial.
+  void checkpoint();
   // What still runs ends at `now`, marked as unfinished.
-  void finish(std::uint64_t now);
+  void finish(std::uint64_t now, bool partial);
 
   void launch_started(const LaunchStats& stats, const Launch& launch) override;
   void launch_finished(const LaunchStats& stats) override;

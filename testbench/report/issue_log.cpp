@@ -6,6 +6,11 @@
 #include "systemc/trace/json_text.h"
 
 namespace heddle {
+namespace {
+
+constexpr std::string_view kPartialLog = "# partial: this is not the whole run\n";
+
+}  // namespace
 
 IssueLog::IssueLog(const std::string& path, const TraceGate& gate, const GpuConfig& config)
     : file_(path), gate_(gate), slots_(config.sm.max_warps), warps_(std::size_t{config.chip.sms} * slots_) {
@@ -39,15 +44,17 @@ void IssueLog::warp_started(Cycle /*cycle*/, const WarpIdentity& warp) {
 void IssueLog::issued(const InstructionEvent& event) {
   const Warp& warp = warps_[event.sm * slots_ + event.warp_slot];
   if (warp.listing == nullptr || !gate_.open_at(event.cycle)) return;
-  char* out = file_.room(warp.label.size() + 40);
-  file_.filled(
-      fmt::format_to(out, "{:8} {}   {:08x}", event.cycle - gate_.origin(), warp.label, event.lanes));
-  file_.write((*warp.listing)[event.pc]);
+  const std::string& instruction = (*warp.listing)[event.pc];
+  char* out = file_.room(warp.label.size() + instruction.size() + 40);
+  out = fmt::format_to(out, "{:8} {}   {:08x}", event.cycle - gate_.origin(), warp.label, event.lanes);
+  file_.filled(out + instruction.copy(out, instruction.size()));
   empty_ = false;
 }
 
-bool IssueLog::finish() {
-  file_.commit();
+void IssueLog::checkpoint() { file_.publish("", kPartialLog); }
+
+bool IssueLog::finish(bool partial) {
+  file_.commit("", partial ? kPartialLog : "");
   return !empty_;
 }
 

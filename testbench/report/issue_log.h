@@ -15,8 +15,10 @@ class IssueLog final : public DeviceObserver, public SmObserver {
  public:
   IssueLog(const std::string& path, const TraceGate& gate, const GpuConfig& config);
 
+  // Puts the log so far in its place, marked as partial.
+  void checkpoint();
   // Returns false if no instruction was logged.
-  bool finish();
+  bool finish(bool partial);
 
   void launch_finished(const LaunchStats& stats) override;
   void warp_started(Cycle cycle, const WarpIdentity& warp) override;

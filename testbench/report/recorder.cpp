@@ -1,6 +1,5 @@
 #include "testbench/report/recorder.h"
 
-#include <exception>
 #include <fmt/core.h>
 #include <optional>
 #include <systemc>
@@ -8,6 +7,7 @@
 
 #include "isa/common/error.h"
 #include "systemc/gpu/gpu.h"
+#include "systemc/io/attempts.h"
 #include "systemc/trace/waveform.h"
 #include "testbench/report/chrome_timeline.h"
 #include "testbench/report/issue_log.h"
@@ -40,18 +40,36 @@ void check(const RecordingOptions& options) {
 struct Recorder::Parts final : DeviceObserver {
   explicit Parts(const RecordingOptions& options) : options(options), gate(options.trace) {}
 
-  void elaborated(Gpu& gpu) override {
-    if (!std::exchange(timed, true) && waveform) waveform->attach(gpu);
+  void elaborated(Gpu& built) override {
+    timed = true;
+    if (gpu != nullptr) return;
+    gpu = &built;
+    if (waveform) waveform->attach(built);
   }
-  void launch_started(const LaunchStats& /*stats*/, const Launch& /*launch*/) override { launched = true; }
   void closing() override {
+    gpu = nullptr;
     if (waveform) waveform->detach();
   }
 
+  // A part that is made again has the address that the device knows it by.
+  void open_files() {
+    waveform.reset();
+    gate = TraceGate(options.trace);
+    std::vector<std::unique_ptr<WaveWriter>> writers;
+    if (!options.vcd.empty()) writers.push_back(make_vcd_writer(options.vcd));
+    if (!options.fst.empty()) writers.push_back(make_fst_writer(options.fst));
+    if (!writers.empty()) waveform.emplace(gate, config.chip.picoseconds_per_cycle(), std::move(writers));
+    if (waveform && gpu != nullptr) waveform->attach(*gpu);
+    if (!options.log.empty()) log.emplace(options.log, gate, config);
+    if (!options.timeline.empty()) timeline.emplace(options.timeline, gate, config);
+    if (!options.report.empty()) report.emplace(options.report, gate, config);
+  }
+
   RecordingOptions options;
+  GpuConfig config;
   TraceGate gate;
-  std::uint64_t period_ps = 1;
-  bool timed = false, launched = false;
+  Gpu* gpu = nullptr;  // the first
+  bool timed = false;
   std::optional<Waveform> waveform;
   std::optional<IssueLog> log;
   std::optional<ChromeTimeline> timeline;
@@ -74,7 +92,8 @@ void Recorder::attach(const GpuConfig& config, Attachments& attachments) {
     throw InputError(
         fmt::format("error: --trace-sm {}: {} has SMs 0 to {}", sm, config.name, config.chip.sms - 1));
   }
-  parts_->period_ps = config.chip.picoseconds_per_cycle();
+  parts_->config = config;
+  parts_->open_files();
   attachments.observers.push_back(parts_.get());
   attachments.observers.push_back(&gate);
   if (gate.needs_warps()) attachments.sm_observers.push_back(&gate);
@@ -82,43 +101,48 @@ void Recorder::attach(const GpuConfig& config, Attachments& attachments) {
     attachments.observers.push_back(&observer);
     attachments.sm_observers.push_back(&observer);
   };
+  if (parts_->log) observe(*parts_->log);
+  if (parts_->timeline) attachments.observers.push_back(&*parts_->timeline);
+  if (parts_->report) observe(parts_->report->profiler());
+}
 
-  std::vector<std::unique_ptr<WaveWriter>> writers;
-  if (!options.vcd.empty()) writers.push_back(make_vcd_writer(options.vcd));
-  if (!options.fst.empty()) writers.push_back(make_fst_writer(options.fst));
-  if (!writers.empty()) parts_->waveform.emplace(gate, parts_->period_ps, std::move(writers));
-  if (!options.log.empty()) observe(parts_->log.emplace(options.log, gate, config));
-  if (!options.timeline.empty()) {
-    attachments.observers.push_back(&parts_->timeline.emplace(options.timeline, gate, config));
-  }
-  if (!options.report.empty()) observe(parts_->report.emplace(options.report, gate, config).profiler());
+void Recorder::restart(const RecordingOptions& options) {
+  if (!parts_) return;
+  parts_->options = options;
+  parts_->open_files();
+}
+
+void Recorder::checkpoint(const std::string& why, bool failed) {
+  if (!parts_) return;
+  Parts& parts = *parts_;
+  Attempts attempts;
+  if (parts.waveform) attempts.run([&] { parts.waveform->checkpoint(failed); });
+  if (parts.log) attempts.run([&] { parts.log->checkpoint(); });
+  if (parts.timeline) attempts.run([&] { parts.timeline->checkpoint(); });
+  if (parts.report) attempts.run([&] { parts.report->checkpoint(why); });
+  attempts.rethrow();
 }
 
 void Recorder::finish(const std::string& stopped_by) {
   if (!parts_) return;
   Parts& parts = *parts_;
-  if (!parts.launched && !stopped_by.empty()) return;  // an empty file would only replace a useful one
-  const Cycle now = parts.timed ? sc_core::sc_time_stamp().value() / parts.period_ps : 0;
-  const auto warn_unless = [&](bool recorded, const std::string& path) {
-    if (!recorded && stopped_by.empty()) warn_about(path, "nothing was traced: " + parts.gate.why_closed());
-  };
-  // One file that fails does not cost the others.
-  std::exception_ptr failure;
-  const auto complete = [&](auto& part, auto finish) {
-    try {
-      if (part) finish(*part);
-    } catch (const InputError&) {
-      if (!failure) failure = std::current_exception();
-    }
-  };
   const RecordingOptions& options = parts.options;
-  complete(parts.waveform, [&](Waveform& waves) {
-    warn_unless(waves.finish(), options.vcd.empty() ? options.fst : options.vcd);
-  });
-  complete(parts.log, [&](IssueLog& log) { warn_unless(log.finish(), options.log); });
-  complete(parts.timeline, [&](ChromeTimeline& timeline) { timeline.finish(now); });
-  complete(parts.report, [&](ReportPage& report) { report.finish(now, stopped_by); });
-  if (failure) std::rethrow_exception(failure);
+  const bool partial = !stopped_by.empty();
+  const Cycle now =
+      parts.timed ? sc_core::sc_time_stamp().value() / parts.config.chip.picoseconds_per_cycle() : 0;
+  const auto warn_unless = [&](bool recorded, const std::string& path) {
+    if (!recorded && !partial) warn_about(path, "nothing was traced: " + parts.gate.why_closed());
+  };
+  Attempts attempts;
+  if (parts.waveform) {
+    attempts.run([&] {
+      warn_unless(parts.waveform->finish(partial), options.vcd.empty() ? options.fst : options.vcd);
+    });
+  }
+  if (parts.log) attempts.run([&] { warn_unless(parts.log->finish(partial), options.log); });
+  if (parts.timeline) attempts.run([&] { parts.timeline->finish(now, partial); });
+  if (parts.report) attempts.run([&] { parts.report->finish(now, stopped_by); });
+  attempts.rethrow();
 }
 
 }  // namespace heddle

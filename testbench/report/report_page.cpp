@@ -5,6 +5,7 @@
 #include <span>
 #include <stdexcept>
 #include <string_view>
+#include <utility>
 
 #include "systemc/config/embedded_file.h"
 #include "systemc/trace/json_text.h"
@@ -40,10 +41,24 @@ std::optional<std::string_view> attribute(std::string_view line, std::string_vie
 
 ReportPage::ReportPage(const std::string& path, const TraceGate& gate, const GpuConfig& config)
     : file_(path),
-      gpu_(gpu_json(config)),
       profiler_(
           gate, config, [this](const Launch& launch) { return allowance(launch); },
-          [this](const LaunchProfile& launch) { add(launch); }) {}
+          [this](const LaunchProfile& launch) { add(launch); }) {
+  std::string* part = &unwritten_;
+  for (std::string_view rest = file_named("report.html"); !rest.empty();) {
+    const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
+    rest.remove_prefix(line.size());
+    if (const auto style = attribute(line, R"(<link rel="stylesheet" href=")")) {
+      *part += fmt::format("<style>\n{}</style>\n", file_named(*style));
+    } else if (const auto script = attribute(line, R"(<script src=")")) {
+      *part += fmt::format("<script>\n{}</script>\n", file_named(*script));
+    } else {
+      *part += line;
+      if (attribute(line, R"(<script type="application/json")")) part = &after_data_;
+    }
+  }
+  unwritten_ += fmt::format("{{\"gpu\":{},\n\"launches\":[", gpu_json(config));
+}
 
 std::optional<std::size_t> ReportPage::allowance(const Launch& launch) {
   std::size_t taken = bytes();
@@ -66,28 +81,30 @@ std::optional<std::size_t> ReportPage::allowance(const Launch& launch) {
 
 void ReportPage::add(const LaunchProfile& launch) {
   promised_.erase(launch.stats.launch);
-  launches_.append(launches_.empty() ? "" : ",\n")
-      .append(launch_json(launch, kernel_indices_.at(launch.kernel)));
+  const std::string json = launch_json(launch, kernel_indices_.at(launch.kernel));
+  unwritten_.append(launch_bytes_ == 0 ? "" : ",\n").append(json);
+  launch_bytes_ += json.size();
+}
+
+std::string ReportPage::ending(const std::string& stopped_by) const {
+  return fmt::format("],\n\"kernels\":[{}],\n\"stoppedBy\":{},\"leftOut\":{}}}\n{}", kernels_,
+                     json_text(stopped_by), left_out_, after_data_);
+}
+
+void ReportPage::checkpoint(const std::string& stopped_by) {
+  if (file_.is_stream()) return;
+  // The kernels are in the ending, and must be there before a launch that refers to one.
+  const std::string text = ending(stopped_by);
+  if (published_) file_.publish(text);
+  file_.write(std::exchange(unwritten_, ""));
+  file_.publish(text);
+  published_ = true;
 }
 
 void ReportPage::finish(Cycle now, const std::string& stopped_by) {
   profiler_.stop(now);
-  const std::string data =
-      fmt::format("{{\"gpu\":{},\n\"stoppedBy\":{},\"leftOut\":{},\n\"kernels\":[{}],\n\"launches\":[{}]}}\n",
-                  gpu_, json_text(stopped_by), left_out_, kernels_, launches_);
-  for (std::string_view rest = file_named("report.html"); !rest.empty();) {
-    const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
-    rest.remove_prefix(line.size());
-    if (const auto style = attribute(line, R"(<link rel="stylesheet" href=")")) {
-      file_.write(fmt::format("<style>\n{}</style>\n", file_named(*style)));
-    } else if (const auto script = attribute(line, R"(<script src=")")) {
-      file_.write(fmt::format("<script>\n{}</script>\n", file_named(*script)));
-    } else {
-      file_.write(line);
-      if (attribute(line, R"(<script type="application/json")")) file_.write(data);
-    }
-  }
-  file_.commit();
+  file_.write(std::exchange(unwritten_, ""));
+  file_.commit(ending(stopped_by));
 }
 
 }  // namespace heddle

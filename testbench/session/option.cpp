@@ -144,7 +144,9 @@ OptionGroup simulation_options(RunOptions& options) {
        flag_option("--sanitize", options.sanitize, "Report races and reads of memory that nothing wrote"),
        flag_option("--cold", options.cold, "Empty every cache before each launch"),
        optional_number("--max-cycles", options.max_cycles, 1, INT64_MAX,
-                       "Stop a launch that runs for longer"),
+                       "Stop a launch that runs for longer; without it, only one that is proved endless"),
+       flag_option("--allow-stray-reads", options.allow_stray_reads,
+                   "Report a read just past an allocation once, and go on"),
        number_option("--devices", options.devices, 1, kMaxDevices, "GPUs in the system (default 1)"),
        flag_option("--no-sleep", options.no_sleep, "Clock idle blocks too: slower, with the same cycles"),
        implementation_option("--lsu", options.lsu,
@@ -179,6 +181,12 @@ OptionGroup waveform_options(RunOptions& options) {
            number_option("--trace-from-warp", trace.warp, 0, INT32_MAX, "Start when warp N issues"),
            history_option(trace.before_fault),
            flag_option("--trace-wide", trace.wide, "Add the wide signals, such as each lane's data")}};
+}
+
+OptionGroup program_options(RunOptions& options) {
+  return {"The program",
+          {flag_option("--allow-refusals", options.allow_refusals,
+                       "Keep its exit status though a call or kernel was refused")}};
 }
 
 std::vector<OptionGroup> all_options(RunOptions& options) {

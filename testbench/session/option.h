@@ -39,6 +39,9 @@ OptionGroup machine_options(RunOptions& options);
 OptionGroup simulation_options(RunOptions& options);
 OptionGroup output_options(RunOptions& options);
 OptionGroup waveform_options(RunOptions& options);
+// The four above.
 std::vector<OptionGroup> all_options(RunOptions& options);
+// Those of `heddle exec` alone.
+OptionGroup program_options(RunOptions& options);
 
 }  // namespace heddle

@@ -1,21 +1,30 @@
 #include "testbench/session/session.h"
 
 #include <algorithm>
+#include <chrono>
+#include <cstdlib>
 #include <fmt/core.h>
 #include <optional>
+#include <unistd.h>
+#include <utility>
 
 #include "isa/common/error.h"
 #include "systemc/gpu/attachments.h"
-#include "systemc/io/input_file.h"
-#include "systemc/io/output_file.h"
+#include "systemc/io/attempts.h"
+#include "systemc/io/names.h"
 #include "testbench/cosim/cosimulation.h"
+#include "testbench/session/exec_ledger.h"
 #include "testbench/session/interruption.h"
+#include "testbench/session/output_paths.h"
 #include "testbench/session/progress_line.h"
-#include "testbench/session/statistics.h"
+#include "testbench/session/run_files.h"
 #include "testbench/session/summary.h"
 
 namespace heddle {
 namespace {
+
+// A first launch that takes longer than this does not keep an older run's files in their places.
+constexpr std::chrono::seconds kLongestBeforeCheckpoint{1};
 
 bool filters_launches(const RunOptions& options) {
   return !options.timed_kernels.empty() || !options.timed_launches.empty();
@@ -44,10 +53,33 @@ void check_combinations(const RunOptions& options) {
 
 GpuConfig checked_config(const RunOptions& options) {
   check_combinations(options);
-  GpuConfig config = load_gpu(options.gpu, options.settings);
-  check_outputs(options.outputs());
-  return config;
+  return load_gpu(options.gpu, options.settings);
 }
+
+std::shared_ptr<const SmFactories> factories_for(const RunOptions& options) {
+  return make_factories({options.lsu, options.scoreboard, options.sync_stack, options.rtl_dir});
+}
+
+RunOptions for_this_process(RunOptions options, ExecLedger& ledger) {
+  if (options.ledger.empty()) return options;
+  const std::uint32_t number = ledger.process_number();
+  options.rename_outputs([&](const std::string& path) { return path_for_process(path, number); });
+  return options;
+}
+
+// Returns false for a repeat.
+bool add_refusal(std::vector<std::string>& refused, const std::string& what) {
+  if (std::ranges::count(refused, what) != 0) return false;
+  refused.push_back(what);
+  return true;
+}
+
+std::string refusals_text(const std::vector<std::string>& refused) {
+  return "Heddle refused " + join(refused);
+}
+
+// Those of refused_before_session.
+std::vector<std::string> early_refusals;
 
 std::string message_of(const std::exception_ptr& error) {
   try {
@@ -66,18 +98,110 @@ std::string progress_text(const Progress& progress) {
 
 }  // namespace
 
+// It is the device's first observer, so that a forked child has its own files before anything is written.
 struct Session::Parts : DeviceObserver {
+  using Clock = std::chrono::steady_clock;
+
+  // The last observer, which comes when every other has seen the launch end.
+  struct Checkpointer : DeviceObserver {
+    explicit Checkpointer(Parts& parts) : parts(parts) {}
+    void launch_finished(const LaunchStats& stats) override { parts.checkpoint(!stats.finished); }
+    Parts& parts;
+  };
+
   explicit Parts(const RunOptions& given)
-      : options(given), config(checked_config(given)), recorder(given.recording), line(!given.quiet) {
-    Attachments attachments{.observers = {this}, .never_sleep = options.no_sleep};
-    factories = make_factories({options.lsu, options.scoreboard, options.sync_stack, options.rtl_dir});
-    attachments.factories = factories.get();
-    recorder.attach(config, attachments);
-    device = make_device(config, device_options(), attachments);
+      : options(given), ledger(given.ledger), line(!given.quiet), refused(early_refusals) {
+    try {
+      start();
+    } catch (...) {
+      ++ledger.counts().failures;
+      throw;
+    }
   }
 
-  // A CUDA program may print as soon as its launch is over.
-  void launch_finished(const LaunchStats& /*stats*/) override { line.clear(); }
+  void start() {
+    config = checked_config(options);
+    factories = factories_for(options);
+    Attachments attachments{.factories = factories.get(),
+                            .observers = {this},
+                            .never_sleep = options.no_sleep,
+                            .keep_launches = false};
+    files.emplace(checked_for_this_process(), config, attachments);
+    attachments.observers.push_back(&checkpointer);
+    device = make_device(config, device_options(), attachments);
+    if (!config.sm.hazard_check && (!options.functional || filters_launches(options))) {
+      notify(
+          "heddle: warning: hazard checks are off (sm.hazard_check = false), so an instruction may use a "
+          "register too early, and results may be wrong");
+    }
+    if (!options.ledger.empty()) checkpoint();
+    writes.rethrow();
+  }
+
+  RunOptions checked_for_this_process() {
+    RunOptions own = for_this_process(options, ledger);
+    check_outputs(own.outputs());
+    if (own.outputs() != options.outputs() && !options.quiet) {
+      notify(fmt::format("heddle: note: CUDA process {} of this command writes {}", ledger.process_number(),
+                         join(own.outputs())));
+    }
+    return own;
+  }
+
+  void follow_fork() {
+    if (std::exchange(owner, getpid()) == getpid()) return;
+    summary = {};
+    refused.clear();
+    stop.clear();
+    cut_short.clear();
+    running = 0;
+    writes = {};
+    inherited_counters = device->counters();
+    files->restart(checked_for_this_process());
+    checkpoint();
+  }
+
+  void launch_started(const LaunchStats& /*stats*/, const Launch& /*launch*/) override {
+    follow_fork();
+    ++running;
+  }
+  void transferred(const Transfer& /*transfer*/) override { follow_fork(); }
+
+  void launch_finished(const LaunchStats& stats) override {
+    follow_fork();
+    line.clear();  // a CUDA program may print as soon as its launch is over
+    running -= running != 0;
+    if (!stats.finished && cut_short.empty())
+      cut_short = fmt::format("launch {} ({}) did not finish", stats.launch, stats.kernel);
+    summary.add(stats);
+    files->add(stats);
+  }
+
+  void notify(std::string_view message) {
+    line.clear();
+    std::fflush(stdout);
+    fmt::print(stderr, "{}\n", message);
+  }
+
+  RunOutcome outcome(const std::string& stopped_by) const {
+    RunOutcome result{stopped_by, refused, device->counters()};
+    for (const auto& [name, count] : inherited_counters) result.system_counters[name] -= count;
+    for (const std::string& reason : {stop, refused.empty() ? "" : refusals_text(refused), cut_short}) {
+      if (result.stopped_by.empty()) result.stopped_by = reason;
+    }
+    return result;
+  }
+
+  // A write that fails is kept, to be thrown where the driver expects it.
+  void write(const auto& step) {
+    writes.run(step);
+    if (writes.failed()) ++ledger.counts().failures;
+  }
+
+  void checkpoint(bool failed = false) {
+    checkpoint_due = Clock::time_point::max();
+    if (has_files) write([&] { files->checkpoint(outcome(""), failed); });
+  }
 
   DeviceOptions device_options() {
     DeviceOptions result{.devices = options.devices.value_or(1),
@@ -86,7 +210,8 @@ struct Session::Parts : DeviceObserver {
                          .sanitize = options.sanitize,
                          .cold = options.cold,
                          .max_cycles = options.max_cycles,
-                         .max_registers = options.max_registers};
+                         .max_registers = options.max_registers,
+                         .allow_stray_reads = options.allow_stray_reads};
     if (filters_launches(options)) {
       result.timed_launches = [this](std::uint64_t launch, const std::string& kernel) {
         const auto names_it = [&](const std::string& part) { return kernel.find(part) != std::string::npos; };
@@ -95,6 +220,9 @@ struct Session::Parts : DeviceObserver {
       };
     }
     result.progress = [this](const Progress& progress) {
+      follow_fork();
+      if (Clock::now() >= checkpoint_due) checkpoint();
+      writes.rethrow();
       if (line.due()) line.show(progress_text(progress));
       return !interruption();
     };
@@ -102,13 +230,28 @@ struct Session::Parts : DeviceObserver {
       line.clear();
       std::fwrite(text.data(), 1, text.size(), stdout);
     };
+    result.notice = [this](std::string_view message) { notify(message); };
     return result;
   }
 
   RunOptions options;
+  bool has_files = !options.outputs().empty();
   GpuConfig config;
-  Recorder recorder;
+  ExecLedger ledger;
   ProgressLine line;
+  std::optional<RunFiles> files;
+  Checkpointer checkpointer{*this};
+  Clock::time_point checkpoint_due = Clock::now() + kLongestBeforeCheckpoint;
+  Attempts writes;
+
+  // What has happened in the process that owns the files.
+  pid_t owner = getpid();
+  Summary summary;
+  std::vector<std::string> refused;
+  std::string stop, cut_short;
+  std::uint64_t running = 0;
+  std::map<std::string, std::uint64_t> inherited_counters;
+
   std::shared_ptr<const SmFactories> factories;
   std::optional<Device> device;
 };
@@ -119,53 +262,63 @@ Session::~Session() = default;
 Device& Session::device() { return *parts_->device; }
 const GpuConfig& Session::config() const { return parts_->config; }
 const RunOptions& Session::options() const { return parts_->options; }
+const Totals& Session::totals() const { return parts_->summary.totals(); }
+
+void Session::refused(const std::string& what) {
+  ++parts_->ledger.counts().refusals;
+  parts_->write([&] { parts_->follow_fork(); });
+  if (add_refusal(parts_->refused, what)) parts_->checkpoint();
+}
+
+void Session::stopped(const std::string& why) {
+  ++parts_->ledger.counts().stops;
+  parts_->write([&] { parts_->follow_fork(); });
+  if (!parts_->stop.empty()) return;
+  parts_->stop = why;
+  parts_->checkpoint();
+}
 
 void Session::finish(std::FILE* summary, const std::exception_ptr& stopped_by) {
-  parts_->line.clear();
-  // An output that fails must not take the others with it.
-  std::exception_ptr failure;
-  const auto attempt = [&](const auto& write) {
-    try {
-      write();
-    } catch (const InputError&) {
-      if (!failure) failure = std::current_exception();
-    }
-  };
-  if (!options().stats.empty()) {
-    attempt(
-        [&] { write_output(options().stats, statistics_json(device(), options(), message_of(stopped_by))); });
-  }
-  attempt([&] { parts_->recorder.finish(message_of(stopped_by)); });
+  Parts& parts = *parts_;
+  if (parts.owner != getpid()) return;  // a forked child that never used the device
+  parts.line.clear();
+  if (parts.running != 0 && parts.cut_short.empty())
+    parts.cut_short = "a launch was still running at the end";
+  parts.write([&] { parts.files->finish(parts.outcome(message_of(stopped_by))); });
+  parts.has_files = false;
+  ++parts.ledger.counts().completed;
   if (summary && !options().quiet) {
-    std::fputs(summary_text(device().launches(), device().properties()).c_str(), summary);
-    if (filters_launches(options()) && std::ranges::none_of(device().launches(), &LaunchStats::timed)) {
+    std::fputs(parts.summary.text(device().properties()).c_str(), summary);
+    if (filters_launches(options()) && totals().timed_launches == 0) {
       std::fputs("note: no launch matched --timed-kernel or --timed-launch\n", summary);
     }
   }
-  if (failure) std::rethrow_exception(failure);
+  parts.writes.rethrow();
 }
 
-void refuse_overwriting(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
-  for (const std::string& output : outputs) {
-    for (const std::string& input : inputs) {
-      if (is_file(input) && same_file(input, output))
-        throw InputError(output + ": error: this is an input of the run, and an output would replace it");
-    }
+void refused_before_session(const std::string& what) {
+  const char* packed = std::getenv(kOptionsVariable);
+  if (!add_refusal(early_refusals, what) || packed == nullptr) return;
+  try {
+    const RunOptions options = unpack_run_options(packed);
+    ExecLedger ledger(options.ledger);
+    ++ledger.counts().refusals;
+    write_placeholders(for_this_process(options, ledger), checked_config(options),
+                       {refusals_text(early_refusals), early_refusals});
+  } catch (const InputError& error) {
+    fmt::print(stderr, "{}\n", error.what());
   }
 }
 
-void check_outputs(const std::vector<std::string>& paths) {
-  for (const std::string& path : paths) {
-    check_writable(path);
-    const auto clashes = [&](const std::string& other) { return &other != &path && same_file(path, other); };
-    if (!path.starts_with("/dev/") && std::ranges::any_of(paths, clashes))
-      throw InputError(path + ": error: two outputs would go to this file");
-  }
-}
-
-void check_options(const RunOptions& options) {
+GpuConfig check_options(const RunOptions& options) {
+  GpuConfig config = checked_config(options);
+  factories_for(options);  // which reads the Verilog, and leaves its build in the cache
+  check_outputs(options.outputs());
+  RunOptions probe = options;
+  probe.rename_outputs([](const std::string&) { return "/dev/null"; });
   Attachments unused;
-  Recorder(options.recording).attach(checked_config(options), unused);
+  const RunFiles files(probe, config, unused);
+  return config;
 }
 
 }  // namespace heddle

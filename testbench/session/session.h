@@ -3,27 +3,40 @@
 #include <cstdio>
 #include <exception>
 #include <memory>
+#include <string>
 
 #include "heddle/device.h"
 #include "systemc/config/gpu_config.h"
 #include "testbench/session/run_options.h"
+#include "testbench/session/totals.h"
 
 namespace heddle {
 
-// A Device as the options ask for it, with its Verilog, recorder, progress line and statistics.
+// A Device as the options ask for it, with its Verilog, files, progress line and summary. After each launch
+// the files are valid and marked as partial, so that they outlast a crash.
+//
+// Under `heddle exec` each process has files of its own. A child that inherits a Session through fork gets
+// them when it first uses the device.
 class Session {
  public:
   // Throws InputError for bad options and for a path that cannot be written.
   explicit Session(const RunOptions& options);
   ~Session();
 
+  // It keeps no list of launches: see totals().
   Device& device();
   const GpuConfig& config() const;
   const RunOptions& options() const;
+  const Totals& totals() const;
 
-  // Writes every file, and the summary to `summary` unless it is null or the options are quiet. `stopped_by`
-  // is what ended the run early, if anything did; the files are then marked as partial. Throws InputError if
-  // a write fails.
+  // Heddle refused a call or a kernel that a GPU would take, or stopped a kernel that a GPU would let run.
+  // The files stay partial, and `heddle exec` does not return 0. Neither prints anything.
+  void refused(const std::string& what);
+  void stopped(const std::string& why);
+
+  // Completes every file, and writes the summary to `summary` unless it is null or the options are quiet.
+  // `stopped_by` is what ended the run early, if anything did; the files are then marked as partial. Throws
+  // InputError if a write has failed.
   void finish(std::FILE* summary, const std::exception_ptr& stopped_by = nullptr);
 
  private:
@@ -31,11 +44,10 @@ class Session {
   std::unique_ptr<Parts> parts_;
 };
 
-// Throws what Session's constructor would, as far as that is known without building anything.
-void check_options(const RunOptions& options);
+// Session::refused, for a process of `heddle exec` that has no Session yet.
+void refused_before_session(const std::string& what);
 
-// These throw InputError: for a path that cannot be written or is named twice, and for one that is an input.
-void check_outputs(const std::vector<std::string>& paths);
-void refuse_overwriting(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
+// Throws what Session's constructor would, and writes nothing. Returns the GPU that it would model.
+GpuConfig check_options(const RunOptions& options);
 
 }  // namespace heddle

@@ -1,7 +1,10 @@
 #include "testbench/session/statistics.h"
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
+#include "systemc/config/gpu_config.h"
+#include "systemc/io/names.h"
 #include "testbench/session/totals.h"
 
 namespace heddle {
@@ -13,7 +16,7 @@ constexpr int kFormat = 1;
 
 Json extent_json(const Extent& extent) { return Json::array({extent.x, extent.y, extent.z}); }
 
-Json launch_json(const LaunchStats& launch, const DeviceProperties& gpu) {
+Json launch_json(const LaunchStats& launch, std::uint64_t sm_clock_hz) {
   Json row;
   row["kernel"] = launch.kernel;
   row["launch"] = launch.launch;
@@ -34,7 +37,7 @@ Json launch_json(const LaunchStats& launch, const DeviceProperties& gpu) {
   row["sms_used"] = launch.sms_used;
   row["start_cycle"] = launch.start_cycle;
   row["end_cycle"] = launch.end_cycle;
-  row["sm_clock_hz"] = static_cast<std::uint64_t>(gpu.sm_clock_hz);
+  row["sm_clock_hz"] = sm_clock_hz;
   Totals totals;
   totals.add(launch);
   for (const auto& [name, ratio] : totals.ratios()) row[name] = ratio;
@@ -42,22 +45,49 @@ Json launch_json(const LaunchStats& launch, const DeviceProperties& gpu) {
   return row;
 }
 
+std::string pretty(const Json& value) { return value.dump(1, ' ', false, Json::error_handler_t::replace); }
+
+// The document is one object, cut open at its list of launches.
+std::string start_text(const GpuConfig& config, const std::vector<std::string>& settings) {
+  Json members;
+  members["format"] = kFormat;
+  members["gpu"] = config.name;
+  members["settings"] = settings;
+  const std::string text = pretty(members);
+  return text.substr(0, text.rfind('\n')) + ",\n \"launches\": [";
+}
+
+std::string end_text(const RunOutcome& outcome) {
+  Json members;
+  members["system"] = outcome.system_counters;
+  members["partial"] = !outcome.stopped_by.empty();
+  if (!outcome.stopped_by.empty()) members["stopped_by"] = outcome.stopped_by;
+  if (!outcome.refused.empty()) members["refused"] = outcome.refused;
+  return "\n ]," + pretty(members).substr(1) + "\n";
+}
+
 }  // namespace
 
-std::string statistics_json(const Device& device, const RunOptions& options, const std::string& stopped_by) {
-  const DeviceProperties gpu = device.properties();
-  Json document;
-  document["format"] = kFormat;
-  document["gpu"] = gpu.gpu;
-  document["settings"] = options.settings;
-  document["partial"] = !stopped_by.empty();
-  if (!stopped_by.empty()) document["stopped_by"] = stopped_by;
-  document["system"] = Json::object();
-  for (const auto& [name, count] : device.counters()) document["system"][name] = count;
-  document["launches"] = Json::array();
-  for (const LaunchStats& launch : device.launches())
-    document["launches"].push_back(launch_json(launch, gpu));
-  return document.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+StatisticsFile::StatisticsFile(const std::string& path, const GpuConfig& config,
+                               const std::vector<std::string>& settings)
+    : file_(path),
+      sm_clock_hz_(static_cast<std::uint64_t>(1e6 * config.chip.sm_clock_mhz)),
+      unwritten_(start_text(config, settings)) {}
+
+void StatisticsFile::add(const LaunchStats& launch) {
+  unwritten_ += std::exchange(has_launches_, true) ? ",\n  " : "\n  ";
+  unwritten_ += join(split(pretty(launch_json(launch, sm_clock_hz_)), '\n'), "\n  ");
+}
+
+void StatisticsFile::checkpoint(const RunOutcome& outcome) {
+  if (file_.is_stream()) return;
+  file_.write(std::exchange(unwritten_, ""));
+  file_.publish(end_text(outcome));
+}
+
+void StatisticsFile::finish(const RunOutcome& outcome) {
+  file_.write(std::exchange(unwritten_, ""));
+  file_.commit(end_text(outcome));
 }
 
 }  // namespace heddle

@@ -6,17 +6,11 @@
 
 #include "systemc/io/names.h"
 #include "systemc/trace/json_text.h"
-#include "testbench/session/totals.h"
 
 namespace heddle {
 namespace {
 
 constexpr std::size_t kDetailedKernels = 3, kListedKernels = 20, kStallReasons = 3;
-
-struct KernelTotals {
-  const LaunchStats* longest = nullptr;
-  Totals totals;
-};
 
 std::string spaced(std::string name) {
   std::ranges::replace(name, '_', ' ');
@@ -90,7 +84,7 @@ std::string stalls_text(const Totals& totals) {
 }
 
 std::string details(const KernelTotals& kernel, const DeviceProperties& gpu) {
-  const LaunchStats& launch = *kernel.longest;
+  const LaunchStats& launch = kernel.longest;
   const Totals& totals = kernel.totals;
   std::map<std::string, double> ratios = totals.ratios();
   std::string text =
@@ -139,10 +133,10 @@ std::string table(std::vector<KernelTotals> kernels, const DeviceProperties& gpu
   for (std::size_t index = 0; index < std::min(kernels.size(), kListedKernels); ++index) {
     const auto& [launch, totals] = kernels[index];
     std::map<std::string, double> ratios = totals.ratios();
-    text += fmt::format(kRow, plain_name(launch->kernel, 36), totals.launches,
-                        launch->timed ? grouped(totals.cycles) : "-", grouped(totals["warp_instructions"]),
-                        launch->timed ? fmt::format("{:.2f}", ratios["ipc"]) : "-",
-                        percent(launch->occupancy.fraction()), percent(ratios["simd_efficiency"]));
+    text += fmt::format(kRow, plain_name(launch.kernel, 36), totals.launches,
+                        launch.timed ? grouped(totals.cycles) : "-", grouped(totals["warp_instructions"]),
+                        launch.timed ? fmt::format("{:.2f}", ratios["ipc"]) : "-",
+                        percent(launch.occupancy.fraction()), percent(ratios["simd_efficiency"]));
   }
   if (kernels.size() > kListedKernels)
     text += fmt::format("and {} more: see --stats\n", kernels.size() - kListedKernels);
@@ -151,27 +145,25 @@ std::string table(std::vector<KernelTotals> kernels, const DeviceProperties& gpu
 
 }  // namespace
 
-std::string summary_text(const std::vector<LaunchStats>& launches, const DeviceProperties& gpu) {
-  std::vector<KernelTotals> kernels;
-  std::map<std::pair<std::string, bool>, std::size_t> places;
-  Totals all;
-  for (const LaunchStats& launch : launches) {
-    const auto [place, fresh] = places.try_emplace({launch.kernel, launch.timed}, kernels.size());
-    KernelTotals& kernel = fresh ? kernels.emplace_back() : kernels[place->second];
-    if (fresh || launch.cycles > kernel.longest->cycles) kernel.longest = &launch;
-    kernel.totals.add(launch);
-    all.add(launch);
-  }
+void Summary::add(const LaunchStats& launch) {
+  const auto [place, fresh] = places_.try_emplace({launch.kernel, launch.timed}, kernels_.size());
+  KernelTotals& kernel = fresh ? kernels_.emplace_back() : kernels_[place->second];
+  if (fresh || launch.cycles > kernel.longest.cycles) kernel.longest = launch;
+  kernel.totals.add(launch);
+  all_.add(launch);
+}
+
+std::string Summary::text(const DeviceProperties& gpu) const {
   std::string text;
-  if (kernels.size() > kDetailedKernels) {
-    text = table(kernels, gpu);
+  if (kernels_.size() > kDetailedKernels) {
+    text = table(kernels_, gpu);
   } else {
-    for (const KernelTotals& kernel : kernels) text += details(kernel, gpu);
+    for (const KernelTotals& kernel : kernels_) text += details(kernel, gpu);
   }
-  if (kernels.size() > 1 && all.timed_launches > 1)
-    text += fmt::format("{} timed launches: {} cycles ({})\n", all.timed_launches, grouped(all.cycles),
-                        time_text(static_cast<double>(all.cycles) / gpu.sm_clock_hz));
-  return text + check_text(all);
+  if (kernels_.size() > 1 && all_.timed_launches > 1)
+    text += fmt::format("{} timed launches: {} cycles ({})\n", all_.timed_launches, grouped(all_.cycles),
+                        time_text(static_cast<double>(all_.cycles) / gpu.sm_clock_hz));
+  return text + check_text(all_);
 }
 
 std::string occupancy_text(const Occupancy& occupancy) {

@@ -1,15 +1,34 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "heddle/types.h"
+#include "testbench/session/totals.h"
 
 namespace heddle {
 
-// A few lines for each kernel that ran, or a table if there were many.
-std::string summary_text(const std::vector<LaunchStats>& launches, const DeviceProperties& gpu);
+struct KernelTotals {
+  LaunchStats longest;
+  Totals totals;
+};
+
+// Sums a run's launches by kernel, as they end.
+class Summary {
+ public:
+  void add(const LaunchStats& launch);
+  const Totals& totals() const { return all_; }
+  // A few lines for each kernel that ran, or a table if there were many.
+  std::string text(const DeviceProperties& gpu) const;
+
+ private:
+  std::vector<KernelTotals> kernels_;
+  std::map<std::pair<std::string, bool>, std::size_t> places_;  // by name, and by whether it is timed
+  Totals all_;
+};
 
 // "75% (48 of 64 warps in 6 blocks), limited by registers"
 std::string occupancy_text(const Occupancy& occupancy);

@@ -35,7 +35,7 @@ class MemoryWriter : public WaveWriter {
           number ? std::to_string(change.bits) : std::string(change.bytes);
     }
   }
-  void commit() override {}
+  void commit(bool /*partial*/) override {}
 
  private:
   Waves& waves_;

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace heddle {
+
+// Throws InputError for a path that cannot be written, is named twice, or holds what must not be lost: a file
+// that this process has read, source code, a program, or the waveform of an earlier failure.
+void check_outputs(const std::vector<std::string>& paths);
+
+// Where CUDA process `number` of a command writes what was asked for as `path`: the first to "s.json", the
+// second to "s.process2.json". A device or a pipe is shared.
+std::string path_for_process(const std::string& path, std::uint32_t number);
+
+// The files that exist under the names that later processes would give `path`.
+std::vector<std::string> files_of_later_processes(const std::string& path);
+
+}  // namespace heddle
