@@ -22,6 +22,8 @@ namespace {
 
 // The first clang that can target sm_90, and a bound on the search for Debian's numbered ones.
 constexpr int kOldestClang = 16, kNewestClang = 30;
+constexpr std::string_view kLibclcFile = "nvptx64--nvidiacl.bc";
+constexpr std::string_view kNeedsLibclc = "this maths function needs libclc";  // from cuda/heddle_libclc.h
 
 std::string environment_text(const char* name) {
   const char* value = std::getenv(name);
@@ -52,14 +54,22 @@ CommandLine user_flags() {
   return flags;
 }
 
-// libclc's bitcode, where distributions put it. Empty if there is none.
-std::string find_maths_library() {
-  if (const char* chosen = std::getenv("HEDDLE_LIBCLC")) return chosen;
-  for (const char* folder : {"/usr/lib/clc", "/usr/lib64/clc", "/usr/share/clc", "/usr/local/share/clc"}) {
-    const std::string path = fmt::format("{}/nvptx64--nvidiacl.bc", folder);
-    if (is_file(path)) return path;
+// libclc's bitcode, where the user or a distribution put it.
+std::string find_maths_library(const std::string& source) {
+  const std::string chosen = environment_text("HEDDLE_LIBCLC");
+  const std::vector<std::string> usual = {"/usr/lib/clc", "/usr/lib64/clc", "/usr/share/clc",
+                                          "/usr/local/share/clc"};
+  const std::vector<std::string> folders = chosen.empty() ? usual : std::vector{chosen};
+  for (const std::string& folder : folders) {
+    if (const std::string path = fmt::format("{}/{}", folder, kLibclcFile); is_file(path)) return path;
   }
-  return "";
+  throw InputError(fmt::format(
+      "{}: error: through clang, this file's maths functions need libclc, and {} is not in {}\n"
+      "  note: install the libclc of clang's version (on Debian 12: apt-get install libclc-19), or name its "
+      "folder in HEDDLE_LIBCLC\n"
+      "  note: HEDDLE_CUDA_FLAGS=--use_fast_math gives quick approximations of sinf, logf, powf and their "
+      "like",
+      source, kLibclcFile, join(folders)));
 }
 
 // The prerequisites of a rule for make. Both compilers escape spaces, but only clang escapes # and $.
@@ -88,7 +98,8 @@ CudaCompiler::CudaCompiler(std::string source)
 
 std::string CudaCompiler::identity() const {
   std::string text = fmt::format("{}\n{}", program_, run_process({program_, "--version"}).output);
-  for (const char* name : {"HEDDLE_CUDA_FLAGS", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"})
+  for (const char* name :
+       {"HEDDLE_CUDA_FLAGS", "HEDDLE_LIBCLC", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"})
     text += fmt::format("{}={}\n", name, environment_text(name));
   return text;
 }
@@ -110,6 +121,8 @@ CommandLine CudaCompiler::clang_command(const std::string& folder, const std::st
   };
   add({"-x", "cuda", "--cuda-device-only", "--cuda-gpu-arch=sm_90", "--cuda-feature=+ptx80"});
   add({"-std=c++17", "-O3", "-gline-directives-only", "-S"});
+  // By default clang fuses multiplies and adds in the maths library too, which ruins its exact steps.
+  add({"-ffp-contract=fast-honor-pragmas"});
   // An empty --cuda-path keeps a toolkit that happens to be installed from changing the result.
   add({"-nocudainc", "-nocudalib", "--cuda-path=" + folder, "-isystem", folder, "-include",
        "cuda_runtime.h"});
@@ -138,10 +151,19 @@ ModuleSource CudaCompiler::compile() const {
                     rule = folder.path() + "/module.d";
   write_output(input, "#include \"" + source + "\"\n");
 
-  const std::string maths_library = is_clang_ ? find_maths_library() : "";
-  CommandLine command = is_clang_ ? clang_command(folder.path(), maths_library) : nvcc_command();
-  command.insert(command.end(), {"-MD", "-MF", rule, "-MT", "module", input, "-o", output});
-  if (const ProcessResult result = run_process(command); result.status != 0) {
+  std::string maths_library;
+  const auto run = [&] {
+    CommandLine command = is_clang_ ? clang_command(folder.path(), maths_library) : nvcc_command();
+    command.insert(command.end(), {"-MD", "-MF", rule, "-MT", "module", input, "-o", output});
+    return run_process(command);
+  };
+  ProcessResult result = run();
+  // Only a kernel that needs libclc gets it, since an older clang cannot read the bitcode of a newer one.
+  if (result.status != 0 && result.output.find(kNeedsLibclc) != std::string::npos) {
+    maths_library = find_maths_library(source_);
+    result = run();
+  }
+  if (result.status != 0) {
     throw InputError(
         fmt::format("{}: error: {} cannot compile the file\n{}", source_, program_, trimmed(result.output)));
   }

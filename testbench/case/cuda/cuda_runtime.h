@@ -159,6 +159,8 @@ HEDDLE_DEVICE auto max(A a, B b) -> decltype(a + b) {
   return __builtin_elementwise_max(decltype(a + b)(a), decltype(a + b)(b));
 }
 HEDDLE_DEVICE int abs(int x) { return __builtin_abs(x); }
+HEDDLE_DEVICE long labs(long x) { return __builtin_labs(x); }
+HEDDLE_DEVICE long long llabs(long long x) { return __builtin_llabs(x); }
 HEDDLE_DEVICE int __popc(unsigned x) { return __builtin_popcount(x); }
 HEDDLE_DEVICE int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 HEDDLE_DEVICE int __clz(int x) { return x ? __builtin_clz(x) : 32; }
@@ -178,47 +180,7 @@ HEDDLE_DEVICE float __uint_as_float(unsigned x) { return __builtin_bit_cast(floa
 HEDDLE_DEVICE long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
 HEDDLE_DEVICE double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
 
-// The functions that are one instruction, and so exact.
-#define HEDDLE_MATH(name)                                             \
-  HEDDLE_DEVICE double name(double x) { return __builtin_##name(x); } \
-  HEDDLE_DEVICE float name##f(float x) { return __builtin_##name##f(x); }
-HEDDLE_MATH(sqrt)
-HEDDLE_MATH(fabs)
-HEDDLE_MATH(floor)
-HEDDLE_MATH(ceil)
-HEDDLE_MATH(trunc)
-HEDDLE_MATH(rint)
-HEDDLE_MATH(round)
-HEDDLE_DEVICE double fmin(double a, double b) { return __builtin_fmin(a, b); }
-HEDDLE_DEVICE float fminf(float a, float b) { return __builtin_fminf(a, b); }
-HEDDLE_DEVICE double fmax(double a, double b) { return __builtin_fmax(a, b); }
-HEDDLE_DEVICE float fmaxf(float a, float b) { return __builtin_fmaxf(a, b); }
-HEDDLE_DEVICE double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
-HEDDLE_DEVICE float fmaf(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
-HEDDLE_DEVICE float __fadd_rn(float a, float b) { return __nvvm_add_rn_f(a, b); }
-HEDDLE_DEVICE float __fmul_rn(float a, float b) { return __nvvm_mul_rn_f(a, b); }
-HEDDLE_DEVICE float __saturatef(float x) { return __nvvm_saturate_f(x); }
-
-// The special function unit. Without NVIDIA's library, expf and its like are those of nvcc --use_fast_math.
-HEDDLE_DEVICE float __fdividef(float a, float b) { return __nvvm_div_approx_f(a, b); }
-HEDDLE_DEVICE float rsqrtf(float x) { return __nvvm_rsqrt_approx_f(x); }
-HEDDLE_DEVICE float exp2f(float x) { return __nvvm_ex2_approx_f(x); }
-HEDDLE_DEVICE float log2f(float x) { return __nvvm_lg2_approx_f(x); }
-HEDDLE_DEVICE float expf(float x) { return exp2f(x * 1.44269504f); }
-HEDDLE_DEVICE float logf(float x) { return log2f(x) * 0.693147181f; }
-HEDDLE_DEVICE float powf(float x, float y) { return exp2f(y * log2f(x)); }
-HEDDLE_DEVICE float sinf(float x) { return __nvvm_sin_approx_f(x); }
-HEDDLE_DEVICE float cosf(float x) { return __nvvm_cos_approx_f(x); }
-HEDDLE_DEVICE float tanhf(float x) {
-  asm("tanh.approx.f32 %0, %0;" : "+f"(x));
-  return x;
-}
-HEDDLE_DEVICE float __log2f(float x) { return log2f(x); }
-HEDDLE_DEVICE float __expf(float x) { return expf(x); }
-HEDDLE_DEVICE float __logf(float x) { return logf(x); }
-HEDDLE_DEVICE float __powf(float x, float y) { return powf(x, y); }
-HEDDLE_DEVICE float __sinf(float x) { return sinf(x); }
-HEDDLE_DEVICE float __cosf(float x) { return cosf(x); }
+#include "heddle_maths.h"
 
 // nvcc includes these too. They follow the device's functions, which their inline ones call.
 #include <math.h>
