@@ -3,6 +3,7 @@ import json
 import os
 import statistics
 
+import cycle_baseline
 from harness import SILICON, Scratch
 
 KERNELS = sorted(path.parent for path in SILICON.glob("kernels/*/case.toml"))
@@ -25,11 +26,22 @@ def total(launches, key):
 
 
 class Recordings(Scratch):
+    maxDiff = None
+
     def passes(self, cases, *options):
         self.assertTrue(cases)
         for case in cases:
             with self.subTest(case.name, options=options):
                 self.assertIn("as expected", self.heddle("run", case, *options).stdout)
+
+    def run_against_baseline(self, folder, *options):
+        """Checks the values and the cycles of each kernel, and returns its launches."""
+        runs = {case: self.launches(case, "--cold", *options) for case in cycle_baseline.cases(folder)}
+        cycles = {case.name: [launch["cycles"] for launch in launches] for case, launches in runs.items()}
+        with self.subTest("baseline"):
+            self.assertEqual(cycles, cycle_baseline.read(folder),
+                             "if this change in timing is meant, run scripts/accuracy --update")
+        return runs
 
 
 class ShortKernelsTest(Recordings):
@@ -56,7 +68,7 @@ class FunctionalTest(Recordings):
 
 class FurtherKernelsTest(Recordings):
     def test_timed_against_the_reference(self):
-        self.passes(FURTHER, "--check")
+        self.run_against_baseline("further", "--check")
 
     def test_the_sanitizer_is_silent(self):
         self.passes(FURTHER, "--functional", "--sanitize")
@@ -101,6 +113,16 @@ class ProbesLongTest(Recordings):
         self.passes(sorted(SILICON.glob("probes/*/case.toml")))
 
 
+class UnseenKernelsLongTest(Recordings):
+    def test_values_and_cycles(self):
+        self.assertEqual(len(self.run_against_baseline("more-kernels")), 35)
+
+
+class HeldOutKernelsLongTest(Recordings):
+    def test_values_and_cycles(self):
+        self.assertEqual(len(self.run_against_baseline("heldout")), 16)
+
+
 class AccuracyLongTest(Recordings):
     MEAN_ERROR_PERCENT = {
         "cycles": 10,
@@ -113,7 +135,7 @@ class AccuracyLongTest(Recordings):
     WORST_CYCLE_ERROR_PERCENT = 30
 
     def test_cycles_and_counters(self):
-        runs = {case: self.launches(case, "--cold") for case in KERNELS}
+        runs = self.run_against_baseline("kernels")
         for key, limit in self.MEAN_ERROR_PERCENT.items():
             errors = {
                 case.name: abs(100 * total(launches, key) / total(recorded(case), key) - 100)
