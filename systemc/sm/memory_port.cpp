@@ -149,6 +149,7 @@ void MemoryPort::note(const LsuEvent& event) {
   if (entry.operation.decoded == nullptr)
     throw MismatchError("the LSU sent an event for a tag that is not in use");
   notify(&SmObserver::served, entry.operation, event.sectors(), event.wavefronts);
+  if (event.conflicts != 0) notify(&SmObserver::replayed, entry.operation, event.conflicts);
   if (event.misaligned != 0) {
     raise({.kind = FaultKind::kMisaligned,
            .warp = (*warps_)[entry.operation.warp].identity,

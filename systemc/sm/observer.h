@@ -37,6 +37,9 @@ struct InstructionEvent {
   std::uint32_t pc = 0;
   const Instruction* instruction = nullptr;
   LaneMask lanes = 0;  // at issue the active lanes; afterwards those that pass the guard
+  // The operands in `accessed`, and the results in `written_back`. Null if no lane passes the guard.
+  const Row* sources = nullptr;
+  const Row* results = nullptr;
 };
 
 // Watches the SMs for reports, logs and waveform triggers. It cannot change them. Within a cycle the calls
