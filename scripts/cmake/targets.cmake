@@ -60,6 +60,7 @@ endfunction()
 
 # heddle_python_tests(PREFIX FILE...) makes a test of each class in these unittest files whose name ends in Test,
 # or in LongTest for the label `long`. They find the command in $HEDDLE, and can import from scripts/.
+# A class in which anything skips shows as skipped.
 function(heddle_python_tests prefix)
   foreach(file IN LISTS ARGN)
     cmake_path(ABSOLUTE_PATH file)
@@ -73,10 +74,9 @@ function(heddle_python_tests prefix)
       if(class MATCHES "LongTest$")
         set(label long)
       endif()
-      add_test(NAME ${prefix}.${class} COMMAND Python3::Interpreter -B -m unittest -v ${module}.${class}
+      add_test(NAME ${prefix}.${class} COMMAND Python3::Interpreter -B -m run_test_class ${module}.${class}
                WORKING_DIRECTORY ${folder})
-      set_tests_properties(${prefix}.${class} PROPERTIES LABELS ${label} TIMEOUT 1800
-                           SKIP_REGULAR_EXPRESSION "Ran 0 tests.*OK \\(skipped"
+      set_tests_properties(${prefix}.${class} PROPERTIES LABELS ${label} TIMEOUT 1800 SKIP_RETURN_CODE 77
                            ENVIRONMENT "HEDDLE=$<TARGET_FILE:heddle>;PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts")
     endforeach()
   endforeach()

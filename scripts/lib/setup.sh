@@ -6,7 +6,7 @@
   build_packages=(g++ make cmake ninja-build pkg-config python3 libsystemc-dev verilator libfmt-dev libcli11-dev
     libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev libzstd-dev liblz4-dev libgtest-dev libgmock-dev)
   # Without one of these, the tests that need it skip.
-  long_test_packages=(clang-19 gtkwave chromium yosys z3 dpkg-dev file git)
+  long_test_packages=(clang-19 libclc-19 gtkwave chromium yosys z3 dpkg-dev file git)
   # These add services to a machine, so only CI installs them.
   slurm_packages=(slurmctld slurmd slurm-client munge)
   lint_packages=(clang-format-19 clang-tidy-19 shellcheck flake8 mypy python3-numpy git)
@@ -40,6 +40,21 @@ need() {
   fi
   "${as_root[@]}" apt-get update -qq || echo "The package lists could not be updated; trying with those at hand."
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+# need_nvcc puts NVIDIA's compiler on PATH. Debian's main archive has none, so a missing one comes from conda-forge.
+need_nvcc() {
+  command -v nvcc >/dev/null && return
+  local prefix
+  prefix=$(realpath --canonicalize-missing "$build_dir-cuda")
+  if [[ ! -x $prefix/bin/nvcc ]]; then
+    command -v micromamba >/dev/null ||
+      fail "the tests need nvcc: put CUDA 13 on PATH, or install micromamba, which fetches it from conda-forge"
+    echo "Installing nvcc from conda-forge in $prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+      cuda-nvcc-impl=13.0 cuda-cudart-dev=13.0 cuda-cccl=13.0 || fail "micromamba could not install nvcc"
+  fi
+  export PATH=$PATH:$prefix/bin
 }
 
 # build TARGET... first makes $build_dir with $cmake_options, unless it is there.
