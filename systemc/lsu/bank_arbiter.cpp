@@ -57,6 +57,18 @@ HEDDLE_VECTORIZED Wavefront arbitrate(const SharedMemoryConfig& config, const Ro
   return {lanes, lanes != candidates};
 }
 
+unsigned most_lanes_at_one_address(const LaneAddresses& addresses, LaneMask lanes) {
+  unsigned most = 0;
+  while (lanes != 0) {
+    const std::uint64_t address = addresses[std::countr_zero(lanes)];
+    LaneMask same = 0;
+    for (unsigned lane : SetBits(lanes)) same |= LaneMask{addresses[lane] == address} << lane;
+    most = std::max<unsigned>(most, count_ones(same));
+    lanes &= ~same;
+  }
+  return most;
+}
+
 unsigned same_word_turns(const SharedMemoryConfig& config, const Access& access,
                          const LaneAddresses& addresses, LaneMask lanes) {
   if (access.kind != AccessKind::kAtomic && access.kind != AccessKind::kReduce) return 0;
@@ -64,15 +76,8 @@ unsigned same_word_turns(const SharedMemoryConfig& config, const Access& access,
   const unsigned group = group_lanes(config, {}, lanes, access.bytes, false);
   unsigned turns = 0;
   for (unsigned first = 0; first < kWarpSize; first += group) {
-    unsigned most = 1;
-    for (LaneMask rest = lanes & static_cast<LaneMask>(low_bits(group) << first); rest != 0;) {
-      const std::uint64_t address = addresses[std::countr_zero(rest)];
-      LaneMask same = 0;
-      for (unsigned lane : SetBits(rest)) same |= LaneMask{addresses[lane] == address} << lane;
-      most = std::max<unsigned>(most, count_ones(same));
-      rest &= ~same;
-    }
-    turns += most - 1;
+    const LaneMask members = lanes & static_cast<LaneMask>(low_bits(group) << first);
+    if (members != 0) turns += most_lanes_at_one_address(addresses, members) - 1;
   }
   return turns;
 }

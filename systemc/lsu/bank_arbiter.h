@@ -21,6 +21,8 @@ unsigned group_lanes(const SharedMemoryConfig& config, const Row& addresses, Lan
 Wavefront arbitrate(const SharedMemoryConfig& config, const Row& addresses, LaneMask pending, unsigned group,
                     bool exclusive);
 
+unsigned most_lanes_at_one_address(const LaneAddresses& addresses, LaneMask lanes);
+
 // The wavefronts that an atomic adds because its lanes update one shared word in turn. No layout of the banks
 // would save them, so they are not bank conflicts. Zero for any other access.
 unsigned same_word_turns(const SharedMemoryConfig& config, const Access& access,

@@ -1,5 +1,6 @@
 heddle_library(report
-  SOURCES arithmetic.cpp chrome_timeline.cpp issue_log.cpp profiler.cpp recorder.cpp report_data.cpp report_page.cpp
+  SOURCES access_shape.cpp arithmetic.cpp awaited_loads.cpp
+          chrome_timeline.cpp issue_log.cpp profiler.cpp recorder.cpp report_data.cpp report_page.cpp
           source_excerpt.cpp warp_timeline.cpp
   LINK heddle_trace heddle_gpu)
 file(GLOB page CONFIGURE_DEPENDS page/*)

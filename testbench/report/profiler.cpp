@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "systemc/common/line_access.h"
+#include "isa/common/bits.h"
 
 namespace heddle {
 namespace {
@@ -19,6 +19,21 @@ bool is_control(const InstructionEvent& event) { return event.instruction->unit 
 // The first few, and then ever fewer, so that samples come from all through a run.
 bool is_sampled(std::uint64_t count) { return count <= 8 || std::has_single_bit(count - 1); }
 
+// In the other states a warp waits at an instruction that it has already issued.
+bool waits_to_issue(Stall stall) {
+  return stall != Stall::kIdle && stall != Stall::kBranch && stall != Stall::kBarrier &&
+         stall != Stall::kFence && stall != Stall::kSleep;
+}
+
+// Whether `lanes`, which ran together, now lie on several paths. They do not if they only gave way to others.
+bool are_parted(LaneMask lanes, const PathTable& paths) {
+  const auto takes_some = [&](LaneMask path) { return (path & lanes) != 0 && (path & lanes) != lanes; };
+  return takes_some(paths.active()) ||
+         std::ranges::any_of(paths.entries(), [&](const PathTable::Entry& entry) {
+           return entry.kind == PathTable::Kind::kReady && takes_some(entry.lanes);
+         });
+}
+
 }  // namespace
 
 Profiler::Profiler(const TraceGate& gate, const GpuConfig& config, Allowance allowance, Receiver receiver)
@@ -26,8 +41,7 @@ Profiler::Profiler(const TraceGate& gate, const GpuConfig& config, Allowance all
       allowance_(std::move(allowance)),
       receiver_(std::move(receiver)),
       slots_(config.sm.max_warps),
-      bank_bytes_(4 * config.lsu.shared.banks),
-      half_warps_(config.lsu.shared.half_warps),
+      shared_(config.lsu.shared),
       warps_(std::size_t{config.chip.sms} * slots_) {}
 
 void Profiler::launch_started(const LaunchStats& stats, const Launch& launch) {
@@ -60,8 +74,20 @@ void Profiler::stop(Cycle now) {
 void Profiler::hand_over(LaunchProfile& launch, Cycle now) {
   for (Warp& warp : warps_) {
     if (warp.launch != &launch) continue;
-    if (warp.running) retire(warp, since_start(launch, now));
+    if (warp.running) {
+      if (warp.pc < launch.instructions.size() && waits_to_issue(static_cast<Stall>(warp.state)))
+        ++launch.instructions[warp.pc].stranded;
+      retire(warp, since_start(launch, now));
+    }
     warp = {};
+  }
+  // A stop catches instructions before their guards are read. They are taken to do as the earlier ones did.
+  for (InstructionProfile& profile : launch.instructions) {
+    if (profile.unread == 0) continue;
+    const std::uint64_t read = profile.executions - profile.unread;
+    const std::uint64_t guess =
+        read == 0 ? profile.active_lanes : profile.working_lanes * profile.unread / read;
+    profile.working_lanes = std::min(profile.active_lanes, profile.working_lanes + guess);
   }
   receiver_(launch);
 }
@@ -93,6 +119,11 @@ void Profiler::spend_until(Warp& warp, Cycle cycle) {
   if (warp.state != static_cast<unsigned>(Stall::kIdle)) {
     const auto pc = std::min<std::uint32_t>(warp.pc, instructions.size() - 1);
     instructions[pc].cycles[warp.state] += cycle - warp.since;
+    if (const auto stall = static_cast<Stall>(warp.state);
+        stall == Stall::kLongMemory || stall == Stall::kShortMemory) {
+      if (const auto load = warp.loads.awaited_by(warp.launch->kernel->code[pc], stall))
+        instructions[*load].awaited += cycle - warp.since;
+    }
     if (warp.timeline != nullptr) warp.timeline->spend(warp.identity.slot, warp.state, pc, warp.since, cycle);
   }
   warp.since = cycle;
@@ -139,7 +170,11 @@ void Profiler::issued(const InstructionEvent& event) {
   if (profile == nullptr) return;
   ++profile->executions;
   profile->active_lanes += count_ones(event.lanes);
-  if (is_control(event)) profile->working_lanes += count_ones(event.lanes);
+  if (is_control(event)) {
+    profile->working_lanes += count_ones(event.lanes);
+  } else {
+    ++profile->unread;
+  }
   Warp& warp = warp_at(event.sm, event.warp_slot);
   const Cycle cycle = since_start(*warp.launch, event.cycle);
   warp.active = event.lanes;
@@ -149,13 +184,17 @@ void Profiler::issued(const InstructionEvent& event) {
   spend_until(warp, cycle + 1);
   warp.pc = pc;
   warp.state = state;
+  warp.loads.issued(event);
   if (warp.timeline != nullptr) warp.timeline->issue(cycle, event);
 }
 
 void Profiler::operands_read(const InstructionEvent& event) {
   InstructionProfile* const profile = profile_of(event);
   if (profile == nullptr) return;
-  if (!is_control(event)) profile->working_lanes += count_ones(event.lanes);
+  if (!is_control(event)) {
+    profile->working_lanes += count_ones(event.lanes);
+    --profile->unread;
+  }
   if (WarpTimeline::Issue* issue = issue_of(event)) {
     issue->read = age(*issue, event);
     if (!is_control(event)) issue->working = event.lanes;
@@ -163,6 +202,7 @@ void Profiler::operands_read(const InstructionEvent& event) {
 }
 
 void Profiler::written_back(const InstructionEvent& event) {
+  warp_at(event.sm, event.warp_slot).loads.written_back(event);
   if (WarpTimeline::Issue* issue = issue_of(event)) issue->written = age(*issue, event);
 }
 
@@ -170,14 +210,12 @@ void Profiler::accessed(const InstructionEvent& event, const LaneAddresses& addr
   InstructionProfile* const profile = profile_of(event);
   if (profile == nullptr) return;
   if (WarpTimeline::Issue* issue = issue_of(event)) issue->accessed = age(*issue, event);
-  if (event.lanes == 0) return;
-  const unsigned bytes = count_ones(event.lanes) * event.instruction->access.bytes;
-  const unsigned halves = half_warps_ && (event.lanes & 0xffff) != 0 && event.lanes >> 16 != 0 ? 2 : 1;
-  profile->least_sectors += divide_up(bytes, kSectorBytes);
-  profile->least_wavefronts += std::max<std::uint64_t>(halves, divide_up(bytes, bank_bytes_));
-  if (!is_sampled(++profile->requests)) return;
-  const Warp& warp = warp_at(event.sm, event.warp_slot);
-  AccessSample& sample = profile->accesses.emplace_back(AccessSample{warp.identity, event.lanes, addresses});
+  if (event.lanes == 0 || event.instruction->access.space == Space::kConstant) return;
+  Warp& warp = warp_at(event.sm, event.warp_slot);
+  const AccessShape shape = shape_of(*event.instruction, addresses, event.lanes, shared_);
+  warp.unserved.emplace_back(event.serial, shape);
+  if (!is_sampled(++profile->accesses_seen)) return;
+  AccessSample& sample = profile->accesses.emplace_back(AccessSample{warp.identity, shape, addresses});
   sample.occasion.cycle = since_start(*warp.launch, event.cycle);
   sample.serial = event.serial;
 }
@@ -185,12 +223,24 @@ void Profiler::accessed(const InstructionEvent& event, const LaneAddresses& addr
 void Profiler::served(const InstructionEvent& event, unsigned sectors, unsigned wavefronts) {
   InstructionProfile* const profile = profile_of(event);
   if (profile == nullptr) return;
+  auto& unserved = warp_at(event.sm, event.warp_slot).unserved;
+  const auto access = std::ranges::find(unserved, event.serial, [](const auto& each) { return each.first; });
+  if (access != unserved.end()) {
+    ++profile->requests;
+    profile->least_sectors += access->second.least_sectors;
+    profile->same_word_turns += access->second.same_word_turns;
+    unserved.erase(access);
+  }
   const auto charge = [&](auto& payer) { payer.sectors += sectors, payer.wavefronts += wavefronts; };
   charge(*profile);
   if (WarpTimeline::Issue* issue = issue_of(event)) charge(*issue);
   for (AccessSample& sample : profile->accesses) {
     if (sample.serial == event.serial && sample.occasion.sm == event.sm) charge(sample);
   }
+}
+
+void Profiler::replayed(const InstructionEvent& event, unsigned wavefronts) {
+  if (InstructionProfile* const profile = profile_of(event)) profile->replays += wavefronts;
 }
 
 void Profiler::branched(Cycle cycle, std::uint32_t sm, std::uint32_t warp_slot, std::uint32_t pc,
@@ -200,23 +250,25 @@ void Profiler::branched(Cycle cycle, std::uint32_t sm, std::uint32_t warp_slot, 
   InstructionProfile& profile = warp.launch->instructions[pc];
   const Action action = warp.launch->kernel->code[pc].action;
   const bool jumps = action >= Action::kBranch && action <= Action::kReturn;
-  const LaneMask staying = warp.active & paths.active();
-  const bool split = jumps && staying != 0 && staying != warp.active;
+  const bool split = jumps && are_parted(warp.active, paths);
   profile.splits += split ? 1 : 0;
 
-  // Keeps the first sample, and a few later ones that change which lanes run in other ways.
-  constexpr std::size_t kMaxSamples = 6;
+  // Keeps the first sample, and a few later ones that change which lanes run in other ways. Splits have room
+  // of their own, so that switches of path cannot crowd them out.
+  constexpr int kMaxSamplesOfAKind = 3;
   std::vector<BranchSample>& samples = profile.branches;
   const auto alike = [&](const BranchSample& known) {
     return known.before == warp.active && known.after == paths.active();
   };
-  if (!samples.empty() && (samples.size() == kMaxSamples || paths.active() == warp.active ||
+  if (!samples.empty() && (paths.active() == warp.active ||
+                           std::ranges::count(samples, split, &BranchSample::split) == kMaxSamplesOfAKind ||
                            std::ranges::any_of(samples, alike))) {
     return;
   }
   samples.push_back({warp.identity,
                      warp.active,
                      paths.active(),
+                     split,
                      paths.pc(),
                      {paths.entries().begin(), paths.entries().end()}});
   samples.back().occasion.cycle = since_start(*warp.launch, cycle);

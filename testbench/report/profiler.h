@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "systemc/trace/trace_gate.h"
+#include "testbench/report/access_shape.h"
+#include "testbench/report/awaited_loads.h"
 #include "testbench/report/warp_timeline.h"
 
 namespace heddle {
@@ -22,7 +24,7 @@ struct Occasion {
 
 struct AccessSample {
   Occasion occasion;
-  LaneMask lanes = 0;
+  AccessShape shape;
   LaneAddresses addresses{};
   unsigned sectors = 0, wavefronts = 0;
   std::uint32_t serial = 0;
@@ -32,6 +34,7 @@ struct AccessSample {
 struct BranchSample {
   Occasion occasion;
   LaneMask before = 0, after = 0;
+  bool split = false;  // the lanes of `before` went different ways
   std::uint32_t next_pc = 0;
   std::vector<PathTable::Entry> entries;
 };
@@ -39,11 +42,15 @@ struct BranchSample {
 // One machine instruction, over all the SMs.
 struct InstructionProfile {
   std::uint64_t executions = 0;
+  std::uint64_t unread = 0;                           // of those, the ones whose guard has not been read yet
   std::uint64_t active_lanes = 0, working_lanes = 0;  // the second are those that passed its guard
-  std::uint64_t requests = 0, sectors = 0, wavefronts = 0;
-  std::uint64_t least_sectors = 0, least_wavefronts = 0;  // what its lanes' bytes would need, if packed
-  std::uint64_t splits = 0;                               // times that it parted a warp's lanes
-  StateCycles cycles{};                                   // that warps spent at it
+  std::uint64_t requests = 0, sectors = 0, least_sectors = 0;      // of the accesses that the LSU has served
+  std::uint64_t wavefronts = 0, replays = 0, same_word_turns = 0;  // each is a part of the one before
+  std::uint64_t splits = 0;                                        // times that it parted a warp's lanes
+  std::uint64_t awaited = 0;   // cycles for which warps waited for the value that it loads
+  std::uint64_t stranded = 0;  // warps that still waited to issue it when the launch was stopped
+  StateCycles cycles{};        // that warps spent at it
+  std::uint64_t accesses_seen = 0;
   std::vector<AccessSample> accesses;
   std::vector<BranchSample> branches;
 };
@@ -78,6 +85,7 @@ class Profiler final : public DeviceObserver, public SmObserver {
   void written_back(const InstructionEvent& event) override;
   void accessed(const InstructionEvent& event, const LaneAddresses& addresses) override;
   void served(const InstructionEvent& event, unsigned sectors, unsigned wavefronts) override;
+  void replayed(const InstructionEvent& event, unsigned wavefronts) override;
   void branched(Cycle cycle, std::uint32_t sm, std::uint32_t warp_slot, std::uint32_t pc,
                 const PathTable& paths) override;
 
@@ -91,6 +99,8 @@ class Profiler final : public DeviceObserver, public SmObserver {
     std::uint32_t pc = 0;
     unsigned state = 0;
     LaneMask active = 0;
+    AwaitedLoads loads;
+    std::vector<std::pair<std::uint32_t, AccessShape>> unserved;  // by serial number
   };
 
   Warp& warp_at(unsigned sm, unsigned slot) { return warps_[sm * slots_ + slot]; }
@@ -105,8 +115,8 @@ class Profiler final : public DeviceObserver, public SmObserver {
   const TraceGate& gate_;
   Allowance allowance_;
   Receiver receiver_;
-  unsigned slots_, bank_bytes_;
-  bool half_warps_;
+  unsigned slots_;
+  SharedMemoryConfig shared_;
   std::vector<Warp> warps_;
   std::map<std::uint64_t, std::pair<LaunchProfile, std::size_t>> launches_;  // each with its allowance
 };

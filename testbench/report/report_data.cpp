@@ -55,46 +55,37 @@ std::string_view kind_of(const Instruction& instruction) {
   return kUnits[static_cast<unsigned>(instruction.unit)];
 }
 
-// The bytes at each lane's address.
-unsigned access_bytes(const Instruction& instruction) {
-  if (instruction.action != Action::kMemory) return 0;
-  const AccessKind kind = instruction.access.kind;
-  return kind == AccessKind::kLoadMatrix || kind == AccessKind::kStoreMatrix ? 16 : instruction.access.bytes;
-}
-
 std::string occasion_json(const Occasion& occasion) {
   return fmt::format(R"("cycle":{},"sm":{},"slot":{},"block":{},"warp":{})", occasion.cycle, occasion.sm,
                      occasion.slot, triple(occasion.block), occasion.warp_in_block);
 }
 
 // One sample for each of the highest few costs, the dearest first.
-std::string accesses_json(const Instruction& instruction, const std::vector<AccessSample>& samples) {
+std::string accesses_json(const std::vector<AccessSample>& samples) {
   constexpr std::size_t kMaxShown = 3;
   std::map<unsigned, const AccessSample*, std::greater<>> by_cost;
   for (const AccessSample& sample : samples) by_cost.try_emplace(sample.sectors + sample.wavefronts, &sample);
+  by_cost.erase(0);  // the run stopped before these were served
   while (by_cost.size() > kMaxShown) by_cost.erase(std::prev(by_cost.end()));
-  // A matrix access takes eight rows' addresses for each matrix.
-  const bool matrix = access_bytes(instruction) != instruction.access.bytes ||
-                      instruction.access.kind == AccessKind::kLoadMatrix;
-  const LaneMask addressing = matrix ? low_bits(2 * instruction.access.bytes) : kAllLanes;
   return list(by_cost, [&](const auto& entry) {
     const AccessSample& sample = *entry.second;
-    const LaneMask lanes = sample.lanes & addressing;
+    const LaneMask lanes = sample.shape.lanes;
     // Addresses go as offsets from a round base, since JavaScript's numbers hold only 53 bits.
     std::uint64_t base = ~std::uint64_t{0};
     for (unsigned lane : SetBits(lanes)) base = std::min(base, sample.addresses[lane] & ~std::uint64_t{127});
     LaneAddresses offsets{};
     for (unsigned lane : SetBits(lanes)) offsets[lane] = sample.addresses[lane] - base;
-    return fmt::format(R"({{{},"lanes":{},"base":"{:#x}","offsets":{},"sectors":{},"wavefronts":{}}})",
+    return fmt::format(R"({{{},"lanes":{},"base":"{:#x}","offsets":{},"sectors":{},"wavefronts":{},)"
+                       R"("group":{},"atomic":{}}})",
                        occasion_json(sample.occasion), lanes, base, numbers(offsets), sample.sectors,
-                       sample.wavefronts);
+                       sample.wavefronts, sample.shape.group, sample.shape.atomic);
   });
 }
 
 std::string branch_json(const BranchSample& sample) {
-  return fmt::format(R"({{{},"before":{},"after":{},"next":{},"stack":{}}})", occasion_json(sample.occasion),
-                     sample.before, sample.after, sample.next_pc,
-                     list(sample.entries, [](const PathTable::Entry& entry) {
+  return fmt::format(R"({{{},"before":{},"after":{},"split":{},"next":{},"stack":{}}})",
+                     occasion_json(sample.occasion), sample.before, sample.after, sample.split,
+                     sample.next_pc, list(sample.entries, [](const PathTable::Entry& entry) {
                        return fmt::format("[{},{},{},{}]", static_cast<unsigned>(entry.kind), entry.target,
                                           entry.lanes, entry.other);
                      }));
@@ -116,11 +107,14 @@ std::string instructions_json(const LaunchProfile& launch) {
     const std::size_t pc = &profile - launch.instructions.data();
     const bool keep = weight(profile) > least || (weight(profile) == least && sampled < kMaxSampled);
     if (keep && !(profile.accesses.empty() && profile.branches.empty())) ++sampled;
-    return fmt::format("[{},{},{},{},{},{},{},{},{},{},{},{},{}]", pc, profile.executions,
-                       profile.active_lanes, profile.working_lanes, profile.requests, profile.sectors,
-                       profile.least_sectors, profile.wavefronts, profile.least_wavefronts, profile.splits,
-                       numbers(profile.cycles),
-                       keep ? accesses_json(launch.kernel->code[pc], profile.accesses) : "[]",
+    // In the order of TALLIES in page/model.js.
+    const std::uint64_t turns = std::min(profile.replays, profile.same_word_turns);
+    const std::array tallies{profile.executions, profile.active_lanes,    profile.working_lanes,
+                             profile.requests,   profile.sectors,         profile.least_sectors,
+                             profile.wavefronts, profile.replays - turns, turns,
+                             profile.splits,     profile.awaited,         profile.stranded};
+    return fmt::format("[{},{},{},{},{}]", pc, fmt::join(tallies, ","), numbers(profile.cycles),
+                       keep ? accesses_json(profile.accesses) : "[]",
                        keep ? list(profile.branches, branch_json) : "[]");
   });
 }
@@ -181,11 +175,11 @@ std::string gpu_json(const GpuConfig& config) {
   const SharedMemoryConfig& shared = config.lsu.shared;
   return fmt::format(
       R"({{"name":{},"product":{},"sms":{},"schedulers":{},"issueInterval":{},"clockHz":{},"lockstep":{},)"
-      R"("banks":{},"halfWarps":{},"wavefrontCycles":{},"bySectors":{},"hasL1":{},"hasL2":{},"l2Peak":{},)"
+      R"("banks":{},"wavefrontCycles":{},"bySectors":{},"hasL1":{},"hasL2":{},"l2Peak":{},)"
       R"("dramPeak":{},"peaks":{},"states":{}}})",
       json_text(config.name), json_text(config.chip.product), config.chip.sms, config.sm.issue.schedulers,
       config.sm.issue.interval, 1e6 * config.chip.sm_clock_mhz, config.sm.divergence == Divergence::kLockstep,
-      shared.banks, shared.half_warps, shared.wavefront_cycles, config.lsu.coalescing == Coalescing::kSectors,
+      shared.banks, shared.wavefront_cycles, config.lsu.coalescing == Coalescing::kSectors,
       config.memory.l1.bytes != 0, l2.caches_global, 1e6 * l2.clock_mhz * l2.slices * l2.read_rate,
       config.memory.dram_bytes_per_second(), object(peak_operations(config)), list(states, json_text));
 }
@@ -196,7 +190,7 @@ std::string kernel_json(const Kernel& kernel) {
     const Origin& origin = kernel.origins[instruction.origin];
     const auto source = std::ranges::find(sources, origin.source_file, &SourceExcerpt::file);
     return fmt::format(R"([{},"{}",{},{},{},{}])", json_text(disassemble(instruction, kernel)),
-                       kind_of(instruction), access_bytes(instruction), origin.ptx_line,
+                       kind_of(instruction), bytes_per_address(instruction), origin.ptx_line,
                        source == sources.end() ? -1 : source - sources.begin(), origin.source_line);
   });
   return fmt::format(R"({{"name":{},"code":{},"ptx":{},"sources":{}}})",

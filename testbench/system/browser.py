@@ -87,10 +87,18 @@ class Browser:
         )
 
     def open(self, path):
+        self.load("Page.navigate", url=path.as_uri())
+
+    def load(self, method, **params):
         self.events.clear()
-        self.send("Page.navigate", url=path.as_uri())
+        self.send(method, **params)
         while not any(event["method"] == "Page.loadEventFired" for event in self.events):
             self.receive()
+
+    def leave_and_go_back(self):
+        history = self.send("Page.getNavigationHistory")
+        self.load("Page.navigate", url="data:text/html,elsewhere")
+        self.load("Page.navigateToHistoryEntry", entryId=history["entries"][history["currentIndex"]]["id"])
 
     def evaluate(self, expression):
         answer = self.send("Runtime.evaluate", expression=expression, returnByValue=True)

@@ -5,7 +5,7 @@ import tempfile
 from collections import Counter
 
 from browser import Browser
-from harness import ROOT, SAXPY, Scratch, churn, needs
+from harness import KERNELS, ROOT, SAXPY, Scratch, churn, needs
 
 DEMO = ROOT / "testbench/kernels/demo/case.toml"
 EXPERIMENTS = ROOT / "testbench/kernels/experiments"
@@ -102,7 +102,7 @@ class LogAndTimelineTest(Scratch):
 
 
 @needs("chromium")
-class ReportLongTest(Scratch):
+class InBrowser(Scratch):
     @classmethod
     def setUpClass(cls):
         cls.page = Browser(cls.enterClassContext(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
@@ -116,6 +116,14 @@ class ReportLongTest(Scratch):
         self.page.open(self.folder / "report.html")
         return launches
 
+    def choose_launch(self, index):
+        self.page.evaluate(
+            f"byId('launch-choice').selectedIndex = {index};"
+            "byId('launch-choice').dispatchEvent(new Event('change'))"
+        )
+
+
+class ReportLongTest(InBrowser):
     def view(self):
         return [int(end) for end in self.page.evaluate("byId('timeline').dataset.view").split(":")]
 
@@ -210,10 +218,7 @@ class ReportLongTest(Scratch):
 
     def test_it_offers_each_launch_and_says_why_a_run_stopped(self):
         launches = self.report(self.case(SAXPY + SAXPY[SAXPY.index("[[launch]]"):]))
-        self.page.evaluate(
-            "byId('launch-choice').selectedIndex = 1;"
-            "byId('launch-choice').dispatchEvent(new Event('change'))"
-        )
+        self.choose_launch(1)
         self.assertEqual(number(self.page.text("#figure-cycles")), launches[1]["cycles"])
         self.report(*churn(1), "--max-cycles", 5000, status=3)
         self.assertIn("partial", self.page.text("#notices"))
@@ -226,3 +231,89 @@ class ReportLongTest(Scratch):
         self.assertEqual(number(self.page.text("#figure-instructions")), stats["warp_instructions"])
         self.page.click("#timeline", x=0.9, y=0.9)
         self.assertIn("--trace-cycles", self.page.text("#timeline-caption"))
+
+
+class ReportAdviceLongTest(InBrowser):
+    def advice(self, name, value, *options, block=64, status=0):
+        """Runs a kernel of advice.cu on one SM."""
+        (stats,) = self.report(KERNELS / "advice.ptx", "--kernel", name, "--block", block, "--arg",
+                               "data=u32:8192:iota", "--arg", value, "--set", "chip.sms=1", *options,
+                               status=status)
+        return stats
+
+    def inspect(self, line):
+        self.page.click("#source tr[data-line]", holding=line)
+        return self.page.text("#inspector")
+
+    def test_a_latency_links_to_the_load_that_arrives_last(self):
+        self.advice("two_loads", 33, "--cold")
+        self.assertEqual(self.page.text("#verdict h2"), "Limited by memory latency")
+        self.assertIn("takes 32 sectors a request", self.page.text("#verdict p"))
+        self.inspect("near + far")
+        self.page.click("#verdict p .link")
+        self.assertIn("far = data[", self.page.text("#source .picked"))
+        self.assertIn("LDG", self.page.text("#inspector .choices [aria-pressed=true]"))
+        self.assertIn("32 sectors.", self.page.text("#inspector"))
+
+    def test_a_shared_latency_links_to_its_load_too(self):
+        self.advice("shared_chase", 200)
+        self.assertEqual(self.page.text("#verdict h2"), "Limited by shared memory latency")
+        self.assertIn("LDS", self.page.text("#inspector .choices [aria-pressed=true]"))
+
+    def test_atomics_on_one_word_are_told_from_bank_conflicts(self):
+        for stride, limit in (0, "atomics on one word"), (32, "bank conflicts"):
+            stats = self.advice("shared_atomics", stride, block=256)
+            self.assertEqual(self.page.text("#verdict h2"), f"Limited by {limit}")
+            self.assertEqual("conflict" in self.page.text("#verdict"), stride != 0)
+            self.assertEqual(number(self.page.text("#source tfoot .conflicts")), 31 * 8 * 32 if stride else 0)
+            self.assertEqual(stats["shared_atomic_conflicts"], 31 * 8 * 32 if stride else 0)
+            self.assertEqual(self.turns_of_each_group(), [32])
+
+    def test_global_atomics_on_one_word_are_not_called_uncoalesced(self):
+        for stride in 0, 32:
+            self.advice("global_atomics", stride)
+            self.assertEqual("ncoalesced" in self.page.text("#verdict"), stride != 0)
+
+    def turns_of_each_group(self):
+        return self.page.evaluate("[...document.querySelectorAll('.group')].map(e => +e.dataset.turns)")
+
+    def test_wide_loads_draw_the_groups_that_were_served(self):
+        for gpu, expected in (
+            ("h100", {"own": [1] * 4, "paired": [1] * 2, "spread": [2] * 2, "narrow": [1]}),
+            ("gt200", {"own": [2] * 4}),
+        ):
+            stats = self.advice("wide_loads", 2, "--gpu", gpu)
+            for name, turns in expected.items():
+                with self.subTest(name, gpu=gpu):
+                    self.assertIn(f"{sum(turns)} wavefront", self.inspect(f" {name} = "))
+                    self.assertEqual(self.turns_of_each_group(), turns)
+            self.assertEqual(number(self.page.text("#source tfoot .conflicts")),
+                             stats["shared_load_conflicts"] + stats["shared_store_conflicts"])
+
+    def test_a_stopped_launch_has_sane_means(self):
+        stats = self.advice("stray_store", 1 << 20, block=1024, status=3)
+        text = self.inspect("* stride] =")
+        self.assertRegex(text, r"\d+ warps still waited")
+        wait = number(re.search(r"global memory ([\d,]+)", text)[1])
+        self.assertTrue(100 < wait < stats["cycles"], wait)
+        self.assertEqual(set(self.page.texts("#source tr[data-line] .lanes")), {"32"})
+        # Here the stop catches accesses that the LSU has not served yet.
+        self.advice("shared_atomics", 32, "--max-cycles", 2500, block=256, status=3)
+        self.assertIn("takes 32 in place of 1;", self.page.text("#verdict"))
+
+    def test_a_switch_of_path_is_not_a_split(self):
+        self.advice("two_loops", 200, block=32)
+        for line in "++even", "++odd":
+            self.assertNotIn("split", self.inspect(line))
+            self.assertIn("A switch of path", self.page.text("#inspector .outcome"))
+        self.assertIn("split a warp 1 time.", self.inspect("threadIdx.x % 2"))
+        self.assertIn("A split", self.page.text("#inspector .outcome"))
+
+    def test_after_going_back_the_menu_and_the_page_agree(self):
+        launches = self.report(self.case(SAXPY + SAXPY[SAXPY.index("[[launch]]"):].replace("[4]", "[1]")))
+        for index in 0, 1:
+            self.choose_launch(index)
+            self.page.leave_and_go_back()
+            self.assertEqual(self.page.evaluate("byId('launch-choice').selectedIndex"), index)
+            self.assertEqual(number(self.page.text("#figure-instructions")),
+                             launches[index]["warp_instructions"])

@@ -10,46 +10,57 @@ const addressOf = (sample, offset) => `0x${(BigInt(sample.base) + BigInt(offset)
 const wire = (x1, y1, x2, y2, stroke) => svg('path', {fill: 'none', stroke, 'stroke-opacity': 0.6,
   d: `M${x1} ${y1}C${x1} ${(y1 + y2) / 2} ${x2} ${(y1 + y2) / 2} ${x2} ${y2}`});
 
-// The lanes that are served together. Only within such a group can two lanes conflict.
-function laneGroups(sample, bytes) {
-  const size = GPU.halfWarps ? 16 : Math.min(WARP_SIZE, 4 * WARP_SIZE / bytes);
-  return [...groupBy(lanesOf(sample.lanes), lane => Math.floor(lane / size)).values()];
+// The lanes that were served together. Only within such a group can two lanes conflict.
+const laneGroups = sample => [...groupBy(lanesOf(sample.lanes), lane => Math.floor(lane / sample.group)).values()];
+
+// The turns that each bank takes for some lanes. One turn serves all the lanes that want a word, unless it is an
+// atomic's.
+function bankColumns(sample, lanes, bytes) {
+  const base = Number(BigInt(sample.base) / 4n % BigInt(GPU.banks));
+  const wants = lanes.flatMap(lane => upTo(Math.ceil(bytes / 4)).map(part =>
+    ({lane, word: Math.floor(sample.offsets[lane] / 4) + part})));
+  return [...groupBy(wants, want => (base + want.word) % GPU.banks)].map(([bank, same]) => {
+    const words = groupBy(same, want => want.word);
+    const turns = [...words].flatMap(([word, sharers]) => {
+      const sharing = sharers.map(want => want.lane);
+      const plain = words.size > 1 ? COLOURS.bad : sharing.length > 1 ? COLOURS.accent : COLOURS.good;
+      if (!sample.atomic || sharing.length === 1) return [{word, lanes: sharing, colour: plain}];
+      return sharing.map((lane, index) => ({word, lanes: [lane], colour: !index && words.size > 1 ? plain : COLOURS.warn}));
+    });
+    return {bank, turns};
+  });
 }
 
-// Each bank is a column of the different words that are wanted from it.
+// Each bank is a column of its turns.
 function bankPicture(sample, bytes) {
   const LANES = 16, BANKS = 92;
-  const base = Number(BigInt(sample.base) / 4n % BigInt(GPU.banks));
   const width = WIDE / GPU.banks;
-  const groups = laneGroups(sample, bytes).map(lanes => {
-    const wants = lanes.flatMap(lane => upTo(Math.ceil(bytes / 4)).map(part =>
-      ({lane, word: Math.floor(sample.offsets[lane] / 4) + part})));
-    const banks = [...groupBy(wants, want => (base + want.word) % GPU.banks)].map(([bank, same]) =>
-      ({bank, words: [...groupBy(same, want => want.word)]}));
-    return {banks, depth: Math.max(...banks.map(({words}) => words.length))};
+  const groups = laneGroups(sample).map(lanes => {
+    const banks = bankColumns(sample, lanes, bytes);
+    return {banks, depth: Math.max(...banks.map(({turns}) => turns.length))};
   });
   const height = clamp(Math.floor(190 / sum(groups, group => group.depth)), 6, CELL);
   let top = BANKS + 16;
   const drawn = groups.map(({banks, depth}) => {
     const y = top;
     top += depth * height + 5;
-    return [box(0, y, WIDE, depth * height, '#f3f5f8'), banks.map(({bank, words}) => words.map(([word, wants], turn) => {
-      const colour = words.length > 1 ? COLOURS.bad : wants.length > 1 ? COLOURS.accent : COLOURS.good;
-      const lanes = wants.map(want => want.lane);
-      return [lanes.map(lane => wire((lane + 0.5) * CELL, LANES + CELL, (bank + 0.5) * width, BANKS, colour)),
+    return svg('g', {class: 'group', 'data-turns': depth}, box(0, y, WIDE, depth * height, '#f3f5f8'),
+      banks.map(({bank, turns}) => turns.map(({word, lanes, colour}, turn) => [
+        lanes.map(lane => wire((lane + 0.5) * CELL, LANES + CELL, (bank + 0.5) * width, BANKS, colour)),
         box(bank * width, y + turn * height, width - 1, height - 1, colour,
-          `bank ${bank}, address ${addressOf(sample, 4 * word)}: lane ${lanes.join(', ')}`)];
-    }))];
+          `bank ${bank}, address ${addressOf(sample, 4 * word)}: lane ${lanes.join(', ')}`)])));
   });
   return [
     html('h3', {}, 'Lanes to banks'),
     picture(WIDE, top, 'Lanes to banks', laneNumbers(0, 11, CELL), laneCells(0, LANES, CELL, sample.lanes, '#44546a'), drawn,
       upTo(GPU.banks).map(bank => label((bank + 0.5) * width, BANKS + 11, bank, {'text-anchor': 'middle', 'font-size': 8.5}))),
-    legend([{text: 'alone in its bank', colour: COLOURS.good}, {text: 'broadcast', colour: COLOURS.accent},
+    legend([{text: 'alone in its bank', colour: COLOURS.good},
+      sample.atomic ? {text: 'same word, in turn', colour: COLOURS.warn} : {text: 'broadcast', colour: COLOURS.accent},
       {text: 'conflict', colour: COLOURS.bad}]),
     html('p', {}, html('b', {}, `${counted(sample.wavefronts, 'wavefront')}. `), 'Lanes are at the top, and below ' +
-      'each bank are the words wanted from it. A bank gives one word at a time, so ' +
-      `the tallest column sets the cost${groups.length > 1 ? ' of each group of lanes that is served together' : ''}.`),
+      `each bank are the words wanted from it. A bank ${sample.atomic ? "does one lane's update" : 'gives one word'} ` +
+      'at a time, so the tallest column sets the cost' +
+      `${groups.length > 1 ? ` of each group of ${sample.group} lanes that is served together` : ''}.`),
   ];
 }
 
@@ -62,6 +73,7 @@ function sectorPicture(sample, bytes) {
   const width = Math.min(112, (WIDE - 1 - sum(gaps)) / sectors.length);
   const used = new Set(lanes.map(lane => sample.offsets[lane])).size * bytes;
   const colour = used > SECTOR_BYTES * sample.sectors / 2 ? COLOURS.good : COLOURS.bad;
+  const surplus = sample.atomic ? '; lanes that update the same word go one after another' : '; this GPU moves more than those';
   let right = (WIDE - width * sectors.length - sum(gaps)) / 2;
   const drawn = sectors.map(([sector, members], index) => {
     const x = right + gaps[index];
@@ -80,7 +92,7 @@ function sectorPicture(sample, bytes) {
       laneCells(0, LANES, CELL, sample.lanes, '#44546a'), drawn),
     html('p', {}, html('b', {}, `${counted(sample.sectors, 'sector')}. `),
       `The lanes use ${whole(used)} of the ${whole(SECTOR_BYTES * sample.sectors)} bytes that move. Each lane points to a ` +
-      `32-byte sector, filled where it is used${sample.sectors > sectors.length ? '; this GPU moves more than those' : ''}.`),
+      `32-byte sector, filled where it is used${sample.sectors > sectors.length ? surplus : ''}.`),
   ];
 }
 
@@ -91,6 +103,20 @@ function accessPicture(instruction, sample) {
   }
   if (sample.sectors) return sectorPicture(sample, instruction.bytes);
   return sample.wavefronts > 0 && bankPicture(sample, instruction.bytes);
+}
+
+// What a control instruction did to the lanes that run: the name on its button, and a sentence.
+function branchOutcome({before, after, split}) {
+  const lanes = mask => counted(lanesOf(mask).length, 'lane');
+  const change = `${lanesOf(before).length} → ${lanes(after)}`;
+  if (split) return [`split: ${change}`, `A split: these ${lanes(before)} go different ways, and the paths take turns.`];
+  if (before === after) return ['no change', 'The same lanes go on together.'];
+  if (!after) return [`stop: ${lanes(before)}`, 'These lanes end or wait, and no other path can run.'];
+  if (!(before & after)) {
+    return ['switch of path', 'A switch of path: these lanes wait or end together, and others take their turn.'];
+  }
+  return before & ~after ? [change, 'Some of these lanes end or wait here.'] :
+    [`join: ${change}`, 'Lanes that waited join these.'];
 }
 
 function branchPicture(sample) {
@@ -104,6 +130,7 @@ function branchPicture(sample) {
   return [
     html('h3', {}, 'Active lanes'),
     masks([['before', sample.before, '#44546a'], [sample.after ? `after, from pc ${sample.next}` : 'after', sample.after, COLOURS.good]]),
+    html('p', {class: 'outcome'}, branchOutcome(sample)[1]),
     html('h3', {}, 'The branch-sync stack afterwards, top first'),
     stack.length ? masks(stack) : html('p', {class: 'faint'}, 'Empty.'),
   ];
@@ -124,7 +151,7 @@ function sampleChooser(samples, first, nameOf, draw) {
 }
 
 function showInspector(launch, line, instruction, onPick) {
-  const {accesses, branches, executions} = instruction;
+  const {accesses, branches, executions, stranded, awaited} = instruction;
   const waits = SHOWN_STATES.filter(state => state.index !== ISSUING && instruction.cycles[state.index] > 0)
     .sort((a, b) => instruction.cycles[b.index] - instruction.cycles[a.index]).slice(0, 3);
   const choices = html('div', {class: 'choices'}, line.instructions.slice(0, 500).map(each =>
@@ -133,13 +160,16 @@ function showInspector(launch, line, instruction, onPick) {
     html('h3', {}, `Machine code of ${placeOf(launch, instruction)}`), choices,
     html('p', {}, `Executed ${counted(executions, 'time')}`,
       instruction.splits > 0 && `, and split a warp ${counted(instruction.splits, 'time')}`, '. ',
-      executions > 0 && waits.length > 0 && `Mean cycles waited before it: ${waits.map(state =>
-        `${state.name} ${brief(instruction.cycles[state.index] / executions)}`).join(', ')}.`),
+      stranded > 0 && `${counted(stranded, 'warp')} still waited for it when the run stopped. `,
+      executions + stranded > 0 && waits.length > 0 && `Mean cycles waited before it: ${waits.map(state =>
+        `${state.name} ${brief(instruction.cycles[state.index] / (executions + stranded))}`).join(', ')}. `,
+      awaited > 0 && `Waiting for its value takes ${percent(awaited / launch.total.time)} of all warps' time.`),
     accesses.length > 0 && sampleChooser(accesses, accesses[0],
       each => each.sectors ? counted(each.sectors, 'sector') : counted(each.wavefronts, 'wavefront'),
       each => accessPicture(instruction, each)),
-    branches.length > 0 && sampleChooser(branches, branches.find(each => each.before !== each.after) ?? branches[0],
-      each => `${lanesOf(each.before).length} → ${lanesOf(each.after).length} lanes`, branchPicture));
+    branches.length > 0 && sampleChooser(branches,
+      branches.find(each => each.split) ?? branches.find(each => each.before !== each.after) ?? branches[0],
+      each => branchOutcome(each)[0], branchPicture));
   const chosen = choices.querySelector('[aria-pressed="true"]');
   if (chosen) choices.scrollTop = chosen.offsetTop - choices.offsetTop - 40;
 }

@@ -47,12 +47,18 @@ function start() {
   ].filter(Boolean).map(text => html('p', {class: 'notice'}, text)));
   if (!launches.length) return;
 
-  const first = launches.find(each => !each.finished) ?? largest(launches, each => each.cycles);
+  // The history keeps the choice for Back and Reload. The browser must not restore the menu alone: see its autocomplete.
+  const first = launches.find(each => each.number === history.state?.launch) ??
+    launches.find(each => !each.finished) ?? largest(launches, each => each.cycles);
   const chooser = show('launch-choice', launches.map(each => html('option', {},
     `launch ${each.number}: ${REPORT.kernels[each.kernel].name.slice(0, 60)}, ${counted(each.cycles, 'cycle')}`)));
   chooser.selectedIndex = launches.indexOf(first);
   chooser.hidden = launches.length === 1;
-  chooser.addEventListener('change', () => showLaunch(launches[chooser.selectedIndex]));
+  chooser.addEventListener('change', () => {
+    const chosen = launches[chooser.selectedIndex];
+    showLaunch(chosen);
+    history.replaceState({launch: chosen.number}, '');
+  });
   byId('main').hidden = false;
   showLaunch(first);
 }

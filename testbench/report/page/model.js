@@ -31,11 +31,11 @@ const lanesOf = mask => upTo(WARP_SIZE).filter(lane => mask >>> lane & 1);
 
 // The columns of an instruction's row, which add up over a line.
 const TALLIES = ['executions', 'activeLanes', 'workingLanes', 'requests', 'sectors', 'leastSectors', 'wavefronts',
-  'leastWavefronts', 'splits'];
+  'conflicts', 'sameWordTurns', 'splits', 'awaited', 'stranded'];
 
 function totalOf(instructions) {
   const total = {cycles: STATES.map(({index}) => sum(instructions, each => each.cycles[index]))};
-  for (const key of [...TALLIES, 'time', 'conflicts', 'wastedSectors', 'lineRequests', 'bankRequests']) {
+  for (const key of [...TALLIES, 'time', 'wastedSectors', 'lineRequests', 'bankRequests']) {
     total[key] = sum(instructions, each => each[key]);
   }
   return total;
@@ -51,7 +51,6 @@ function unpackInstructions(kernel, rows) {
     each.lineRequests = each.sectors ? each.requests : 0;
     each.bankRequests = each.wavefronts ? each.requests : 0;
     each.wastedSectors = Math.max(0, each.sectors - each.leastSectors);
-    each.conflicts = Math.max(0, each.wavefronts - each.leastWavefronts);
     return each;
   });
 }

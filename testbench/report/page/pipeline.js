@@ -78,8 +78,8 @@ function showPipeline(launch, picked, onPick) {
       span(issue.start, issue.end, y, 15, STATES[ISSUING].colour, 'issues'));
   });
   const axis = [
-    folds.map(([from, to]) => [box(xOf(from), TOP - 4, xOf(to) - xOf(from), height, '#f3f5f8'),
-      label((xOf(from) + xOf(to)) / 2, 13, `… ${whole(to - from)} …`, {'text-anchor': 'middle'})]),
+    folds.map(([from, to]) => [box(xOf(from), TOP - 4, xOf(to) - xOf(from), height, '#f3f5f8', counted(to - from, 'cycle')),
+      xOf(to) - xOf(from) >= 48 && label((xOf(from) + xOf(to)) / 2, 13, `… ${whole(to - from)} …`, {'text-anchor': 'middle'})]),
     marks.map(mark => [rule(xOf(mark), 4, xOf(mark), height, COLOURS.rule),
       label(xOf(mark) + 3, 13, whole(mark), {class: 'faint'})])];
   show('pipeline-caption', `${stay.block ? warpName(stay) : 'A warp'}, in slot ${picked.slot}. Thin lines are its ` +

@@ -39,7 +39,7 @@ class SourceView {
     ['Executed', 72, 'Warp instructions.'],
     ['Lanes', 46, 'The mean number of lanes that do work, of 32.'],
     ['Sectors', 68, '32-byte sectors of global and local memory. Red if they could be half as many.'],
-    ['Conflicts', 68, 'Wavefronts of shared memory beyond the fewest that could carry the data.'],
+    ['Conflicts', 68, 'Wavefronts of shared memory that were added because lanes wanted different words of one bank.'],
     ['Warp time', 124, 'Where warps spend their cycles, coloured as in the timeline. A wait counts against the ' +
       'instruction that cannot issue.'],
   ];
@@ -128,7 +128,7 @@ class SourceView {
 
 // Of some instructions, the one that has most to show.
 function mostTelling(instructions) {
-  const measures = [each => each.conflicts + each.wastedSectors, each => each.splits,
+  const measures = [each => each.conflicts + each.sameWordTurns + each.wastedSectors, each => each.splits,
     each => each.sectors + each.wavefronts, each => each.branches.length];
   return largest(instructions, measures.find(measure => instructions.some(measure)) ?? (each => each.time));
 }

@@ -14,6 +14,7 @@ function showSummary(launch, pick) {
       html('p', {}, 'This page shows it up to the stop.'),
     html('ul', {}, others.map(finding => html('li', {}, html('b', {}, `${finding.title}. `), finding.text, link(finding)))));
 
+  byId('limits').parentElement.hidden = !launch.smCycles;
   show('limits', meters(limitsOf(launch).map(limit => ({...limit, text: percent(Math.min(1, limit.share)),
     colour: limit.share >= SATURATED ? COLOURS.bad : COLOURS.accent}))));
 

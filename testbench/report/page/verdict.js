@@ -36,8 +36,16 @@ function wasteOf(launch) {
     waste.conflicts = {worst, title: 'Bank conflicts', text:
       'Lanes that want different words of one shared-memory bank must take turns, called wavefronts, and ' +
       `${percent(total.conflicts / total.wavefronts)} of all wavefronts are such extra turns. The worst access takes ` +
-      `${brief(worst.wavefronts / worst.requests)} in place of ${brief(worst.leastWavefronts / worst.requests)}; ` +
+      `${brief(worst.wavefronts / worst.requests)} in place of ${brief((worst.wavefronts - worst.conflicts) / worst.requests)}; ` +
       "padding the array's rows often cures this."};
+  }
+  if (total.sameWordTurns > 0.25 * total.wavefronts) {
+    const worst = largest(instructions, each => each.sameWordTurns);
+    waste.contention = {worst, title: 'Atomics on one word', text:
+      'Lanes that update the same word of shared memory must take turns, called wavefronts, and ' +
+      `${percent(total.sameWordTurns / total.wavefronts)} of all wavefronts are such extra turns. The worst atomic takes ` +
+      `${brief(worst.wavefronts / worst.requests)}. Padding cannot help: combine the lanes' values first, or spread ` +
+      'them over several copies of the word.'};
   }
   if (total.wastedSectors > 0.4 * total.sectors) {
     const worst = largest(instructions, each => each.wastedSectors);
@@ -94,6 +102,22 @@ function saturationVerdict(launch, limit) {
   }
 }
 
+const LONG_LOADS = ['global', 'local', 'generic', 'texture'];
+
+// The load for whose value warps spend most time in this state, if it is a wait for one.
+function awaitedLoad(launch, state) {
+  if (!['long_memory', 'short_memory'].includes(state.key)) return undefined;
+  const loads = launch.instructions.filter(each =>
+    each.awaited > 0 && LONG_LOADS.includes(each.kind) === (state.key === 'long_memory'));
+  return largest(loads, each => each.awaited);
+}
+
+function loadCost(load) {
+  const [count, unit] = load.sectors ? [load.sectors, 'sector'] : [load.wavefronts, 'wavefront'];
+  const mean = brief(ratio(count, load.requests));
+  return count ? ` The load that they wait for longest takes ${mean} ${unit}${mean === '1' ? '' : 's'} a request.` : '';
+}
+
 // With no resource near its peak, the warps are waiting: for what?
 function waitingVerdict(launch, state) {
   const warps = `an SM holds ${brief(launch.residentWarps)} warps on average`;
@@ -112,11 +136,13 @@ function waitingVerdict(launch, state) {
     fence: ['Fences', 'at fences, or waiting for asynchronous copies'],
     sleep: ['Sleeping', 'asleep'],
   }[state.key];
-  return {title, worst: largest(launch.instructions, each => each.cycles[state.index]),
-    text: `No unit is near its peak. Warps spend ${percent(launch.timeShare(state.key))} of their time ${cause}.`};
+  const load = awaitedLoad(launch, state);
+  return {title, worst: load ?? largest(launch.instructions, each => each.cycles[state.index]), text:
+    `No unit is near its peak. Warps spend ${percent(launch.timeShare(state.key))} of their time ${cause}.` +
+    (load ? loadCost(load) : '')};
 }
 
-// Returns the main limit, and the other findings.
+// Returns the main limit, and the other findings. A stopped launch gets no headline, so it keeps them all.
 function verdictOf(launch) {
   const [limit] = limitsOf(launch);
   const waste = wasteOf(launch);
@@ -124,10 +150,12 @@ function verdictOf(launch) {
     state => launch.timeShare(state.key));
   const saturated = limit.share >= SATURATED;
   const cause = saturated ? limit.key : wait.key;
-  const conflictShare = ratio(launch.total.conflicts * GPU.wavefrontCycles, launch.smCycles);
-  const root = (conflictShare >= 0.3 && (!saturated || cause === 'shared') && waste.conflicts) ||
+  const {conflicts, sameWordTurns} = launch.total;
+  const replayShare = ratio((conflicts + sameWordTurns) * GPU.wavefrontCycles, launch.smCycles);
+  const replays = sameWordTurns > conflicts ? waste.contention : waste.conflicts;
+  const root = (replayShare >= 0.3 && (!saturated || cause === 'shared') && replays) ||
     (['l2', 'memory_queue'].includes(cause) && waste.scattered) ||
     (['issue', 'pipe', 'dependency', 'unit_busy', 'branch'].includes(cause) && waste.divergence);
   const main = root || (saturated ? saturationVerdict(launch, limit) : waitingVerdict(launch, wait));
-  return {main, others: Object.values(waste).filter(finding => finding !== main)};
+  return {main, others: Object.values(waste).filter(finding => finding !== main || !launch.finished)};
 }
