@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <fmt/core.h>
 
+#include "isa/common/bits.h"
+#include "isa/compiler/pipeline.h"
 #include "systemc/gpu/occupancy.h"
 
 namespace heddle {
@@ -53,6 +55,29 @@ void check_shape(const GpuConfig& config, const Kernel& kernel, const LaunchShap
   }
 }
 
+// Offers only the remedies that would work.
+std::string explain_too_few_registers(const GpuConfig& config, const BlockNeeds& needs) {
+  const RegisterFileConfig& file = config.sm.registers;
+  const std::uint32_t charged_threads = round_up(needs.threads, file.warp_unit * kWarpSize);
+  const std::uint32_t taken = footprint_of(config, {charged_threads, needs.registers, 0}).registers;
+  std::string text =
+      fmt::format("a block does not fit: {} threads of {} registers take {}, and an SM of {} has {}",
+                  needs.threads, needs.registers, taken, config.name, file.count);
+  const std::uint32_t most_threads = largest_block(config, needs.registers);
+  if (file.warp_unit > 1 && (most_threads == 0 || charged_threads - needs.threads >= kWarpSize)) {
+    text += fmt::format("\n  note: registers are handed out for {} warps at a time{}", file.warp_unit,
+                        most_threads == 0 ? ", and not even the smallest block fits" : "");
+  }
+  text += "\n  note: ";
+  if (most_threads != 0) text += fmt::format("use at most {} threads in a block, or ", most_threads);
+  for (std::uint32_t registers = needs.registers; registers >= kLeastRegisterLimit; --registers) {
+    if (largest_block(config, registers) < needs.threads) continue;
+    text += fmt::format("give --max-registers {}, or ", registers);
+    break;
+  }
+  return text + fmt::format("raise sm.registers.count to {}", taken);
+}
+
 }  // namespace
 
 Occupancy check_launch(const GpuConfig& config, const Kernel& kernel, const LaunchShape& shape) {
@@ -81,13 +106,8 @@ Occupancy check_launch(const GpuConfig& config, const Kernel& kernel, const Laun
                          static_cast<std::uint32_t>(shared_bytes)};
   const BlockFootprint block = footprint_of(config, needs);
   Occupancy occupancy = occupancy_of(config, needs);
-  if (occupancy.blocks_per_sm == 0 && occupancy.limit == "registers") {
-    refuse(Cause::kResources, kernel,
-           fmt::format("a block does not fit: {} threads of {} registers take {}, and an SM of {} has {}\n"
-                       "  note: use at most {} threads in a block, or lower --max-registers",
-                       needs.threads, needs.registers, block.registers, config.name,
-                       config.sm.registers.count, largest_block(config, needs.registers)));
-  }
+  if (occupancy.blocks_per_sm == 0 && occupancy.limit == "registers")
+    refuse(Cause::kResources, kernel, explain_too_few_registers(config, needs));
   if (occupancy.blocks_per_sm == 0) {
     refuse(Cause::kResources, kernel,
            fmt::format(
