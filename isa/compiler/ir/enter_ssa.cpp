@@ -1,3 +1,4 @@
+#include <queue>
 #include <utility>
 
 #include "isa/compiler/ir/flow.h"
@@ -8,59 +9,96 @@
 namespace heddle::ir {
 namespace {
 
-std::vector<BlockList> dominance_frontiers(const Procedure& procedure, const Flow& flow) {
-  std::vector<BlockList> frontiers(procedure.blocks.size());
-  for (const BlockId join : flow.order) {
-    for (BlockId runner : procedure.blocks[join].predecessors) {
-      for (; runner != flow.dominator[join]; runner = flow.dominator[runner]) {
-        if (!frontiers[runner].empty() && frontiers[runner].back() == join) break;
-        frontiers[runner].push_back(join);
-      }
-    }
-  }
-  return frontiers;
-}
+// Finds a variable's iterated dominance frontier as Sreedhar and Gao do, from its deepest writer up. It walks
+// only where the variable is live, and keeps no frontiers, which grow with the square of the loops' depth.
+class PhiPlacer {
+ public:
+  PhiPlacer(Procedure& procedure, const Flow& flow)
+      : procedure_(procedure),
+        flow_(flow),
+        liveness_(procedure),
+        placed_(procedure.blocks.size(), kAbsent),
+        walked_(placed_) {}
 
-// Until it is renamed, a phi's result and inputs all name the variable.
-void place_phis(Procedure& procedure, const Flow& flow) {
-  const Liveness liveness(procedure);
-  std::vector<bool> crosses(procedure.value_count());
-  for (const ValueList& live : liveness.live_in) {
-    for (const Value value : live) crosses[value] = true;
-  }
-  std::vector<BlockList> writers(procedure.value_count());
-  for (const BlockId id : flow.order) {
-    for (Node* node : procedure.blocks[id].code) {
-      node->for_each_result([&](const Operand& result) {
-        if (crosses[result.value]) writers[result.value].push_back(id);
-      });
-    }
-  }
-  const auto frontiers = dominance_frontiers(procedure, flow);
-  std::vector<Value> placed(procedure.blocks.size(), kAbsent);
-  for (Value value = 0; value < writers.size(); ++value) {
-    BlockList& work = writers[value];
-    while (!work.empty()) {
-      const BlockId writer = work.back();
-      work.pop_back();
-      for (const BlockId join : frontiers[writer]) {
-        if (std::exchange(placed[join], value) == value || !liveness.is_live_in(join, value)) continue;
-        Block& block = procedure.blocks[join];
-        const Operand variable = procedure.operand(value);
-        block.phis.push_back({variable, std::vector(block.predecessors.size(), variable)});
-        work.push_back(join);
+  void run() {
+    const std::vector<BlockList> writers = find_writers();
+    for (Value value = 0; value < writers.size(); ++value) {
+      // A lone writer that comes before every use needs no phi.
+      if (writers[value].size() == 1 && !liveness_.is_live_in(0, value)) continue;
+      for (const BlockId writer : writers[value]) roots_.emplace(flow_.dominator_depth[writer], writer);
+      while (!roots_.empty()) {
+        const BlockId root = roots_.top().second;
+        roots_.pop();
+        if (std::exchange(walked_[root], value) != value) walk_below(root, value);
       }
     }
   }
-}
+
+ private:
+  // Only for the variables that live from one block to another.
+  std::vector<BlockList> find_writers() {
+    std::vector<bool> crosses(procedure_.value_count());
+    for (const ValueList& live : liveness_.live_in) {
+      for (const Value value : live) crosses[value] = true;
+    }
+    std::vector<BlockList> writers(procedure_.value_count());
+    for (const BlockId id : flow_.order) {
+      for (Node* node : procedure_.blocks[id].code) {
+        node->for_each_result([&](const Operand& result) {
+          BlockList& blocks = writers[result.value];
+          if (crosses[result.value] && (blocks.empty() || blocks.back() != id)) blocks.push_back(id);
+        });
+      }
+    }
+    return writers;
+  }
+
+  void walk_below(BlockId root, Value value) {
+    for (work_ = {root}; !work_.empty();) {
+      const BlockId id = work_.back();
+      work_.pop_back();
+      for (const BlockId next : procedure_.blocks[id].successors) {
+        if (!liveness_.is_live_in(next, value)) continue;
+        if (flow_.dominator_depth[next] <= flow_.dominator_depth[root]) {
+          place(next, value);
+        } else if (std::exchange(walked_[next], value) != value) {
+          work_.push_back(next);
+        }
+      }
+    }
+  }
+
+  // Until it is renamed, a phi's result and inputs all name the variable.
+  void place(BlockId join, Value value) {
+    if (std::exchange(placed_[join], value) == value) return;
+    Block& block = procedure_.blocks[join];
+    const Operand variable = procedure_.operand(value);
+    block.phis.push_back({variable, std::vector(block.predecessors.size(), variable)});
+    roots_.emplace(flow_.dominator_depth[join], join);
+  }
+
+  Procedure& procedure_;
+  const Flow& flow_;
+  const Liveness liveness_;
+  std::vector<Value> placed_, walked_;  // for each block, the latest variable
+  std::priority_queue<std::pair<std::uint32_t, BlockId>> roots_;
+  std::vector<BlockId> work_;
+};
 
 class Renamer {
  public:
   explicit Renamer(Procedure& procedure)
       : procedure_(procedure),
         old_classes_(std::move(procedure.classes)),
-        current_(old_classes_.size(), kAbsent) {
+        current_(old_classes_.size(), kAbsent),
+        phi_inputs_(procedure.blocks.size()) {
     procedure.classes.clear();
+    for (Block& block : procedure.blocks) {
+      for (Phi& phi : block.phis) {
+        for (std::size_t index = 0; index < phi.inputs.size(); ++index)
+          phi_inputs_[block.predecessors[index]].push_back(&phi.inputs[index]);
+      }
+    }
   }
 
   void run(const Flow& flow) {
@@ -105,17 +143,13 @@ class Renamer {
       node->for_each_result([&](Operand& result) { define(result); });
     }
     if (block.condition.is_row()) use(block.condition);
-    for (const BlockId next_id : block.successors) {
-      Block& next = procedure_.blocks[next_id];
-      if (next.phis.empty()) continue;
-      const std::size_t index = next.predecessor_index(id);
-      for (Phi& phi : next.phis) use(phi.inputs[index]);
-    }
+    for (Operand* input : phi_inputs_[id]) use(*input);
   }
 
   Procedure& procedure_;
   std::vector<RegisterClass> old_classes_;
   std::vector<Value> current_;
+  std::vector<SmallVector<Operand*, 2>> phi_inputs_;  // that each block gives its successors
   std::vector<std::pair<Value, Value>> shadowed_;
 };
 
@@ -125,7 +159,7 @@ void enter_ssa(Procedure& procedure) {
   tidy_blocks(procedure);
   shape_loops(procedure);
   const Flow flow(procedure);
-  place_phis(procedure, flow);
+  PhiPlacer(procedure, flow).run();
   Renamer(procedure).run(flow);
 }
 

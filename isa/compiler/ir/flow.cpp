@@ -4,6 +4,8 @@
 #include <queue>
 #include <utility>
 
+#include "isa/compiler/ir/dominators.h"
+
 namespace heddle::ir {
 
 std::vector<BlockId> reverse_post_order(const Procedure& procedure) {
@@ -26,58 +28,39 @@ std::vector<BlockId> reverse_post_order(const Procedure& procedure) {
   return order;
 }
 
+Flow::Subtrees::Subtrees(std::size_t count, const std::vector<std::uint32_t>& order, auto parent_of)
+    : start_(count), size_(count, 1) {
+  for (std::size_t index = order.size(); index-- > 0;) {
+    if (const std::uint32_t parent = parent_of(order[index]); parent != kAbsent)
+      size_[parent] += size_[order[index]];
+  }
+  std::vector<std::uint32_t> next_child(count);
+  std::uint32_t next_root = 0;
+  for (const std::uint32_t id : order) {
+    std::uint32_t& next = parent_of(id) == kAbsent ? next_root : next_child[parent_of(id)];
+    start_[id] = std::exchange(next, next + size_[id]);
+    next_child[id] = start_[id] + 1;
+  }
+}
+
 Flow::Flow(const Procedure& procedure)
     : order(reverse_post_order(procedure)),
       position(procedure.blocks.size(), kAbsent),
-      dominator(position),
+      dominator(find_dominators(procedure)),
       dominator_depth(position.size()),
-      loop_of(position),
-      subtree_start_(position.size()),
-      subtree_size_(position.size(), 1) {
-  for (std::uint32_t index = 0; index < order.size(); ++index) position[order[index]] = index;
-  find_dominators(procedure);
+      loop_of(position) {
+  for (std::uint32_t index = 0; index < order.size(); ++index) {
+    position[order[index]] = index;
+    if (index != 0) dominator_depth[order[index]] = dominator_depth[dominator[order[index]]] + 1;
+  }
+  dominator_tree_ = {position.size(), order, [&](BlockId id) { return id == 0 ? kAbsent : dominator[id]; }};
   find_loops(procedure);
-}
-
-// Cooper, Harvey and Kennedy's iteration.
-void Flow::find_dominators(const Procedure& procedure) {
-  dominator[0] = 0;
-  std::vector<std::uint32_t> visited(position.size());  // spares a join of many paths the repeated climbs
-  std::uint32_t visit = 0;
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (const BlockId block : order) {
-      BlockId common = kAbsent;
-      ++visit;
-      for (BlockId other : procedure.blocks[block].predecessors) {
-        if (dominator[other] == kAbsent) continue;
-        if (common == kAbsent) common = other;
-        while (other != common && visited[other] != visit) {
-          BlockId& later = position[other] > position[common] ? other : common;
-          visited[later] = visit;
-          later = dominator[later];
-        }
-      }
-      if (block != 0 && dominator[block] != common) {
-        dominator[block] = common;
-        changed = true;
-      }
-    }
-  }
-  for (std::size_t index = order.size(); index-- > 1;) {
-    subtree_size_[dominator[order[index]]] += subtree_size_[order[index]];
-  }
-  std::vector<std::uint32_t> next_child(position.size(), 1);
-  for (std::size_t index = 1; index < order.size(); ++index) {
-    const BlockId block = order[index], parent = dominator[block];
-    dominator_depth[block] = dominator_depth[parent] + 1;
-    subtree_start_[block] = subtree_start_[parent] + next_child[parent];
-    next_child[parent] += subtree_size_[block];
-  }
+  index_loops();
 }
 
 void Flow::find_loops(const Procedure& procedure) {
   std::vector<BlockId> work, entries;
+  std::vector<LoopId> enclosing;  // for each loop: an outer one that is known so far, or itself
   for (std::size_t index = order.size(); index-- > 0;) {
     const BlockId header = order[index];
     entries.clear();
@@ -90,15 +73,16 @@ void Flow::find_loops(const Procedure& procedure) {
                      .preheader = entries.size() == 1 ? entries[0] : kAbsent,
                      .latch = work.size() == 1 ? work[0] : kAbsent});
     loop_of[header] = id;
+    enclosing.push_back(id);
     while (!work.empty()) {
       BlockId block = work.back();
       work.pop_back();
       if (LoopId inner = loop_of[block]; inner == kAbsent) {
         loop_of[block] = id;
       } else {
-        while (loops[inner].parent != kAbsent) inner = loops[inner].parent;
+        while (enclosing[inner] != inner) inner = enclosing[inner] = enclosing[enclosing[inner]];
         if (inner == id) continue;
-        loops[inner].parent = id;
+        loops[inner].parent = enclosing[inner] = id;
         loops[id].innermost = false;
         block = loops[inner].header;
       }
@@ -106,15 +90,31 @@ void Flow::find_loops(const Procedure& procedure) {
       work.insert(work.end(), predecessors.begin(), predecessors.end());
     }
   }
-  for (std::size_t id = loops.size(); id-- > 0;) {
-    if (loops[id].parent != kAbsent) loops[id].depth = loops[loops[id].parent].depth + 1;
-  }
 }
 
-bool Flow::contains(LoopId loop, BlockId block) const {
-  LoopId inner = loop_of[block];
-  while (inner < loop) inner = loops[inner].parent;
-  return inner == loop;
+// The far ancestors are Myers's skew-binary jump pointers.
+void Flow::index_loops() {
+  std::vector<LoopId> outer_first;
+  far_ancestor_.resize(loops.size());
+  for (auto id = static_cast<LoopId>(loops.size()); id-- > 0;) {
+    outer_first.push_back(id);
+    const LoopId parent = loops[id].parent;
+    far_ancestor_[id] = parent == kAbsent ? id : parent;
+    if (parent == kAbsent) continue;
+    loops[id].depth = loops[parent].depth + 1;
+    const LoopId far = far_ancestor_[parent], farther = far_ancestor_[far];
+    if (loops[parent].depth - loops[far].depth == loops[far].depth - loops[farther].depth)
+      far_ancestor_[id] = farther;
+  }
+  loop_tree_ = {loops.size(), outer_first, [&](LoopId id) { return loops[id].parent; }};
+}
+
+LoopId Flow::loop_left(BlockId from, BlockId to) const {
+  LoopId loop = loop_of[from];
+  if (contains(loop, to)) return kAbsent;
+  while (!contains(loops[loop].parent, to))
+    loop = contains(far_ancestor_[loop], to) ? loops[loop].parent : far_ancestor_[loop];
+  return loop;
 }
 
 std::vector<BlockId> lay_out(const Procedure& procedure, const Flow& flow) {

@@ -33,23 +33,40 @@ class Flow {
   std::vector<LoopId> loop_of;
 
   bool is_forward(BlockId from, BlockId to) const { return position[from] < position[to]; }
-  bool dominates(BlockId above, BlockId below) const {
-    return subtree_start_[below] - subtree_start_[above] < subtree_size_[above];
-  }
+  bool dominates(BlockId above, BlockId below) const { return dominator_tree_.contains(above, below); }
   bool is_header(BlockId block) const {
     return loop_of[block] != kAbsent && loops[loop_of[block]].header == block;
   }
   // Every block is within the loop kAbsent.
-  bool contains(LoopId loop, BlockId block) const;
+  bool contains(LoopId loop, BlockId block) const {
+    return loop == kAbsent || (loop_of[block] != kAbsent && loop_tree_.contains(loop, loop_of[block]));
+  }
+  // The outermost loop that an edge leaves, or kAbsent.
+  LoopId loop_left(BlockId from, BlockId to) const;
   std::uint32_t loop_depth(BlockId block) const {
     return loop_of[block] == kAbsent ? 0 : loops[loop_of[block]].depth;
   }
 
  private:
-  void find_dominators(const Procedure& procedure);
+  // Numbers a forest so that each subtree is one range.
+  class Subtrees {
+   public:
+    Subtrees() = default;
+    // In `order`, parents come before their children. A root's parent is kAbsent.
+    Subtrees(std::size_t count, const std::vector<std::uint32_t>& order, auto parent_of);
+    bool contains(std::uint32_t above, std::uint32_t below) const {
+      return start_[below] - start_[above] < size_[above];
+    }
+
+   private:
+    std::vector<std::uint32_t> start_, size_;
+  };
+
+  void index_loops();
   void find_loops(const Procedure& procedure);
 
-  std::vector<std::uint32_t> subtree_start_, subtree_size_;
+  Subtrees dominator_tree_, loop_tree_;
+  std::vector<LoopId> far_ancestor_;  // of each loop, placed so that any ancestor is few steps away
 };
 
 std::vector<BlockId> reverse_post_order(const Procedure& procedure);

@@ -1,5 +1,8 @@
 #include <algorithm>
+#include <map>
+#include <memory_resource>
 #include <numeric>
+#include <unordered_map>
 
 #include "isa/compiler/ir/flow.h"
 #include "isa/compiler/ir/liveness.h"
@@ -19,7 +22,9 @@ class Coalescer {
     carried_ = remove_phis(procedure_);
     for (const BlockId id : flow.order) carry_kept_values(procedure_.blocks[id]);
     std::vector<BlockId> layout = lay_out(procedure_, flow);
-    find_holdings(layout);
+    lifetimes_ = find_lifetimes(procedure_, layout);
+    leader_.resize(lifetimes_.size());
+    std::iota(leader_.begin(), leader_.end(), 0);
     // The copies of inner loops have the first choice.
     std::stable_sort(layout.begin(), layout.end(), [&](BlockId left, BlockId right) {
       return flow.loop_depth(left) > flow.loop_depth(right);
@@ -35,10 +40,10 @@ class Coalescer {
  private:
   // Registers may overlap in time while they hold the same SSA value.
   struct Holding {
-    std::uint32_t start, end;
+    std::uint32_t start;
     Value content;
   };
-  using Holdings = SmallVector<Holding, 2>;
+  using Holdings = std::pmr::map<std::uint32_t, Holding>;  // by their ends
 
   Operand make_carrier(Operand result) {
     carried_.push_back(result.value);
@@ -64,24 +69,22 @@ class Coalescer {
     block.code = std::move(code);
   }
 
-  void find_holdings(const std::vector<BlockId>& layout) {
-    const Lifetimes lifetimes = find_lifetimes(procedure_, layout);
-    holdings_.resize(lifetimes.size());
-    leader_.resize(lifetimes.size());
-    std::iota(leader_.begin(), leader_.end(), 0);
-    for (Value value = 0; value < lifetimes.size(); ++value) {
-      for (const Segment& segment : lifetimes[value]) {
-        Value content = value;
-        if (value >= first_carrier_) {
-          if (segment.writer == nullptr || segment.writer->guarded()) {
-            content = carried_[value - first_carrier_];
-          } else if (segment.writer->is_copy()) {
-            content = segment.writer->sources[0].value;
-          }
+  Holdings& holdings_of(Value value) {
+    const auto [entry, added] = holdings_.try_emplace(value);
+    Holdings& holdings = entry->second;
+    if (!added) return holdings;
+    for (const Segment& segment : lifetimes_[value]) {
+      Value content = value;
+      if (value >= first_carrier_) {
+        if (segment.writer == nullptr || segment.writer->guarded()) {
+          content = carried_[value - first_carrier_];
+        } else if (segment.writer->is_copy()) {
+          content = segment.writer->sources[0].value;
         }
-        holdings_[value].push_back({segment.start, segment.end, content});
       }
+      holdings.emplace_hint(holdings.end(), segment.end, Holding{segment.start, content});
     }
+    return holdings;
   }
 
   Value find(Value value) {
@@ -93,27 +96,24 @@ class Coalescer {
     small = find(small);
     large = find(large);
     if (small == large || procedure_.classes[small] != procedure_.classes[large]) return;
-    if (holdings_[small].size() > holdings_[large].size()) std::swap(small, large);
-    Holdings& into = holdings_[large];
-    const auto first_overlap = [&](const Holding& holding) {
-      return std::partition_point(into.begin(), into.end(),
-                                  [&](const Holding& other) { return other.end <= holding.start; });
-    };
-    for (const Holding& holding : holdings_[small]) {
-      for (auto* other = first_overlap(holding); other != into.end() && other->start < holding.end; ++other) {
-        if (other->content != holding.content) return;
+    if (holdings_of(small).size() > holdings_of(large).size()) std::swap(small, large);
+    Holdings& into = holdings_of(large);
+    for (const auto& [end, holding] : holdings_of(small)) {
+      for (auto other = into.upper_bound(holding.start); other != into.end() && other->second.start < end;
+           ++other) {
+        if (other->second.content != holding.content) return;
       }
     }
-    for (Holding holding : holdings_[small]) {
-      auto* const first = first_overlap(holding);
-      auto* last = first;
-      for (; last != into.end() && last->start < holding.end; ++last) {
-        holding.start = std::min(holding.start, last->start);
-        holding.end = std::max(holding.end, last->end);
+    for (const auto& [own_end, holding] : holdings_of(small)) {
+      std::uint32_t start = holding.start, end = own_end;
+      auto other = into.upper_bound(start);
+      for (; other != into.end() && other->second.start < end; other = into.erase(other)) {
+        start = std::min(start, other->second.start);
+        end = std::max(end, other->first);
       }
-      into.insert(into.erase(first, last), holding);
+      into.emplace_hint(other, end, Holding{start, holding.content});
     }
-    holdings_[small] = {};
+    holdings_.erase(small);
     leader_[small] = large;
   }
 
@@ -128,7 +128,9 @@ class Coalescer {
   Procedure& procedure_;
   std::size_t first_carrier_;
   std::vector<Value> carried_;  // the SSA value that each carrier delivers
-  std::vector<Holdings> holdings_;
+  Lifetimes lifetimes_;
+  std::pmr::unsynchronized_pool_resource pool_;
+  std::pmr::unordered_map<Value, Holdings> holdings_{&pool_};  // of the leaders that a copy has named
   std::vector<Value> leader_;
 };
 

@@ -37,16 +37,20 @@ Meetings::Meetings(const Procedure& procedure, const Flow& flow)
   }
 }
 
+BlockList Meetings::exits(LoopId loop) const {
+  const Vertex& vertex = vertices_[first_loop_ + loop];
+  BlockList targets = vertex.successors;
+  targets.erase_if([&](BlockId target) { return vertices_[vertex_of(target)].end != vertex.end; });
+  return targets;
+}
+
 std::uint32_t Meetings::vertex_of(BlockId target) const {
   return flow_.is_header(target) ? first_loop_ + flow_.loop_of[target] : target;
 }
 
 std::uint32_t Meetings::source_of(BlockId from, BlockId to) const {
-  std::uint32_t source = from;
-  for (LoopId loop = flow_.loop_of[from]; !flow_.contains(loop, to); loop = flow_.loops[loop].parent) {
-    source = first_loop_ + loop;
-  }
-  return source;
+  const LoopId left = flow_.loop_left(from, to);
+  return left == kAbsent ? from : first_loop_ + left;
 }
 
 bool Meetings::rejoins_outside(std::uint32_t vertex, BlockId target) const {

@@ -17,6 +17,8 @@ class Meetings {
   // kAbsent if the lanes never meet.
   BlockId after_branch(BlockId block) const { return vertices_[block].meeting; }
   BlockId after_loop(LoopId loop) const { return vertices_[first_loop_ + loop].meeting; }
+  // The blocks of its parent that lanes leave a loop for, without straying.
+  BlockList exits(LoopId loop) const;
   // Whether lanes that take this forward edge miss the meeting of the branch or loop that they leave.
   bool strays(BlockId from, BlockId to) const {
     return vertices_[source_of(from, to)].end != vertices_[vertex_of(to)].end;

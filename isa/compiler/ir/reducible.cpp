@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "isa/compiler/ir/flow.h"
@@ -7,37 +8,45 @@
 namespace heddle::ir {
 namespace {
 
-// A block that a jump goes back to, though there are other ways into the cycle that this closes.
-BlockId find_second_entry(const Procedure& procedure, const Flow& flow) {
-  for (const BlockId id : flow.order) {
-    for (const BlockId from : procedure.blocks[id].predecessors) {
-      if (!flow.is_forward(from, id) && !flow.dominates(id, from)) return id;
-    }
-  }
-  return kAbsent;
+using BlockSet = std::unordered_set<BlockId>;
+
+// Whether a jump goes back to the block, though there are other ways into the cycle that this closes.
+bool is_second_entry(const Procedure& procedure, const Flow& flow, BlockId id) {
+  return std::ranges::any_of(procedure.blocks[id].predecessors, [&](BlockId from) {
+    return !flow.is_forward(from, id) && !flow.dominates(id, from);
+  });
 }
 
-// The blocks where one can enter the cycles through `start` that stay below its dominator.
-std::vector<BlockId> find_entries(const Procedure& procedure, const Flow& flow, BlockId start) {
-  const BlockId above = flow.dominator[start];
-  const auto reach = [&](BlockList Block::* edges) {
-    std::vector<bool> reached(procedure.blocks.size());
-    for (std::vector<BlockId> work{start}; !work.empty();) {
+// The blocks of the cycles through `start` that stay below its dominator. Empty if a block in `changed` may
+// be among them, for the flow no longer holds there.
+BlockSet find_cycles(const Procedure& procedure, const Flow& flow, BlockId start, const BlockSet& changed) {
+  bool is_stale = false;
+  const auto reach = [&](BlockList Block::* edges, auto allowed) {
+    BlockSet reached;
+    for (std::vector<BlockId> work{start}; !work.empty() && !is_stale;) {
       const BlockId id = work.back();
       work.pop_back();
-      if (reached[id] || id == above || !flow.dominates(above, id)) continue;
-      reached[id] = true;
+      if (!allowed(id) || !reached.insert(id).second) continue;
       work.insert(work.end(), (procedure.blocks[id].*edges).begin(), (procedure.blocks[id].*edges).end());
     }
     return reached;
   };
-  const std::vector<bool> after = reach(&Block::successors), before = reach(&Block::predecessors);
-  const auto inside = [&](BlockId id) { return after[id] && before[id]; };
+  const BlockSet before = reach(&Block::predecessors, [&](BlockId id) {
+    if (id == flow.dominator[start]) return false;
+    is_stale = changed.contains(id);
+    return !is_stale;
+  });
+  return reach(&Block::successors, [&](BlockId id) { return before.contains(id); });
+}
+
+std::vector<BlockId> find_entries(const Procedure& procedure, const Flow& flow, const BlockSet& cycles) {
   std::vector<BlockId> entries;
-  for (const BlockId id : flow.order) {
-    const BlockList& sources = procedure.blocks[id].predecessors;
-    if (inside(id) && !std::all_of(sources.begin(), sources.end(), inside)) entries.push_back(id);
+  for (const BlockId id : cycles) {
+    if (!std::ranges::all_of(procedure.blocks[id].predecessors,
+                             [&](BlockId from) { return cycles.contains(from); }))
+      entries.push_back(id);
   }
+  std::ranges::sort(entries, {}, [&](BlockId id) { return flow.position[id]; });
   return entries;
 }
 
@@ -80,13 +89,19 @@ void give_one_header(Procedure& procedure, const Flow& flow, const std::vector<B
 
 }  // namespace
 
+// Each round mends all the cycles that lie apart from each other.
 void make_reducible(Procedure& procedure) {
   prune_blocks(procedure);
-  while (true) {
+  for (bool mended = true; mended;) {
     const Flow flow(procedure);
-    const BlockId start = find_second_entry(procedure, flow);
-    if (start == kAbsent) return;
-    give_one_header(procedure, flow, find_entries(procedure, flow, start));
+    BlockSet changed;
+    for (const BlockId id : flow.order) {
+      if (changed.contains(id) || !is_second_entry(procedure, flow, id)) continue;
+      const BlockSet cycles = find_cycles(procedure, flow, id, changed);
+      if (!cycles.empty()) give_one_header(procedure, flow, find_entries(procedure, flow, cycles));
+      changed.insert(cycles.begin(), cycles.end());
+    }
+    mended = !changed.empty();
   }
 }
 

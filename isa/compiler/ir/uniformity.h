@@ -8,8 +8,12 @@ namespace heddle::ir {
 
 // What the lanes of a warp may disagree on. The procedure is in SSA form.
 struct Uniformity {
+  // A wait in an arm can join lanes that are in different turns of the loops around it. The pipeline is right
+  // in spite of that, so only a pass whose results rest on equal values need allow for it.
+  enum class Turns : std::uint8_t { kInStep, kMayMix };
+
   // Also sets each block's `divergent`.
-  Uniformity(Procedure& procedure, const Flow& flow);
+  Uniformity(Procedure& procedure, const Flow& flow, Turns turns = Turns::kInStep);
 
   bool varies(Operand operand) const;
 

@@ -34,7 +34,7 @@ std::optional<ReduceMode> reduction_of(const Access& access) {
 class Aggregator {
  public:
   explicit Aggregator(Procedure& procedure)
-      : procedure_(procedure), uniformity_(procedure, Flow(procedure)) {}
+      : procedure_(procedure), uniformity_(procedure, Flow(procedure), Uniformity::Turns::kMayMix) {}
 
   void rewrite(Block& block) {
     code_ = &block.code;

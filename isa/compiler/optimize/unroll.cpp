@@ -1,5 +1,6 @@
 #include <cstdlib>
 #include <optional>
+#include <unordered_set>
 
 #include "isa/compiler/ir/flow.h"
 #include "isa/compiler/ir/ssa.h"
@@ -136,6 +137,7 @@ class Unroller {
       return procedure_.link(block_, loop_.exit);
     }
     procedure_.blocks[loop_.block].no_unroll = true;
+    clear_results();
     const BlockId by_four = add_block(), after_four = add_block(), before_two = add_block(),
                   by_two = add_block(), before_last = add_block();
     const Operand more = append(kMov, 0, procedure_.fresh(RegisterClass::kPredicate), {immediate(1)});
@@ -187,6 +189,18 @@ class Unroller {
     procedure_.blocks[block_].code.push_back(
         procedure_.make(opcode, modifiers, {result}, sources, original_.origin));
     return result;
+  }
+
+  // The flow has a way round all copies of the body, which no lane takes. Without a value there, the body's
+  // results would seem to be live from the procedure's start.
+  void clear_results() {
+    std::unordered_set<Value> carried;
+    for (Node* node : original_.code) {
+      node->for_each_use([&](const Operand& use) { carried.insert(use.value); });
+      node->for_each_result([&](const Operand& result) {
+        if (!carried.contains(result.value)) append(kMov, 0, result, {immediate(0)});
+      });
+    }
   }
 
   Operand tested_value() {
