@@ -66,7 +66,7 @@ module heddle_sync_stack_bank #(
       entries_q[step_slot_i] <= next_entries;
       redirect_slot_o        <= step_slot_i;
       redirect_pc_o          <= next_pc;
-      redirect_active_o      <= next_head.active;
+      redirect_active_o      <= next_head.active | next_head.borrowed;
       redirect_at_barrier_o  <= at_barrier;
       redirect_exited_o      <= next_head.live == '0;
     end
@@ -84,9 +84,9 @@ module heddle_sync_stack_bank #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (rst_ni && step_valid_i) begin
-      step_has_only_running_lanes: assume ((step_lanes_i & ~head.active) == '0);
+      step_has_only_running_lanes: assume ((step_lanes_i & ~(head.active | head.borrowed)) == '0);
       warp_has_started: assume (!start_valid_i || start_slot_i != step_slot_i);
-      only_live_lanes_run: assert ((next_head.active & ~next_head.live) == '0);
+      only_live_lanes_run: assert (((next_head.active | next_head.borrowed) & ~next_head.live) == '0);
       no_lane_comes_back: assert ((next_head.live & ~head.live) == '0);
     end
   end

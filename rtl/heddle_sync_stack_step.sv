@@ -35,13 +35,14 @@ module heddle_sync_stack_step #(
   (* mem2reg *) logic [31:0] target [Places];
   (* mem2reg *) logic [31:0] other  [Places];
   (* mem2reg *) logic [31:0] lanes  [Places];
+  logic [Places-1:0]         collective;
 
   // `found` and `chosen` are the result of the latest search.
   logic                 found, parks, releases, rotates, selects, can_run, same_place;
   logic [PlaceBits-1:0] chosen, count;
   logic [31:0]          present;
 
-  logic is_push, is_pop, is_call, is_return, is_exit, is_barrier;
+  logic is_push, is_pop, is_call, is_return, is_exit, is_barrier, is_collective;
   assign is_push    = action_i == heddle_sync_stack_pkg::ActionPush;
   assign is_pop     = action_i == heddle_sync_stack_pkg::ActionPop;
   assign is_call    = action_i == heddle_sync_stack_pkg::ActionCall;
@@ -49,10 +50,12 @@ module heddle_sync_stack_step #(
   assign is_exit    = action_i == heddle_sync_stack_pkg::ActionExit;
   assign is_barrier = action_i == heddle_sync_stack_pkg::ActionBarrier;
 
+  assign is_collective = action_i == heddle_sync_stack_pkg::ActionCollectiveSync;
+
   task automatic unpack_entries;
     for (int i = 0; i < NumEntries; i++) begin
       if (entries_i[i*EntryBits +: 32] != '0) begin
-        {kind[i], depth[i], target[i], other[i], lanes[i]} = entries_i[i*EntryBits +: EntryBits];
+        {collective[i], kind[i], depth[i], target[i], other[i], lanes[i]} = entries_i[i*EntryBits +: EntryBits];
       end
     end
   endtask
@@ -95,6 +98,8 @@ module heddle_sync_stack_step #(
     end
   endtask
 
+  // Paths that wait at this very place join the running one for good. Those that wait before a collective elsewhere
+  // lend it their lanes, and will go on after their own collective and its end.
   task automatic synchronize;
     present = lanes_i;
     for (int i = 0; i < NumEntries; i++) begin
@@ -102,12 +107,16 @@ module heddle_sync_stack_step #(
     end
     parks = independent_i && (target_i & head_i.live & ~present) != '0;
     {kind[Added], other[Added]} = {AtWarpSync, target_i};
+    collective[Added]           = is_collective;
     for (int i = 0; i < NumEntries; i++) begin
       if (!parks && kind[i] == AtWarpSync && other[i] == target_i) begin
         {kind[i], other[i]} = {Ready, 32'd0};
         if (target[i] == pc_o && depth[i] == head_i.depth) begin
           head_o.active = head_o.active | lanes[i];
           lanes[i]      = '0;
+        end else if (is_collective && collective[i]) begin
+          head_o.borrowed = head_o.borrowed | lanes[i];
+          target[i]       = target[i] + 32'd2;
         end
       end
     end
@@ -200,7 +209,7 @@ module heddle_sync_stack_step #(
       if (lanes[i] != '0) begin
         for (int place = 0; place < NumEntries; place++) begin
           if (place <= i && PlaceBits'(place) == count) begin
-            entries_o[place*EntryBits +: EntryBits] = {kind[i], depth[i], target[i], other[i], lanes[i]};
+            entries_o[place*EntryBits +: EntryBits] = {collective[i], kind[i], depth[i], target[i], other[i], lanes[i]};
           end
         end
         count = count + 1'b1;
@@ -213,7 +222,7 @@ module heddle_sync_stack_step #(
     entries_o    = '0;
     pc_o         = pc_i + 32'd1;
     at_barrier_o = 1'b0;
-    {found, parks, releases, rotates, selects, can_run, same_place, chosen, count, present} = '0;
+    {found, parks, releases, rotates, selects, can_run, same_place, chosen, count, present, collective} = '0;
     for (int i = 0; i < NumEntries; i++) {kind[i], depth[i], target[i], other[i], lanes[i]} = '0;
     for (int i = NumEntries; i < Places; i++) {kind[i], depth[i], target[i], other[i], lanes[i]} = '0;
 
@@ -225,8 +234,10 @@ module heddle_sync_stack_step #(
         push_or_pop;
       end else if (lanes_i != '0) begin
         case (action_i)
-          heddle_sync_stack_pkg::ActionExit:     end_lanes;
-          heddle_sync_stack_pkg::ActionWarpSync: synchronize;
+          heddle_sync_stack_pkg::ActionExit:           end_lanes;
+          heddle_sync_stack_pkg::ActionWarpSync:       synchronize;
+          heddle_sync_stack_pkg::ActionCollectiveSync: synchronize;
+          heddle_sync_stack_pkg::ActionCollectiveEnd:  head_o.borrowed = '0;
           heddle_sync_stack_pkg::ActionYield: begin
             rotates  = independent_i;
             releases = independent_i;

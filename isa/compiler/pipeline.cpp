@@ -45,7 +45,8 @@ std::uint32_t register_limit(const ptx::Function& source, const Program& program
                      options.registers_per_sm / (resident * kWarpSize) / kRegisterGranule * kRegisterGranule);
   }
   // A matrix product or a call reads many registers at once.
-  const std::uint64_t least = options.has_tensor_cores || program.has_stack() ? 16 : 8;
+  const std::uint64_t least =
+      options.has_tensor_cores || program.has_stack() ? kLeastRegisterLimit : kLeastRegisterLimit / 2;
   return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(limit, least, kMaxRegisters));
 }
 
@@ -82,9 +83,7 @@ std::uint32_t schedule_for_occupancy(Procedure& procedure, std::uint32_t limit,
   return target;
 }
 
-// Returns the number of registers to aim at.
-std::uint32_t prepare(Procedure& procedure, const Program& program, std::uint32_t limit,
-                      const CompileOptions& options) {
+void refine(Procedure& procedure, const Program& program, const CompileOptions& options) {
   // Independent paths can still meet where they must, at barriers and collectives.
   if (options.optimize || !options.independent_scheduling) make_reducible(procedure);
   enter_ssa(procedure);
@@ -93,6 +92,10 @@ std::uint32_t prepare(Procedure& procedure, const Program& program, std::uint32_
   fuse_floats(procedure);
   if (options.optimize)
     optimize(procedure, !program.uses_dynamic_shared && program.kernel.shared_bytes % 16 == 0, options);
+}
+
+// Returns the number of registers to aim at.
+std::uint32_t fit_to_machine(Procedure& procedure, std::uint32_t limit, const CompileOptions& options) {
   legalize(procedure, options);
   remove_dead_code(procedure);
   place_operands(procedure, options);
@@ -142,9 +145,11 @@ Kernel compile_kernel(const LinkedModule& module, const ptx::Function& kernel,
   const FloatEnvironment environment;
   Program program = lower::lower_kernel(module, kernel, options);
   const std::uint32_t limit = register_limit(kernel, program, options);
+  for (Procedure& procedure : program.procedures) refine(procedure, program, options);
+  place_warp_syncs(program, options);
   std::uint32_t target = 0;
   for (Procedure& procedure : program.procedures)
-    target = std::max(target, prepare(procedure, program, limit, options));
+    target = std::max(target, fit_to_machine(procedure, limit, options));
   const std::vector<Allocation> allocations = allocate(program, limit);
   std::uint32_t& registers = program.kernel.registers;
   const std::uint32_t ceiling =

@@ -37,11 +37,15 @@ enum class Action : std::uint8_t {
   kCall,            // source: each lane's target. The compiler keeps return addresses in registers.
   kReturn,          // source: each lane's return address
   kExit,
-  kPush,           // the active lanes will meet again at `target`, which is a kPop
-  kPop,            // waits for the lanes of the matching push; does nothing if there is none
-  kYield,          // stands in loops that poll memory: another path of the warp may take a turn
-  kWarpSync,       // source: the lanes to wait for
-  kBarrier,        // sources: barrier number, threads (0 for all), predicate; `modifiers` is a BarrierMode
+  kPush,      // the active lanes will meet again at `target`, which is a kPop
+  kPop,       // waits for the lanes of the matching push; does nothing if there is none
+  kYield,     // stands in loops that poll memory: another path of the warp may take a turn
+  kWarpSync,  // source: the lanes to wait for
+  kBarrier,   // sources: barrier number, threads (0 for all), predicate; `modifiers` is a BarrierMode
+  // A kWarpSync that stands before a shuffle, vote, match or reduction. The lanes that wait at another one
+  // run this path's instruction too, so all such places must name the same registers.
+  kCollectiveSync,
+  kCollectiveEnd,  // follows that instruction: the lanes from other places go back to them
   kBarrierResult,  // result: what the warp's last reducing barrier gave
   kFence,          // `modifiers` is a FenceScope
   kCommitCopies,

@@ -116,6 +116,8 @@ enum class Opcode : std::uint8_t {
   kYield,
   kWarpSync,
   kBarrier,
+  kCollectiveSync,
+  kCollectiveEnd,
   kBarrierResult,
   kFence,
   kCommitCopies,

@@ -12,6 +12,9 @@ namespace {
 using Entry = PathTable::Entry;
 using Kind = PathTable::Kind;
 
+// The collective itself, and the kCollectiveEnd after it.
+constexpr std::uint32_t kCollectiveLength = 2;
+
 bool is_meeting(const Entry& entry) { return entry.kind == Kind::kMeeting; }
 bool is_empty(const Entry& entry) { return entry.lanes == 0; }
 bool can_run(const Entry& entry) {
@@ -31,7 +34,8 @@ InlineVector<ControlStep, kWarpSize> control_steps(const Instruction& instructio
                                                    LaneMask lanes, const Row* sources) {
   ControlStep step{.action = instruction.action, .pc = pc, .target = instruction.target, .lanes = lanes};
   const bool target_in_source = step.action == Action::kBranchIndirect || step.action == Action::kCall ||
-                                step.action == Action::kReturn || step.action == Action::kWarpSync;
+                                step.action == Action::kReturn || step.action == Action::kWarpSync ||
+                                step.action == Action::kCollectiveSync;
   if (!target_in_source || lanes == 0) return {step};
 
   InlineVector<ControlStep, kWarpSize> steps;
@@ -52,6 +56,7 @@ void PathTable::start(LaneMask lanes, Divergence mode) {
   call_depth_ = 0;
   pc_ = 0;
   active_ = live_ = lanes;
+  borrowed_ = 0;
   entries_.clear();
 }
 
@@ -75,7 +80,11 @@ bool PathTable::apply(const ControlStep& step) {
       if (independent) yield();
       break;
     case Action::kWarpSync:
+    case Action::kCollectiveSync:
       if (independent) synchronize(step);
+      break;
+    case Action::kCollectiveEnd:
+      borrowed_ = 0;
       break;
     case Action::kBarrier:
       if (!independent || step.lanes == live_) return true;
@@ -158,7 +167,10 @@ void PathTable::yield() {
   take_turns();
 }
 
+// Paths that wait at this very place join the running one for good. Those that wait before a collective
+// elsewhere, or at another depth of calls, lend it their lanes and will go on after their own.
 void PathTable::synchronize(const ControlStep& step) {
+  const bool collective = step.action == Action::kCollectiveSync;
   const auto waits_alike = [&](const Entry& entry) {
     return entry.kind == Kind::kAtWarpSync && entry.other == step.target;
   };
@@ -167,12 +179,17 @@ void PathTable::synchronize(const ControlStep& step) {
     if (waits_alike(entry)) present |= entry.lanes;
   }
   if ((step.target & live_ & ~present) != 0) {
-    return park({Kind::kAtWarpSync, call_depth_, pc_, step.lanes, step.target});
+    return park({Kind::kAtWarpSync, call_depth_, pc_, step.lanes, step.target, collective});
   }
   for (Entry& entry : entries_) {
     if (!waits_alike(entry)) continue;
+    if (entry.target == pc_ && entry.call_depth == call_depth_) {
+      active_ |= std::exchange(entry.lanes, 0);
+    } else if (collective && entry.collective) {
+      borrowed_ |= entry.lanes;
+      entry.target += kCollectiveLength;
+    }
     entry = {Kind::kReady, entry.call_depth, entry.target, entry.lanes};
-    if (entry.target == pc_ && entry.call_depth == call_depth_) active_ |= std::exchange(entry.lanes, 0);
   }
   entries_.erase_if(is_empty);
 }

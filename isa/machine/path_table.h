@@ -16,7 +16,7 @@ enum class Divergence : std::uint8_t {
 struct ControlStep {
   Action action = Action::kBranch;
   std::uint32_t pc = 0;
-  std::uint32_t target = 0;  // for kWarpSync, the lanes to wait for
+  std::uint32_t target = 0;  // for a warp sync, the lanes to wait for
   LaneMask lanes = 0;        // the running lanes that pass the guard and share this target
   // An indirect jump or a warp sync is one step for each distinct target; only the last moves the
   // running path on.
@@ -29,7 +29,7 @@ InlineVector<ControlStep, kWarpSize> control_steps(const Instruction& instructio
 
 // Whether an action can change which lanes run, or where. A push cannot, but still needs its step.
 constexpr bool redirects(Action action) {
-  return action >= Action::kBranch && action <= Action::kBarrier && action != Action::kPush;
+  return action >= Action::kBranch && action <= Action::kCollectiveEnd && action != Action::kPush;
 }
 
 // The branch-sync stack of one warp: which lanes run now, which wait, and where they meet again.
@@ -47,6 +47,7 @@ class PathTable {
     std::uint32_t target = 0;
     LaneMask lanes = 0;
     LaneMask other = 0;
+    bool collective = false;  // it waits at a kCollectiveSync
   };
   static constexpr unsigned kMaxMeetings = 32;
   using Entries = InlineVector<Entry, kMaxMeetings + kWarpSize>;
@@ -60,7 +61,7 @@ class PathTable {
   // Where the running path goes on after the last step that redirects.
   std::uint32_t pc() const { return pc_; }
   // No lane is active once the warp has finished, or if every path waits for another.
-  LaneMask active() const { return active_; }
+  LaneMask active() const { return active_ | borrowed_; }
   LaneMask live() const { return live_; }
   const Entries& entries() const { return entries_; }
 
@@ -86,6 +87,7 @@ class PathTable {
   std::uint16_t call_depth_ = 0;
   std::uint32_t pc_ = 0;
   LaneMask active_ = 0;
+  LaneMask borrowed_ = 0;  // lanes of ready paths that run one collective with the active ones
   LaneMask live_ = 0;
   Entries entries_;  // oldest first
 };

@@ -114,7 +114,14 @@ class Allocator {
 
   Operand fixed(std::uint32_t number) const { return procedure_.operand(fixed_[number]); }
 
+  // Lanes exchange values across procedures, so the ports are the same registers in all: those of the
+  // arguments, which are free between calls.
   void follow_calling_convention() {
+    while (fixed_.size() < kFirstArgumentRegister) fixed_.push_back(procedure_.fresh().value);
+    for (const Value port : procedure_.ports) {
+      procedure_.classes[port] = RegisterClass::kGeneral;
+      fixed_.push_back(port);
+    }
     while (fixed_.size() < kFirstArgumentRegister + kArgumentRegisters)
       fixed_.push_back(procedure_.fresh().value);
     for (const BlockId id : layout_) {
@@ -192,7 +199,7 @@ class Allocator {
                          : usage.weight / length / (usage.constant != nullptr ? 4.0F : 1.0F);
     }
     for (const Value value : fixed_) usages_[value].weight = kPinned;
-    for (const Value value : procedure_.pinned) usages_[value].weight = kPinned;
+    for (const Value value : procedure_.ports) usages_[value].weight = kPinned;
   }
 
   bool crosses_call(Value value) const {

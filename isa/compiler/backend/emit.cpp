@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "isa/compiler/backend/passes.h"
@@ -26,7 +25,6 @@ class Assembler {
       entries_.push_back(here());
       emit_prologue();
       emit_blocks();
-      emit_shared_exchanges();
     }
     for (const std::uint32_t call : direct_calls_) {
       code_[call].sources[0] = immediate(entries_[std::exchange(code_[call].modifiers, 0)]);
@@ -160,11 +158,7 @@ class Assembler {
 
   void emit_node(const Node& node) {
     if (node.is(Opcode::kCall)) return emit_call(node);
-    if (node.pseudo == Pseudo::kSharedExchange) {
-      exchange_jumps_.emplace_back(here(), &node);
-      append(Opcode::kBranch, 0, node.origin);
-      return after_jump();
-    }
+    if (node.pseudo == Pseudo::kSharedExchange) return emit_shared_exchange(node);
     if (node.is(Opcode::kReturn)) {
       move_stack_pointer(-procedure_->frame_bytes, node.origin);
       append(Opcode::kReturn, 0, node.origin).sources = {row_of(node.sources[0])};
@@ -184,23 +178,13 @@ class Assembler {
     code_.push_back(physical);
   }
 
-  // The warp sync joins the paths that come from different places, and the last jump parts them again.
-  void emit_shared_exchanges() {
-    std::map<std::pair<Opcode, std::uint32_t>, std::uint32_t> routines;
-    for (const auto& [jump, site] : std::exchange(exchange_jumps_, {})) {
-      const auto [routine, added] = routines.try_emplace({site->opcode(), site->modifiers}, here());
-      code_[jump].target = routine->second;
-      if (!added) continue;
-      Node exchange = *site;
-      exchange.pseudo = Pseudo::kNone;
-      exchange.sources.pop_back();
-      append(Opcode::kWarpSync, 0, site->origin).sources = {row_of(exchange.sources.back())};
-      if (exchange.is(Opcode::kShfl)) exchange.sources.pop_back();
-      exchange.results.pop_back();
-      if (exchange.is(Opcode::kMatchAny) || exchange.is(Opcode::kRedux)) exchange.results.pop_back();
-      emit_node(exchange);
-      append(Opcode::kBranchIndirect, 0, site->origin).sources = {row_of(site->sources.back())};
-    }
+  void emit_shared_exchange(Node exchange) {
+    append(Opcode::kCollectiveSync, 0, exchange.origin).sources = {row_of(exchange.sources.back())};
+    exchange.pseudo = Pseudo::kNone;
+    if (exchange.is(Opcode::kShfl)) exchange.sources.pop_back();
+    if (exchange.is(Opcode::kMatchAny) || exchange.is(Opcode::kRedux)) exchange.results.pop_back();
+    emit_node(exchange);
+    append(Opcode::kCollectiveEnd, 0, exchange.origin);
   }
 
   void after_jump() {
@@ -264,7 +248,6 @@ class Assembler {
   std::vector<std::uint32_t> entries_;
   // Instructions that wait for an address.
   std::vector<std::uint32_t> block_jumps_, direct_calls_, table_uses_, after_jump_uses_;
-  std::vector<std::pair<std::uint32_t, const Node*>> exchange_jumps_;
 };
 
 }  // namespace

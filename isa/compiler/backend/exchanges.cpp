@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <map>
 #include <span>
 #include <utility>
 
@@ -7,6 +6,10 @@
 
 namespace heddle::ir {
 namespace {
+
+// Each source has the port of its position, except for a vote's predicate.
+constexpr unsigned kVotePort = 4, kResultPort = 5, kFlagPort = 6, kPortCount = 7;
+static_assert(kPortCount <= kArgumentRegisters);
 
 class Exchanges {
  public:
@@ -48,7 +51,7 @@ class Exchanges {
                                         {members, active, kZero}, origin));
     head.origin = origin;
     head.indirect = false;
-    head.divergent = false;  // a meeting could wait for lanes that are themselves waiting in the routine
+    head.divergent = false;  // a meeting could wait for lanes that are themselves waiting to exchange
     for (const BlockId arm : {apart, together}) {
       procedure_.link(id, arm);
       procedure_.link(arm, rest);
@@ -77,13 +80,13 @@ class Exchanges {
   }
 
   // Every place passes its operands in the same registers.
-  Operand port(unsigned number, bool predicate) {
-    const auto [entry, added] = ports_.try_emplace({number, predicate});
-    if (added) {
-      entry->second = procedure_.fresh(predicate ? RegisterClass::kPredicate : RegisterClass::kGeneral);
-      procedure_.pinned.push_back(entry->second.value);
+  Operand port(unsigned number) {
+    for (std::size_t next = procedure_.ports.size(); next < kPortCount; ++next) {
+      const bool predicate = next == kVotePort || next == kFlagPort;
+      procedure_.ports.push_back(
+          procedure_.fresh(predicate ? RegisterClass::kPredicate : RegisterClass::kGeneral).value);
     }
-    return entry->second;
+    return procedure_.operand(procedure_.ports[number]);
   }
 
   void add_shared_form(const Node& node, std::vector<Node*>& code) {
@@ -93,15 +96,12 @@ class Exchanges {
     copy->pseudo = Pseudo::kSharedExchange;
     unsigned number = 0;
     for (Operand& source : copy->sources) {
-      const Operand shared = port(number, number == 0 && node.is(Opcode::kVote));
+      const Operand shared = port(number == 0 && node.is(Opcode::kVote) ? kVotePort : number);
       code.push_back(procedure_.make_copy(shared, std::exchange(source, shared), node.origin));
       ++number;
     }
-    const Operand way_back = port(kMaxSources, false);
-    code.push_back(procedure_.make(Pseudo::kAfterJump, 0, {way_back}, {kZero}, node.origin));
-    copy->sources.push_back(way_back);
-    // As a result too, the return address cannot lose its register to the other two.
-    copy->results = {port(kMaxSources + 1, false), port(kMaxSources + 1, true), way_back};
+    // Every kind claims both results, so that a program which pairs two kinds loses no other value.
+    copy->results = {port(kResultPort), port(kFlagPort)};
     code.push_back(copy);
     for (std::size_t index = 0; index < node.results.size(); ++index) {
       if (node.results[index].is_row())
@@ -110,7 +110,6 @@ class Exchanges {
   }
 
   Procedure& procedure_;
-  std::map<std::pair<unsigned, bool>, Operand> ports_;
 };
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include <map>
 #include <optional>
 #include <utility>
 
@@ -73,55 +72,17 @@ bool fits_multiplier(const Node& node) {
          (node.is(kLea) && node.results.size() == 1) || (node.is(kIaddX) && node.results.size() == 1);
 }
 
-// An exchange can find its members elsewhere only if another block that a divided warp runs has one of its
-// kind. The others lose their mark. These take over the members from the kConverge before them.
-void find_shared_exchanges(Procedure& procedure, const Flow& flow, const Uniformity& uniformity,
-                           bool independent) {
-  const auto kind_of = [](const Node& node) { return std::pair(node.opcode(), node.modifiers); };
-  std::map<std::pair<Opcode, std::uint32_t>, std::pair<BlockId, BlockId>> first_and_last;
-  for (const BlockId id : flow.order) {
-    for (Node* node : procedure.blocks[id].code) {
-      node->exchanges &= independent && uniformity.diverged[id];
-      if (node->exchanges) first_and_last.try_emplace(kind_of(*node), id, id).first->second.second = id;
-    }
-  }
-  for (const BlockId id : flow.order) {
-    std::vector<Node*>& code = procedure.blocks[id].code;
-    Node** converge = nullptr;
-    for (Node*& node : code) {
-      if (node->pseudo == Pseudo::kConverge) converge = &node;
-      if (!node->exchanges) continue;
-      const auto [first, last] = first_and_last.at(kind_of(*node));
-      node->exchanges = first != last;
-      if (!node->exchanges) continue;
-      if (node->is(kShfl)) node->sources.push_back((*converge)->sources[0]);
-      *converge = nullptr;
-    }
-    std::erase(code, nullptr);
-  }
-}
-
 }  // namespace
 
 void legalize(Procedure& procedure, const CompileOptions& options) {
   const Flow flow(procedure);
-  const Uniformity uniformity(procedure, flow);
-  find_shared_exchanges(procedure, flow, uniformity, options.independent_scheduling);
+  const Uniformity marks_divergent_branches(procedure, flow);
   WideAdds wide_adds(procedure);
   for (const BlockId id : flow.order) {
     Block& block = procedure.blocks[id];
     std::vector<Node*> code;
-    Operand converged;  // the lanes that have met in this block
-    for (Node* node : block.code) {
-      if (node->pseudo == Pseudo::kConverge) {
-        if (!options.independent_scheduling || !uniformity.diverged[id] || node->sources[0] == converged)
-          continue;
-        reshape(*node, kWarpSync, 0, {node->sources[0]});
-      }
-      if (node->is(kWarpSync)) converged = node->sources[0];
-      if (node->is(kCall) || node->exchanges) converged = {};
+    for (Node* node : block.code)
       node->pseudo == Pseudo::kAddWide ? wide_adds.expand(*node, code) : code.push_back(node);
-    }
     block.code = std::move(code);
     for (Node* node : block.code) {
       // Tesla has no select, and makes two guarded moves.

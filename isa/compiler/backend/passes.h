@@ -8,6 +8,10 @@
 // The passes that fit a procedure to the machine, in the order in which they run.
 namespace heddle::ir {
 
+// In SSA form: decides how each collective finds its members. They are surely there already, or a warp sync
+// gathers them, or they may be at another collective, in any procedure. Only the last keep `exchanges`.
+void place_warp_syncs(Program& program, const CompileOptions& options);
+
 // In SSA form: replaces what the machine cannot do in one instruction, and finds the divergent branches.
 void legalize(Procedure& procedure, const CompileOptions& options);
 
@@ -18,8 +22,8 @@ void place_operands(Procedure& procedure, const CompileOptions& options);
 // Outside SSA form: turns short branches into guards.
 void predicate_branches(Procedure& procedure);
 
-// Outside SSA form: lanes in different arms of a branch can shuffle, vote, match and reduce with each other.
-// So when members are missing, an exchange jumps to a routine where all of its kind meet.
+// Outside SSA form: lanes at different places can shuffle, vote, match and reduce with each other. So when
+// members are missing, an exchange takes a slow path, where the branch-sync stack brings them together.
 void share_exchanges(Procedure& procedure);
 
 // Clears two registers with one instruction, where many are cleared in a row.

@@ -28,8 +28,7 @@ enum class Pseudo : std::uint8_t {
   kDynamicShared,  // d = where dynamic shared memory starts
   kAfterJump,      // d = a + the address after the block's next call or indirect branch
   kCallTable,      // d = a + the address of the table that function pointers index
-  // A jump to the procedure's one copy of this collective. Its last sources are the members and the return
-  // address.
+  // This collective, between a kCollectiveSync and a kCollectiveEnd. Its last source is the members.
   kSharedExchange,
 };
 
@@ -37,8 +36,8 @@ struct Node : Instruction {
   Pseudo pseudo = Pseudo::kNone;
   bool fusable = false;  // a multiply or add that PTX lets us contract, or a choice between floats
   bool polls = false;    // a loop around it may be waiting for another thread
-  // A .sync collective, whose other members may be running one like it somewhere else. Once legalized, its
-  // last source names them.
+  // A .sync collective, whose other members may be running one like it somewhere else. After
+  // place_warp_syncs, its last source names them.
   bool exchanges = false;
   // Under a guard: what each result is in the lanes that fail it, or none if that does not matter.
   // Outside SSA form this is the result itself.
@@ -128,7 +127,7 @@ class Procedure {
  public:
   std::vector<Block> blocks;
   std::vector<RegisterClass> classes;  // of each value
-  std::vector<Value> pinned;           // never spilled
+  std::vector<Value> ports;            // the operands of every kSharedExchange; never spilled
   bool is_kernel = true;
   std::uint32_t frame_bytes = 0;
   std::uint32_t parameter_bytes = 0;  // of a kernel

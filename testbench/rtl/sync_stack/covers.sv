@@ -19,6 +19,8 @@ module heddle_sync_stack_covers (
                          next_head.active != head.active && (next_head.active & head.active) != '0);
       warp_sync_joins_paths: cover (step_action_i == heddle_sync_stack_pkg::ActionWarpSync && !switches &&
                                     (next_head.active & ~head.active) != '0);
+      collective_borrows: cover (head.borrowed == '0 && next_head.borrowed != '0);
+      second_mask_keeps_borrowed_lanes: cover (head.borrowed != '0 && next_head.borrowed != '0);
       yield_switches: cover (step_action_i == heddle_sync_stack_pkg::ActionYield && switches);
       long_loop_gives_way: cover (&head.loops && next_head.loops == '0 && step_action_i == '0 && switches);
       barrier_opens_for_parked_paths: cover (at_barrier && independent_i && head.active != head.live);

@@ -42,6 +42,7 @@ class SyncStackBench {
     unsigned slot = 0;
     PathTable paths;
     std::uint32_t last_pushed = 0;
+    bool in_collective = false;
     std::vector<ControlStep> steps;  // the rest of an instruction, the last first
   };
 
@@ -55,10 +56,11 @@ class SyncStackBench {
     if (program_ == Program::kDeep && random_.percent(90)) return random_.pick({kPush, kPush, kBranch});
     if (program_ == Program::kLooping && random_.percent(97)) return kBranch;
     if (program_ == Program::kSynchronizing && random_.percent(70))
-      return random_.pick({kWarpSync, kBarrier, kBranch});
-    return random_.percent(3) ? kExit
-                              : random_.pick({kBranch, kBranch, kBranchIndirect, kCall, kReturn, kPush, kPush,
-                                              kPop, kPop, kPop, kYield, kWarpSync, kBarrier});
+      return random_.pick({kWarpSync, kCollectiveSync, kCollectiveSync, kBarrier, kBranch, kBranch});
+    return random_.percent(3)
+               ? kExit
+               : random_.pick({kBranch, kBranch, kBranchIndirect, kCall, kReturn, kPush, kPush, kPop, kPop,
+                               kPop, kYield, kWarpSync, kCollectiveSync, kBarrier});
   }
 
   std::uint32_t any_place() {
@@ -67,12 +69,15 @@ class SyncStackBench {
 
   void next_instruction(Warp& warp) {
     const PathTable::Entries& entries = warp.paths.entries();
-    Instruction instruction{.action = any_action(), .target = any_place()};
+    Instruction instruction{.action = warp.in_collective ? kCollectiveEnd : any_action(),
+                            .target = any_place()};
     const auto meetings = std::ranges::count(entries, PathTable::Kind::kMeeting, &PathTable::Entry::kind);
     if (small_ && instruction.action == kPush && meetings == 2) instruction.action = kPop;
     // A push into a full table is dropped, which only its pop can show.
-    const bool overflows = meetings == PathTable::kMaxMeetings && random_.percent(30);
+    const bool ends = instruction.action == kCollectiveEnd;
+    const bool overflows = !ends && meetings == PathTable::kMaxMeetings && random_.percent(30);
     if (overflows) instruction.action = kPop;
+    warp.in_collective = instruction.action == kCollectiveSync;
     if (instruction.action == kPush) warp.last_pushed = instruction.target;
     const bool pops = instruction.action == kPop;
     const std::uint32_t pc = overflows                  ? warp.last_pushed
@@ -80,11 +85,15 @@ class SyncStackBench {
                                                         : any_place();
     const bool whole =
         pops || instruction.action == kYield || random_.percent(program_ == Program::kLooping ? 95 : 50);
-    const LaneMask lanes = warp.paths.active() & (random_.percent(3) ? 0 : whole ? kAllLanes : some_lanes());
+    const LaneMask lanes = warp.paths.active() & (ends                 ? kAllLanes
+                                                  : random_.percent(3) ? 0
+                                                  : whole              ? kAllLanes
+                                                                       : some_lanes());
 
     Row targets;
     const LaneMask second = random_.percent(70) ? 0 : some_lanes();
-    const auto draw = [&] { return instruction.action == kWarpSync ? some_lanes() : any_place(); };
+    const bool waits = instruction.action == kWarpSync || instruction.action == kCollectiveSync;
+    const auto draw = [&] { return waits ? some_lanes() : any_place(); };
     const std::uint32_t choices[] = {draw(), draw()};
     for (unsigned lane = 0; lane < kWarpSize; ++lane) targets[lane] = choices[second >> lane & 1];
     for (const ControlStep& step : control_steps(instruction, pc, lanes, &targets))

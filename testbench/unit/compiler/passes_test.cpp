@@ -270,6 +270,30 @@ TEST(Marks, CollectivesWaitForTheirLanesInIrreducibleFlow) {
       });
 }
 
+// Even lanes take the arm before the common shuffle, and odd lanes the arm after it.
+TEST(Marks, AnArmExchangesWithLanesPastItsJoinUnlessABarrierHoldsThem) {
+  const auto staggered = [](const std::string& members, const std::string& between) {
+    const auto swap = [&](const std::string& lanes) {
+      return "shfl.sync.bfly.b32 %r1, %r1, 1, 31, " + lanes + ";";
+    };
+    return "mov.u32 %r1, %t; and.b32 %r2, %t, 1; setp.eq.u32 %p0, %r2, 0; @!%p0 bra common;" + swap(members) +
+           "common:" + between + "add.u32 %r1, %r1, 100;" + swap("-1");
+  };
+  Compiled(staggered("-1", "") +
+           "@%p0 bra done; shfl.sync.bfly.b32 %r1, %r1, 1, 31, -1; done:" + kStoreResult)
+      .expect([](std::uint32_t t) { return t % 2 == 0 ? t : t + 200; });
+  EXPECT_EQ(Compiled(staggered("0x55555555", "bar.sync 0;") + kStoreResult).count(kCollectiveSync), 0);
+}
+
+// The shuffle joins the even lanes in one turn with the odd lanes in the next.
+TEST(Marks, LanesThatMeetInDifferentTurnsKeepTheirOwnAddresses) {
+  Compiled(R"(mov.u32 %r3, 0; mov.u32 %r1, 0;
+      again: .pragma "nounroll"; add.u32 %r2, %t, %r3; and.b32 %r2, %r2, 1; setp.ne.u32 %p0, %r2, 0; @%p0 bra skip;
+      shfl.sync.bfly.b32 %r1, %t, 1, 31, -1; mad.wide.u32 %d0, %r3, 4, %out; red.global.add.u32 [%d0], 1;
+      skip: add.u32 %r3, %r3, 1; setp.lt.u32 %p0, %r3, 2; @%p0 bra again;)")
+      .expect([](std::uint32_t t) { return t < 2 ? 16 : 0; });
+}
+
 TEST(Marks, LanesMeetAfterACycleWithTwoEntries) {
   const std::string cycle = R"(and.b32 %r3, %r2, 1; setp.eq.u32 %p0, %r3, 0; @%p0 bra SECOND;
       FIRST: setp.lt.s32 %p0, %r2, 4; @%p0 bra DONE;

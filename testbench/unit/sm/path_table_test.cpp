@@ -110,6 +110,39 @@ TEST(PathTable, AWarpSyncJoinsThePathsThatReachIt) {
   EXPECT_THAT(paths.where(), Pair(6, kAllLanes));
 }
 
+TEST(PathTable, ACollectiveBorrowsTheLanesThatWaitAtAnother) {
+  Paths paths(Divergence::kIndependent);
+  paths.step(Action::kBranch, 0, 20, kHigh);
+  paths.step(Action::kCollectiveSync, 5, kAllLanes);
+  paths.step(Action::kCollectiveSync, 20, kAllLanes);
+  EXPECT_THAT(paths.where(), Pair(21, kAllLanes));
+  paths.step(Action::kCollectiveEnd, 22);
+  EXPECT_THAT(paths.where(), Pair(23, kHigh));
+  paths.step(Action::kExit, 23);
+  EXPECT_THAT(paths.where(), Pair(8, kLow));
+}
+
+TEST(PathTable, ACollectiveOnlyBorrowsTheLanesOfAnotherDepth) {
+  Paths paths(Divergence::kIndependent);
+  paths.step(Action::kCall, 0, 5, kHigh);
+  paths.step(Action::kCollectiveSync, 5, kAllLanes);
+  paths.step(Action::kCollectiveSync, 5, kAllLanes);
+  EXPECT_THAT(paths.where(), Pair(6, kAllLanes));
+  paths.step(Action::kCollectiveEnd, 7);
+  EXPECT_THAT(paths.where(), Pair(8, kHigh));
+}
+
+TEST(PathTable, ACollectiveLeavesTheLanesOfAPlainWarpSyncInPlace) {
+  Paths paths(Divergence::kIndependent);
+  paths.step(Action::kBranch, 0, 20, kHigh);
+  paths.step(Action::kWarpSync, 5, kAllLanes);
+  paths.step(Action::kCollectiveSync, 20, kAllLanes);
+  EXPECT_THAT(paths.where(), Pair(21, kHigh));
+  paths.step(Action::kCollectiveEnd, 22);
+  paths.step(Action::kExit, 23);
+  EXPECT_THAT(paths.where(), Pair(6, kLow));
+}
+
 TEST(PathTable, AWarpReachesABarrierWithItsLastLiveLane) {
   Paths paths(Divergence::kIndependent);
   paths.step(Action::kBranch, 0, 7, kHigh);
