@@ -121,8 +121,9 @@ CommandLine CudaCompiler::clang_command(const std::string& folder, const std::st
   };
   add({"-x", "cuda", "--cuda-device-only", "--cuda-gpu-arch=sm_90", "--cuda-feature=+ptx80"});
   add({"-std=c++17", "-O3", "-gline-directives-only", "-S"});
-  // By default clang fuses multiplies and adds in the maths library too, which ruins its exact steps.
-  add({"-ffp-contract=fast-honor-pragmas"});
+  // By default clang fuses multiplies and adds in the maths library too, which ruins its exact steps. Older
+  // drivers do not know this value, so it goes past them, and the user's choice must follow it there.
+  add({"-Xclang", "-ffp-contract=fast-honor-pragmas"});
   // An empty --cuda-path keeps a toolkit that happens to be installed from changing the result.
   add({"-nocudainc", "-nocudalib", "--cuda-path=" + folder, "-isystem", folder, "-include",
        "cuda_runtime.h"});
@@ -134,6 +135,8 @@ CommandLine CudaCompiler::clang_command(const std::string& folder, const std::st
     if (flag == "--use_fast_math" || flag == "-use_fast_math") {
       add({"-DHEDDLE_FAST_MATH", "-fgpu-flush-denormals-to-zero", "-mllvm", "-nvptx-prec-divf32=0", "-mllvm",
            "-nvptx-prec-sqrtf32=0"});
+    } else if (flag.starts_with("-ffp-contract=")) {
+      add({"-Xclang", flag});
     } else {
       add({flag});
     }
@@ -162,6 +165,8 @@ ModuleSource CudaCompiler::compile() const {
   if (result.status != 0 && result.output.find(kNeedsLibclc) != std::string::npos) {
     maths_library = find_maths_library(source_);
     result = run();
+    result.output +=
+        fmt::format("  note: {} must come from an LLVM no newer than this clang's", maths_library);
   }
   if (result.status != 0) {
     throw InputError(
