@@ -96,7 +96,7 @@ bool is_file(const std::string& path) {
 
 bool is_folder(const std::string& path) {
   std::error_code ignored;
-  return std::filesystem::is_directory(path, ignored);
+  return snapshot::has_folder(path) || std::filesystem::is_directory(path, ignored);
 }
 
 void repeat_if_edited(const std::function<std::vector<std::string>()>& tool) {

@@ -39,6 +39,13 @@ const std::string* find(const std::string& path) {
   return entries.empty() ? nullptr : entry(absolute_path(path));
 }
 
+bool has_folder(const std::string& path) {
+  if (entries.empty()) return false;
+  const std::string start = absolute_path(path) + (path.ends_with('/') ? "" : "/");
+  const auto below = entries.lower_bound(start);
+  return below != entries.end() && below->first.starts_with(start);
+}
+
 void offer(const std::string& path, const std::string& content) {
   if (taking) entries.emplace(absolute_path(path), content);
 }

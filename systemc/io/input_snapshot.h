@@ -14,6 +14,8 @@ namespace snapshot {
 void take(const std::function<void()>& action);
 // The copy of a file, or null.
 const std::string* find(const std::string& path);
+// Whether there is a copy of something in this folder or below it.
+bool has_folder(const std::string& path);
 // For read_input.
 void offer(const std::string& path, const std::string& content);
 

@@ -14,8 +14,6 @@
 #include <unistd.h>
 #include <utility>
 
-#include "isa/common/error.h"
-
 namespace heddle {
 namespace {
 
@@ -176,7 +174,7 @@ void OutputFile::fail() {
     if (in_place_ && ftruncate(descriptor_, static_cast<off_t>(size_ + ending_.size())) == 0)
       put(ending_, size_);
   }
-  throw InputError(fmt::format("{}: error: cannot write the file: {}", path_, std::strerror(error_)));
+  throw OutputError(fmt::format("{}: error: cannot write the file: {}", path_, std::strerror(error_)));
 }
 
 void write_output(const std::string& path, std::string_view content) {

@@ -6,13 +6,22 @@
 #include <string_view>
 #include <sys/types.h>
 
+#include "isa/common/error.h"
+
 namespace heddle {
+
+// A file cannot be written, which says nothing about the run's inputs.
+class OutputError : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 // A file that is never seen half-written. Its bytes go to a temporary file beside it, which publish() or
 // commit() renames. Devices and pipes are written directly.
 //
-// A failure, a full disk too, throws InputError. Later writes are then dropped, since they may come from code
-// that is unwinding, and publish() and commit() throw it again. In a forked child nothing is written at all.
+// A failure, a full disk too, throws OutputError. Later writes are then dropped, since they may come from
+// code that is unwinding, and publish() and commit() throw it again. In a forked child nothing is written at
+// all.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);

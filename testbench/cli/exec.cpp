@@ -9,47 +9,15 @@
 #include <utility>
 
 #include "isa/common/error.h"
-#include "systemc/io/input_file.h"
 #include "testbench/cli/child_program.h"
 #include "testbench/cli/command.h"
+#include "testbench/cli/exec_files.h"
 #include "testbench/session/exec_ledger.h"
-#include "testbench/session/output_paths.h"
 #include "testbench/session/run_files.h"
 #include "testbench/session/session.h"
 
 namespace heddle {
 namespace {
-
-// The program may read any file that an argument names, alone, as --input=FILE or as -iFILE.
-void note_program_inputs(const std::string& program, const std::vector<std::string>& command) {
-  note_input(program);
-  note_input("/dev/stdin");
-  for (const std::string& word : command) {
-    note_input(word);
-    if (const std::size_t equals = word.find('='); equals != std::string::npos)
-      note_input(word.substr(equals + 1));
-    if (word.size() > 2 && word[0] == '-' && word[1] != '-') note_input(word.substr(2));
-  }
-}
-
-// From here on no file of an older run can be taken for this one's.
-void replace_older_files(const RunOptions& options, const GpuConfig& config) {
-  std::vector<std::string> paths = options.outputs();
-  const std::size_t asked_for = paths.size();
-  for (const std::string& path : options.outputs()) {
-    for (std::string& file : files_of_later_processes(path)) paths.push_back(std::move(file));
-  }
-  check_outputs(paths);
-  try {
-    write_placeholders(options, config);
-  } catch (const InputError&) {
-    for (const std::string& path : paths) {
-      if (!is_stream(path)) std::remove(path.c_str());
-    }
-    throw;
-  }
-  for (std::size_t index = asked_for; index < paths.size(); ++index) std::remove(paths[index].c_str());
-}
 
 // For a program that returned 0.
 int status_after(const ExecLedger::Counts& counts, const RunOptions& options) {
@@ -73,11 +41,13 @@ int exec(RunOptions options, const std::vector<std::string>& command) {
   const GpuConfig config = check_options(options);
   ExecLedger ledger;
   options.ledger = ledger.path();
+  PipedDocuments piped(options);
   prepare_environment(program, options);
   replace_older_files(options, config);
 
   const int ending = run_as_child([&] {
     fmt::print(stderr, "{}\n", become_program(program, command));
+    ++ledger.counts().failures;
     _exit(kBadInput);
   });
 
@@ -88,12 +58,12 @@ int exec(RunOptions options, const std::vector<std::string>& command) {
         killed ? fmt::format("the program was ended: {}", strsignal(WTERMSIG(ending))) : "";
     write_empty_files(options, config, {why});
   } else if (counts.completed < counts.processes && !options.outputs().empty() && !options.quiet) {
-    fmt::print(
-        stderr,
-        "heddle: note: {} of {} CUDA processes did not exit normally; their files hold the launches that "
-        "had ended, and are marked as partial\n",
-        counts.processes - counts.completed, counts.processes.load());
+    fmt::print(stderr,
+               "heddle: note: {} did not complete its files; they hold the launches that had ended, and are "
+               "marked as partial\n",
+               counts.processes == 1 ? "the program" : "at least one CUDA process");
   }
+  piped.deliver(counts.processes);
   if (killed) die_like_child(WTERMSIG(ending));
   return WEXITSTATUS(ending) != 0 ? WEXITSTATUS(ending) : status_after(counts, options);
 }

@@ -1,6 +1,6 @@
 #include <algorithm>
+#include <cstdio>
 #include <fmt/core.h>
-#include <iterator>
 #include <memory>
 
 #include "isa/common/error.h"
@@ -57,14 +57,20 @@ void run_case(Case description, const ModuleSource& module, Session& session, co
   LoadedCase loaded(std::move(description), module, session.device(), session.options().sanitize);
   std::vector<std::string> paths = session.options().outputs();
   std::FILE* const console = std::ranges::count(paths, "/dev/stdout") != 0 ? stderr : stdout;
+  std::vector<std::string> saved;
   if (!outputs.save.empty()) {
-    std::ranges::move(loaded.saved_paths(outputs.save), std::back_inserter(paths));
+    saved = loaded.saved_paths(outputs.save);
+    paths.insert(paths.end(), saved.begin(), saved.end());
     check_outputs(paths);
   }
   loaded.queue();
   try {
     session.device().synchronize();
   } catch (const std::exception& first) {
+    // An older run's buffers would pass for this one's.
+    for (const std::string& path : saved) {
+      if (!is_stream(path)) std::remove(path.c_str());
+    }
     try {
       session.finish(nullptr, std::current_exception());
     } catch (const std::exception& second) {

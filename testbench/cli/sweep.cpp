@@ -1,14 +1,17 @@
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <fmt/core.h>
 #include <memory>
 
 #include "isa/common/error.h"
+#include "systemc/io/input_snapshot.h"
 #include "systemc/io/names.h"
 #include "systemc/io/output_file.h"
 #include "testbench/cli/command.h"
 #include "testbench/cli/run_case.h"
 #include "testbench/session/interruption.h"
+#include "testbench/session/output_paths.h"
 #include "testbench/session/progress_line.h"
 #include "testbench/session/summary.h"
 #include "testbench/session/totals.h"
@@ -38,6 +41,9 @@ std::map<std::string, std::string> figures_of(const Totals& totals, const Device
   return figures;
 }
 
+// The inputs, for Slurm's tasks.
+std::string snapshot_path(const SweepRequest& request) { return request.folder + "/points/inputs.snapshot"; }
+
 class Sweep {
  public:
   explicit Sweep(const SweepRequest& request)
@@ -50,8 +56,10 @@ class Sweep {
   int run() {
     catch_interruptions();
     if (request_.slurm_task) return run_slurm_task();
-    check_writable(csv_path());
-    check_writable(svg_path());
+    make_output_folder(store_.folder());
+    check_outputs({csv_path(), svg_path()});
+    // Were this sweep stopped, an older one's table would pass for its own.
+    if (!unfinished().empty()) remove_table();
     if (request_.slurm) {
       run_on_slurm();
     } else {
@@ -78,6 +86,11 @@ class Sweep {
     return fmt::format("{} of {} done", points_.size() - left, counted(points_.size(), "point"));
   }
 
+  void remove_table() const {
+    std::remove(csv_path().c_str());
+    std::remove(svg_path().c_str());
+  }
+
   std::vector<const Point*> unfinished() const {
     std::vector<const Point*> points;
     for (const Point& point : points_) {
@@ -99,13 +112,16 @@ class Sweep {
 
   PointResult run_point(const Point& point) const {
     try {
+      if (!point.error.empty()) throw InputError(point.error);
       RunOptions options = point.options;
       options.stats = store_.path(point, ".json");
       Session session(options);
       Case description = load_case(point.case_path);
-      const ModuleSource module = load_module_source(description.module);
+      const ModuleSource module = planned_module(description.module);
       run_case(std::move(description), module, session);
       return {.figures = figures_of(session.totals(), session.device().properties())};
+    } catch (const OutputError&) {
+      throw;  // which is no result of this point
     } catch (const std::exception& error) {
       const Failed failed = describe(error);
       fmt::print("{}\n", failed.message);
@@ -124,7 +140,7 @@ class Sweep {
   }
 
   void run_on_slurm() {
-    const SlurmArray array(store_);
+    const SlurmArray array(store_, request_.sbatch_options);
     const auto show_progress = [this] {
       if (line_.due()) line_.show(progress_text(unfinished().size()));
     };
@@ -135,8 +151,10 @@ class Sweep {
     CommandLine command = request_.words;
     command.insert(command.begin() + 1, "--slurm-task");
     command.insert(command.begin(), this_program());
-    array.submit(tasks, command, request_.sbatch_options);
+    if (!tasks.empty()) snapshot::save(snapshot_path(request_));
+    array.submit(tasks, command);
     array.wait(show_progress);
+    std::remove(snapshot_path(request_).c_str());
   }
 
   int run_slurm_task() {
@@ -183,6 +201,7 @@ int sweep(const SweepRequest& request) {
   if (!request.slurm && !request.sbatch_options.empty()) throw InputError("error: --sbatch needs --slurm");
   if (request.slurm && request.jobs)
     throw InputError("error: --jobs is for this machine; with --slurm, Slurm decides");
+  if (request.slurm_task) snapshot::load(snapshot_path(request));
   return Sweep(request).run();
 }
 

@@ -27,4 +27,14 @@ std::shared_ptr<const SmFactories> make_factories(const CosimOptions& options) {
   return factories;
 }
 
+std::string snapshot_verilog(const CosimOptions& options) {
+  std::string fingerprints;
+  for (const auto& [top, mode] :
+       {std::pair(kLsuTop, options.lsu), std::pair(kScoreboardTop, options.scoreboard),
+        std::pair(kSyncStackTop, options.sync_stack)}) {
+    if (!options.rtl_dir.empty() && mode != "model") fingerprints += snapshot_rtl(top, options.rtl_dir);
+  }
+  return fingerprints;
+}
+
 }  // namespace heddle

@@ -16,4 +16,7 @@ struct CosimOptions {
 // What puts the chosen Verilog into each SM: see Attachments. Throws InputError if it cannot be built.
 std::shared_ptr<const SmFactories> make_factories(const CosimOptions& options);
 
+// Does snapshot_rtl for each block that comes from `rtl_dir`, and joins the fingerprints.
+std::string snapshot_verilog(const CosimOptions& options);
+
 }  // namespace heddle

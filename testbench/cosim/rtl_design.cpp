@@ -1,18 +1,22 @@
 #include "testbench/cosim/rtl_design.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <dlfcn.h>
 #include <filesystem>
 #include <fmt/core.h>
 #include <map>
 #include <span>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "isa/common/error.h"
 #include "systemc/config/embedded_file.h"
 #include "systemc/io/input_file.h"
+#include "systemc/io/input_snapshot.h"
 #include "systemc/io/names.h"
 #include "systemc/io/output_file.h"
 #include "systemc/io/process.h"
@@ -26,8 +30,8 @@ namespace {
 namespace fs = std::filesystem;
 using Files = std::map<std::string, std::string>;  // by relative path
 
-constexpr std::uint64_t kMaxSourceBytes = 64 * kMebibyte;
-constexpr std::size_t kMaxEntries = 10000;
+constexpr std::uint64_t kMaxSourceBytes = 64 * kMebibyte, kMaxLibraryBytes = 1024 * kMebibyte;
+constexpr std::size_t kMaxEntries = 10000, kFingerprintDigits = 32;
 
 // The Verilog in `folder` and below it.
 Files read_sources(const std::string& folder) {
@@ -41,7 +45,7 @@ Files read_sources(const std::string& folder) {
     const std::string extension = entry.path().extension();
     const auto kinds = {".sv", ".svh", ".v", ".vh", ".vlt"};
     if (std::ranges::count(kinds, extension) == 0 || !entry.is_regular_file()) continue;
-    files["rtl" / entry.path().lexically_relative(folder)] = read_input(entry.path(), kMaxSourceBytes);
+    files[entry.path().lexically_relative(folder)] = read_input(entry.path(), kMaxSourceBytes);
   }
   return files;
 }
@@ -74,45 +78,135 @@ fs::path cache_folder() {
   return access(folder.c_str(), W_OK) == 0 ? folder : fs::path();
 }
 
-// The text that was fingerprinted is what is built, even if the user saves a file meanwhile.
-fs::path build(const std::string& top, const std::string& folder, const Files& files, const fs::path& work,
-               const fs::path& cache) {
+// Tools are too large to read at every run.
+std::string tool_stamp(const std::string& program) {
+  const std::string path =
+      program.find('/') == std::string::npos ? find_program(program).value_or("") : program;
+  if (!is_file(path)) return program;
+  return fmt::format("{} {} {}", path, fs::file_size(path),
+                     fs::last_write_time(path).time_since_epoch().count());
+}
+
+// All that is known to decide a build before Verilator has run.
+std::string folder_fingerprint(const std::string& folder) {
+  Files files = read_sources(folder);
+  for (const EmbeddedFile& file : verilated_support_files()) files[fmt::format("/{}", file.name)] = file.text;
+  for (const char* name : {"VERILATOR", "VERILATOR_ROOT", "CXX", "HEDDLE_RTL_FLAGS"})
+    files["/tools"] += variable(name) + "\n";
+  for (const std::string& tool :
+       {variable("VERILATOR"), variable("CXX"), std::string("verilator"), std::string("c++")})
+    files["/tools"] += tool_stamp(tool) + "\n";
+  return fingerprint(files);
+}
+
+// `names` are what Verilator read, as seen from the folder: includes can lie anywhere and have any name.
+std::string design_fingerprint(const std::string& folder, const std::string& of_folder,
+                               const std::vector<std::string>& names) {
+  Files files = {{"", of_folder}};
+  for (const std::string& name : names) {
+    const std::string path = fs::path(folder) / name;
+    if (!is_file(path)) continue;
+    files[name] =
+        file_stem(path).starts_with("verilator_bin") ? tool_stamp(path) : read_input(path, kMaxSourceBytes);
+  }
+  return fingerprint(files);
+}
+
+// Verilator lists each source on a line that starts with S and ends with its name in quotes.
+std::vector<std::string> names_read(const std::string& list) {
+  std::vector<std::string> names;
+  for (const std::string& line : split(read_input(list, kMaxSourceBytes), '\n')) {
+    const std::size_t quote = line.find('"');
+    if (line.starts_with("S ") && quote + 1 < line.size() && line.ends_with('"'))
+      names.push_back(line.substr(quote + 1, line.size() - quote - 2));
+  }
+  return names;
+}
+
+void build(const std::string& top, const std::string& folder, const fs::path& work, const fs::path& cache) {
   if (variable("VERILATOR").empty() && !find_program("verilator")) {
     throw InputError("error: --rtl-dir needs Verilator, and there is no 'verilator' on PATH");
   }
-  for (const auto& [name, text] : files) {
-    fs::create_directories((work / name).parent_path());
-    write_output(work / name, text);
-  }
+  for (const EmbeddedFile& file : verilated_support_files()) write_output(work / file.name, file.text);
   std::fprintf(stderr, "Building %s from %s\n", top.c_str(), folder.c_str());
-  const ProcessResult result =
-      run_process({"sh", work / "build_library.sh", top, work / "rtl", work / "out", cache, "--trace"});
+  const ProcessResult result = run_process(
+      {"sh", work / "build_library.sh", top, absolute_path(folder), work / "out", cache, "--trace"});
   if (result.status != 0) {
     throw InputError(fmt::format("{}: error: cannot build {}\n{}", folder, top, trimmed(result.output)));
   }
   if (result.output.find("%Warning") != std::string::npos) std::fputs(result.output.c_str(), stderr);
-  return work / "out" / "design.so";
 }
 
-const HeddleRtlApi* cached_or_built(const std::string& top, const std::string& folder) {
-  Files files = read_sources(folder);
-  for (const EmbeddedFile& file : verilated_support_files()) files[std::string(file.name)] = file.text;
-  for (const char* tool : {"VERILATOR", "CXX", "HEDDLE_RTL_FLAGS"}) files["tools"] += variable(tool) + "\n";
+struct Library {
+  std::string fingerprint, path;
+};
+
+// The cache has a list of the files that the folder's last build read, and a library for each set of
+// contents. Without a cache the library stays in `work`.
+Library cached_or_built(const std::string& top, const std::string& folder, const fs::path& work) {
   const fs::path cache = cache_folder();
-  const fs::path library = cache / fmt::format("{}-{}.so", top, fingerprint(files));
-  if (!cache.empty() && fs::exists(library)) {
+  const auto in_cache = [&](const std::string& key, const char* extension) -> std::string {
+    return cache / fmt::format("{}-{}.{}", top, key, extension);
+  };
+  std::string of_folder = folder_fingerprint(folder), of_design;
+  std::vector<std::string> names;
+  if (!cache.empty() && is_file(in_cache(of_folder, "read"))) {
+    names = split(read_input(in_cache(of_folder, "read"), kMaxSourceBytes), '\n');
+    of_design = design_fingerprint(folder, of_folder, names);
     try {
-      return load_rtl(top, library).api;
+      load_rtl(top, in_cache(of_design, "so"));
+      return {of_design, in_cache(of_design, "so")};
     } catch (const InputError&) {
-      // It is damaged, or from another kind of machine: build it again.
+      // It is missing, damaged, or from another kind of machine: build it.
     }
   }
-  const TemporaryFolder work;
-  const fs::path built =
-      build(top, folder, files, work.path(), cache.empty() ? fs::path(work.path()) : cache);
-  if (cache.empty()) return load_rtl(top, built).api;
-  write_output(library, read_input(built, 1024 * kMebibyte));
-  return load_rtl(top, library).api;
+
+  repeat_if_edited([&] {
+    of_folder = folder_fingerprint(folder);
+    build(top, folder, work, cache.empty() ? work : cache);
+    names = names_read(work / "out" / fmt::format("V{}__verFiles.dat", top));
+    of_design = design_fingerprint(folder, of_folder, names);
+    std::vector<std::string> paths;
+    for (const std::string& name : names) paths.push_back(fs::path(folder) / name);
+    std::erase_if(paths, [](const std::string& path) { return !is_file(path); });
+    return paths;
+  });
+  const std::string built = work / "out" / "design.so";
+  if (cache.empty()) return {of_design, built};
+  make_output_folder(cache);
+  write_output(in_cache(of_design, "so"), read_input(built, kMaxLibraryBytes));
+  write_output(in_cache(of_folder, "read"), join(names, "\n"));
+  return {of_design, in_cache(of_design, "so")};
+}
+
+std::string top_file(const std::string& top, const std::string& folder) {
+  return fs::path(folder) / (top + ".sv");
+}
+
+Library library_of(const std::string& top, const std::string& folder, const TemporaryFolder& work) {
+  if (!is_folder(folder)) throw InputError(folder + ": error: --rtl-dir is not a folder");
+  if (!path_exists(top_file(top, folder))) {
+    throw InputError(top_file(top, folder) +
+                     ": error: no such file\n  note: --rtl-dir takes a changed copy of Heddle's rtl folder");
+  }
+  try {
+    return cached_or_built(top, folder, work.path());
+  } catch (const fs::filesystem_error& error) {
+    throw InputError(fmt::format("{}: error: {}", error.path1().string(), error.code().message()));
+  }
+}
+
+// In the snapshot it is a fingerprint and then the library.
+std::string snapshot_name(const std::string& top, const std::string& folder) {
+  return "build of " + absolute_path(top_file(top, folder));
+}
+
+// The descriptor stays open, since the loader knows a library by its path.
+std::string file_in_memory(std::string_view bytes) {
+  const int descriptor = memfd_create("design.so", MFD_CLOEXEC);
+  if (descriptor < 0 || write(descriptor, bytes.data(), bytes.size()) != static_cast<ssize_t>(bytes.size()))
+    throw InputError(fmt::format("error: cannot load the Verilog's build: {}", std::strerror(errno)));
+  return fmt::format("/proc/self/fd/{}", descriptor);
 }
 
 }  // namespace
@@ -125,17 +219,22 @@ RtlDesign load_rtl(const std::string& top, const std::string& library) {
 }
 
 RtlDesign build_rtl(const std::string& top, const std::string& folder) {
-  const std::string source = fs::path(folder) / (top + ".sv");
-  if (!is_folder(folder)) throw InputError(folder + ": error: --rtl-dir is not a folder");
-  if (!path_exists(source)) {
-    throw InputError(source +
-                     ": error: no such file\n  note: --rtl-dir takes a changed copy of Heddle's rtl folder");
-  }
-  try {
-    return {cached_or_built(top, folder), source, false};
-  } catch (const fs::filesystem_error& error) {
-    throw InputError(fmt::format("{}: error: {}", error.path1().string(), error.code().message()));
-  }
+  const auto design = [&](const std::string& library) {
+    return RtlDesign{load_rtl(top, library).api, top_file(top, folder), false};
+  };
+  if (const std::string* kept = snapshot::find_derived(snapshot_name(top, folder)))
+    return design(file_in_memory(std::string_view(*kept).substr(kFingerprintDigits)));
+  const TemporaryFolder work;
+  return design(library_of(top, folder, work).path);
+}
+
+std::string snapshot_rtl(const std::string& top, const std::string& folder) {
+  const auto make = [&] {
+    const TemporaryFolder work;
+    const Library library = library_of(top, folder, work);
+    return library.fingerprint + read_input(library.path, kMaxLibraryBytes);
+  };
+  return snapshot::derived(snapshot_name(top, folder), make).substr(0, kFingerprintDigits);
 }
 
 }  // namespace heddle

@@ -17,6 +17,10 @@ struct RtlDesign {
 // text. Throws InputError with the tools' messages.
 RtlDesign build_rtl(const std::string& top, const std::string& folder);
 
+// Puts that build in the snapshot of the inputs, where build_rtl then finds it. Returns a fingerprint of
+// every file and tool that went into it.
+std::string snapshot_rtl(const std::string& top, const std::string& folder);
+
 // Loads what verilated/build_library.sh made.
 RtlDesign load_rtl(const std::string& top, const std::string& library);
 

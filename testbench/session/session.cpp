@@ -90,6 +90,15 @@ std::string message_of(const std::exception_ptr& error) {
   }
 }
 
+bool is_input_error(const std::exception_ptr& error) {
+  try {
+    if (error) std::rethrow_exception(error);
+    return false;
+  } catch (const std::exception& caught) {
+    return failure_of(caught) == Failure::kInput;
+  }
+}
+
 std::string progress_text(const Progress& progress) {
   return fmt::format("launch {}: {} of {} done{}: {}", progress.launch, grouped(progress.blocks_done),
                      counted(progress.blocks, "block"),
@@ -284,7 +293,9 @@ void Session::finish(std::FILE* summary, const std::exception_ptr& stopped_by) {
   parts.line.clear();
   if (parts.running != 0 && parts.cut_short.empty())
     parts.cut_short = "a launch was still running at the end";
-  parts.write([&] { parts.files->finish(parts.outcome(message_of(stopped_by))); });
+  // Bad usage that shows only when the GPU is built leaves older files alone, as all other bad usage does.
+  const bool never_began = parts.running + totals().launches == 0 && is_input_error(stopped_by);
+  if (!never_began) parts.write([&] { parts.files->finish(parts.outcome(message_of(stopped_by))); });
   parts.has_files = false;
   ++parts.ledger.counts().completed;
   if (summary && !options().quiet) {

@@ -1,23 +1,24 @@
 #include "testbench/sweep/plan.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <fmt/core.h>
-#include <set>
 
 #include "isa/common/error.h"
 #include "isa/ptx/parser.h"
 #include "systemc/config/gpu_config.h"
 #include "systemc/io/input_file.h"
+#include "systemc/io/input_snapshot.h"
 #include "systemc/io/names.h"
 #include "testbench/case/launch_file.h"
-#include "testbench/case/module_source.h"
+#include "testbench/cosim/cosimulation.h"
 #include "testbench/session/option.h"
 
 namespace heddle {
 namespace {
 
-constexpr std::size_t kMaxPoints = 100000;
+constexpr std::size_t kMaxPoints = 100000, kDigestDigits = 16;
+// In the snapshot, CUDA source is the digest of all that went into it, and then its PTX.
+constexpr const char* kCompiledName = "PTX of ";
 
 // A comma within brackets belongs to a list.
 std::vector<std::string> split_values(const std::string& text) {
@@ -49,11 +50,43 @@ void apply(const std::string& key, const std::string& value, RunOptions& options
 
 std::string file_digest(const std::string& path) { return digest(read_input(path, ptx::kMaxModuleBytes)); }
 
+// The PTX itself cannot be the fingerprint, since it names temporary files.
+std::string compile_for_snapshot(const std::string& path) {
+  ModuleSource module;
+  std::string parts;
+  repeat_if_edited([&] {
+    module = load_module_source(path);
+    parts = compiler_identity(path);
+    for (const std::string& file : module.files) parts += file_digest(file);
+    return module.files;
+  });
+  return digest(parts) + module.ptx;
+}
+
+// Source that does not compile fails its own points.
+std::string module_digest(const std::string& path) {
+  std::string result;
+  if (file_extension(path) != ".cu") {
+    snapshot::take([&] { result = file_digest(path); });
+    return result;
+  }
+  try {
+    result =
+        snapshot::derived(kCompiledName + absolute_path(path), [&] { return compile_for_snapshot(path); });
+    result.resize(kDigestDigits);
+  } catch (const InputError& error) {
+    result = digest(error.what());
+  }
+  snapshot::take([&] { file_digest(path); });  // the launch file is valid only while it exists
+  return result;
+}
+
 std::string case_digest(const std::string& path) {
   if (is_module_path(path))
     throw InputError(path + ": error: a sweep needs a launch file, not a bare kernel");
-  const Case description = load_case(path);
-  std::string parts = file_digest(launch_file_at(path)) + file_digest(description.module);
+  Case description;
+  snapshot::take([&] { description = load_case(path); });
+  std::string parts = file_digest(launch_file_at(path)) + module_digest(description.module);
   for (const BufferSpec& buffer : description.buffers) {
     if (buffer.data) parts += name_of(buffer.type) + digest(buffer.data->bytes);
   }
@@ -61,21 +94,11 @@ std::string case_digest(const std::string& path) {
   return digest(parts);
 }
 
-std::string verilog_digest(const std::string& folder) {
-  if (!is_folder(folder)) return "";
-  std::set<std::string> files;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
-    const std::string extension = file_extension(entry.path());
-    if (extension.starts_with(".sv") || extension.starts_with(".v")) files.insert(file_digest(entry.path()));
-  }
-  return digest(join({files.begin(), files.end()}));
-}
-
 // A combination of the axes' values, before it meets a case.
 struct Setting {
   std::vector<std::string> values;
   RunOptions options;
-  std::string digest;
+  std::string digest, error;
 };
 
 std::vector<Setting> combinations(const std::vector<Axis>& axes, const RunOptions& common,
@@ -104,11 +127,18 @@ std::vector<Setting> combinations(const std::vector<Axis>& axes, const RunOption
 void take_digests(std::vector<Setting>& settings) {
   std::vector<std::string> errors;
   for (Setting& setting : settings) {
-    std::string text = HEDDLE_VERSION + pack(setting.options) + verilog_digest(setting.options.rtl_dir);
+    const RunOptions& options = setting.options;
+    std::string text = HEDDLE_VERSION + pack(options);
     try {
-      text += to_toml(load_gpu(setting.options.gpu, setting.options.settings));
+      snapshot::take([&] { text += to_toml(load_gpu(options.gpu, options.settings)); });
     } catch (const InputError& error) {
-      errors.emplace_back(error.what());
+      setting.error = errors.emplace_back(error.what());
+    }
+    try {
+      if (setting.error.empty())
+        text += snapshot_verilog({options.lsu, options.scoreboard, options.sync_stack, options.rtl_dir});
+    } catch (const InputError& error) {
+      text += setting.error = error.what();
     }
     setting.digest = digest(text);
   }
@@ -134,10 +164,16 @@ std::vector<Point> plan_points(const std::vector<std::string>& cases, const std:
   for (const std::string& path : cases) {
     const std::string contents = case_digest(path);
     for (const Setting& setting : settings) {
-      points.push_back({path, setting.values, setting.options, digest(path + contents + setting.digest)});
+      points.push_back(
+          {path, setting.values, setting.options, digest(path + contents + setting.digest), setting.error});
     }
   }
   return points;
+}
+
+ModuleSource planned_module(const std::string& path) {
+  const std::string* compiled = snapshot::find_derived(kCompiledName + absolute_path(path));
+  return compiled ? ModuleSource{path + ".ptx", compiled->substr(kDigestDigits)} : load_module_source(path);
 }
 
 // FNV-1a, which unlike std::hash is the same on every machine of a cluster.

@@ -24,13 +24,14 @@ class ResultStore {
     return folder_ + "/" + point.id + extension;
   }
 
-  // Nothing if the point has not finished.
+  // Nothing if the point has not finished, or another build of Heddle ran it.
   std::optional<PointResult> read(const Point& point) const;
   void write(const Point& point, const PointResult& result) const;
   void forget(const Point& point) const;
 
  private:
   std::string folder_;
+  std::string build_;  // a digest of this program, which changes more often than its version
 };
 
 }  // namespace heddle

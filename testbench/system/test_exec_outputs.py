@@ -109,6 +109,13 @@ class CrashTest(Outputs):
         self.assertEqual(self.grids(), [3])
         self.assertTrue(self.statistics()["partial"])
 
+    def test_a_pipe_gets_the_statistics_of_every_process(self):
+        text = self.heddle(*EXEC, "--stats", "-", "--", *in_shell("app 1 kill; app 2")).stdout
+        first, end = json.JSONDecoder().raw_decode(text)
+        found = [(run["launches"][0]["grid"][0], run["partial"]) for run in (first, json.loads(text[end:]))]
+        self.assertEqual(found, [(1, True), (2, False)])
+        self.fails(2, [*EXEC, "--stats", "/dev/full", "--", *PROGRAM, 1], "No space left")
+
     def test_a_full_disk_is_an_error_and_leaves_a_valid_file(self):
         for option in FILES:
             with self.subTest(option):
@@ -126,14 +133,14 @@ class CrashedFstTest(Outputs):
         def values(*steps):
             self.execute(["--fst", "waves.fst", "--trace-scope", "issue"], steps, status=None)
             text = self.call("fst2vcd", "waves.fst").stdout
-            return text[text.index("$enddefinitions") :]
+            return text.partition("$enddefinitions")[2]
 
         crashed = values(1, 2, 3, "kill")
         self.assertEqual(crashed.count("schurn"), 1)
         self.assertGreater(crashed.count("\n#"), 1000)
         whole = values(1, 2, 3)
         self.assertEqual(crashed, whole[: len(crashed)])
-        self.assertLess(whole[len(crashed) :].count("#"), 4)
+        self.assertLess(whole.removeprefix(crashed).count("#"), 4)
 
 
 class ProcessesTest(Outputs):
@@ -179,7 +186,8 @@ class StatusTest(Outputs):
         self.execute(["--allow-refusals"], steps)
 
     def test_a_stop_is_not_a_success(self):
-        self.execute(["--max-cycles", 5000, "--allow-refusals", "--stats", "stats.json"], ["endless"], status=3)
+        options = ["--max-cycles", 5000, "--allow-refusals", "--stats", "stats.json"]
+        self.execute(options, ["endless"], status=3)
         self.assertTrue(self.statistics()["partial"])
 
     def test_a_fault_is_the_programs_affair(self):
@@ -219,7 +227,7 @@ class InputsTest(Outputs):
         self.write("module.ptx", "precious")
         os.chmod(self.write("script", "#!/bin/sh\n"), 0o755)
         for name in ("module.ptx", "script"):
-            self.fails(2, ["exec", "--log", name, "--", "sh", "-c", "exec ./script"], "source code or a program")
+            self.fails(2, ["exec", "--log", name, "--", "sh", "-c", "exec ./script"], "or a program")
 
     def test_a_command_that_cannot_start_leaves_older_files(self):
         self.write("stats.json", "old")

@@ -1,12 +1,14 @@
 """Files as people save them are read, and no output is lost or left half-written."""
+import fcntl
 import json
+import os
 import re
 import resource
 import signal
 import subprocess
 from pathlib import Path
 
-from harness import HEDDLE, SAXPY, SAXPY_RESULT, SMALL, Scratch, capped, churn
+from harness import HEDDLE, SAXPY, SAXPY_RESULT, SMALL, Scratch, capped, churn, needs
 
 OUTPUTS = ("--stats", "--vcd", "--fst", "--log", "--timeline", "--report")
 
@@ -76,6 +78,67 @@ class NothingLostTest(Scratch):
         self.fails(2, ["exec", "--stats", "y.npy", "--", "./y.npy"], "this is an input")
         self.assertEqual((self.folder / "y.npy").read_bytes(), before)
 
+    def test_no_output_replaces_an_extended_description(self):
+        base = self.write("base.toml", 'extends = "g80"\n')
+        self.write("gpu.toml", 'extends = "base.toml"\n')
+        (self.folder / "link").symlink_to("base.toml")
+        for option in OUTPUTS:
+            self.fails(2, ["run", *churn(2), "--gpu", "gpu.toml", option, "link"], "this is an input")
+        self.fails(2, ["exec", "--gpu", "gpu.toml", "--stats", "base.toml", "--", "true"], "this is an input")
+        self.assertEqual(base.read_text(), 'extends = "g80"\n')
+
+    @needs("clang++-19")
+    def test_no_output_replaces_an_included_file(self):
+        self.write("k.cu", '#include "outer.h"\n__global__ void k() {}\n')
+        self.write("outer.h", '#include "table.txt"\n')
+        self.write("table.txt", "// precious\n")
+        clang = os.environ | {"HEDDLE_CUDA_COMPILER": "clang++-19"}
+        self.fails(2, ["run", "k.cu", "--block", 1, "--log", "table.txt"], "this is an input", env=clang)
+
+    def test_an_option_is_not_a_file_name(self):
+        for option in (*OUTPUTS, "--save", "--gpu", "--rtl-dir"):
+            for after in ("--check", "--chekc", "-h", "--"):
+                self.fails(2, ["run", *churn(2), option, after], f"{option} needs", f"'{after}'")
+        self.fails(2, ["run", *churn(2), "--stats=", "--check"], "--stats is empty")
+        self.fails(2, ["exec", "--report", "--check", "--", "true"], "--report needs")
+        self.fails(2, ["sweep", SMALL, "--out", "--retry"], "--out needs")
+        self.assertEqual(self.names(), [])
+        self.heddle("run", *churn(2), "--stats", "./--check", "--log=-log")
+        self.assertEqual(self.names(), ["--check", "-log"])
+
+    def test_only_stale_part_files_are_cleared(self):
+        gone = subprocess.Popen(["true"])
+        gone.wait()
+        kept = [f".heddle-{os.getpid()}-0.part", f".heddle-{gone.pid}-1.part", f".heddle-{gone.pid}-2.pt"]
+        for name in (f".heddle-{gone.pid}-0.part", *kept):
+            self.write(name, "")
+        with (self.folder / kept[1]).open() as written_elsewhere:
+            fcntl.flock(written_elsewhere, fcntl.LOCK_EX)
+            self.heddle("run", *churn(2), "--stats", "stats.json")
+        self.assertEqual(self.names(), sorted([*kept, "stats.json"]))
+
+    def test_a_disk_that_fills_during_the_run_is_an_error(self):
+        for option in OUTPUTS:
+            with self.subTest(option):
+                words = ["run", *churn(4000), "--set", "chip.sms=1", option, "/dev/full"]
+                others = {"stats", "fst"} - {option[2:]}
+                errors = self.heddle(*words, *(f"--{name}={name}" for name in others), status=2).stderr
+                self.assertEqual(errors.count("No space left"), 1)
+                for name in others:
+                    (self.folder / name).unlink()
+
+    def test_a_killed_run_replaces_older_files(self):
+        stats = self.write("stats.json", '{"partial": false}')
+        run = self.start("run", *churn(1), "--max-cycles", 10**15, "--stats", "stats.json")
+        self.wait_until(lambda: "launches" in stats.read_text())
+        run.kill()
+        self.assertTrue(self.statistics()["partial"])
+
+    def test_a_run_without_hazard_checks_says_so(self):
+        words = ["run", *churn(2), "--max-cycles", 9999, "--quiet", "--set"]
+        self.fails(None, [*words, "sm.hazard_check=false"], "hazard checks are off")
+        self.assertEqual(self.heddle(*words, "sm.hazard_check=true").stderr, "")
+
     def test_statistics_on_standard_output_stand_alone(self):
         for name in ("/dev/stdout", "-"):
             done = self.heddle("run", *churn(2), "--stats", name)
@@ -114,6 +177,11 @@ class NothingLostTest(Scratch):
         self.fails(3, ["run", *churn(1), "--max-cycles", 5000, "--stats", "stats.json"])
         self.assertTrue(self.statistics()["partial"])
         self.assertFalse(self.statistics()["launches"][0]["finished"])
+
+    def test_a_fault_leaves_no_older_buffers(self):
+        self.heddle("run", *churn(2), "--save", "saved")
+        self.fails(3, ["run", *churn(1), "--max-cycles", 5000, "--save", "saved"])
+        self.assertEqual(self.names(), ["saved"])
 
     def interrupt(self, number, *options):
         run = self.start(

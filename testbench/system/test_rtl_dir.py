@@ -55,6 +55,24 @@ class RtlDirLongTest(OwnVerilog):
         self.assertNotIn("Building", again.stderr)
         self.assertIn("$scope module u_coalescer", (self.folder / "run.vcd").read_text())
 
+    def test_an_include_is_an_input_wherever_it_lies(self):
+        words = self.copy(("heddle_scoreboard.sv", "endmodule", '`include "../an extra.inc"\nendmodule'))
+        words += ["--scoreboard", "rtl", "--set", "chip.sms=1"]
+        self.write("an extra.inc", 'initial $display("ONE");\n')
+        self.assertIn("ONE", self.heddle("run", *words).stderr)
+        for name in ("an extra.inc", "my rtl é/heddle_scoreboard.sv"):
+            self.fails(2, ["run", *words, "--stats", name], "this is an input")
+            self.fails(2, ["exec", *words[1:], "--stats", name, "--", "true"], "this is an input")
+        self.assertNotIn("Building", self.heddle("sweep", *words).stderr)
+
+        self.write("an extra.inc", 'initial $fatal(1, "TWO");\n')
+        self.fails(1, ["run", *words], "TWO", "heddle-failure.vcd")
+        self.write("heddle-failure.vcd", "the first")
+        self.fails(1, ["run", *words], "heddle-failure-2.vcd")
+        self.fails(2, ["run", *words, "--vcd", "heddle-failure.vcd"], "an earlier failure")
+        self.fails(1, ["sweep", *words], "failed:")
+        self.assertEqual((self.folder / "heddle-failure.vcd").read_text(), "the first")
+
     def test_a_wrong_byte_enable(self):
         words = self.copy(("heddle_lsu_store_aligner.sv", "{owner3[5], owner2[5],", "{1'b0, owner2[5],"))
         lines = (self.folder / "small.ptx").read_text().splitlines()

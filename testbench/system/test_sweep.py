@@ -1,12 +1,16 @@
 """heddle sweep, on this machine and on a Slurm of one node."""
 import csv
+import json
 import os
+import resource
+import shutil
 import signal
 import subprocess
+import sys
 import unittest
 from xml.etree import ElementTree
 
-from harness import SAXPY, Scratch, needs
+from harness import SAXPY, Scratch, capped, needs
 from slurm_node import slurm_node
 
 GRID = [
@@ -88,6 +92,131 @@ class SweepTest(Sweeps):
         self.assertIn(
             name, "".join(ElementTree.parse(self.folder / "sweep/results.svg").getroot().itertext())
         )
+
+
+class StaleResultsTest(Sweeps):
+    def cycles(self, *words, **more):
+        self.heddle("sweep", "case.toml", "--set", "chip.sms=1", *words, **more)
+        return self.rows()[0]["cycles"]
+
+    def test_an_edit_during_a_sweep_changes_no_point(self):
+        # The first point waits to open its log, which is a pipe, until the inputs are gone.
+        words = ["sweep", "cases", "--gpu", "gpu.toml", "--vary", "chip.sms=1,2,3", "--jobs", 1]
+        self.case(name="cases/case.toml")
+        self.write("base.toml", 'extends = "g80"\n')
+        self.write("gpu.toml", 'extends = "base.toml"\n')
+        self.heddle(*words, "--out", "undisturbed")
+        log = self.folder / "sweep/points" / (self.rows("undisturbed")[0]["point"] + ".log")
+        log.parent.mkdir(parents=True)
+        os.mkfifo(log)
+        sweep = self.start(*words, stdout=subprocess.PIPE)
+        sweep.stdout.readline()
+        shutil.rmtree(self.folder / "cases")
+        self.write("base.toml", 'extends = "a100"\n')
+        log.read_text()
+        self.assertEqual(sweep.wait(300), 0)
+        self.assertEqual(self.rows(), self.rows("undisturbed"))
+
+    @needs("clang++-19")
+    def test_a_header_or_the_compiler_is_part_of_a_point(self):
+        kernel = "__global__ void k(int* x) { for (int i = 0; i < N; ++i) *x *= *x + 1; }"
+        self.write("k.cu", f'#include "n.h"\n{kernel}\n')
+        buffer = '[buffers.x]\ntype = "s32"\ncount = 1\n'
+        self.write("case.toml", f'module = "k.cu"\n{buffer}[[launch]]\ngrid = 1\nblock = 1\nargs = ["x"]\n')
+        clang = os.environ | {"HEDDLE_CUDA_COMPILER": "clang++-19"}
+        self.write("n.h", "#error not yet\n")
+        self.cycles(env=clang, status=1)
+        self.write("n.h", "#define N 1\n")
+        short = self.cycles(env=clang)
+        self.write("n.h", "#define N 50\n")
+        self.assertGreater(int(self.cycles(env=clang)), int(short))
+        before = self.finished()
+        self.cycles(env=clang)
+        self.assertEqual(self.finished(), before)
+        self.cycles(env=clang | {"HEDDLE_CUDA_FLAGS": "-O1"})
+        self.assertEqual(len(self.finished()), len(before) + 1)
+
+    def test_only_the_results_of_another_build_are_redone(self):
+        self.case()
+        right = self.cycles()
+        (result,) = self.finished()
+        start = 'status = 0\nerror = ""\nfigures = {"cycles" = "1"}\n'
+        result.write_text(start)  # as the first release wrote it
+        self.assertEqual(self.cycles(), "1")
+        result.write_text(start + 'build = "another"\n')
+        self.assertEqual(self.cycles(), right)
+
+    def test_a_full_disk_is_no_result(self):
+        words = ["sweep", self.case(), "--set", "chip.sms=1"]
+        self.fails(2, words, ".json: error: cannot write", preexec_fn=capped(resource.RLIMIT_FSIZE, 2000))
+        self.assertIn("running 1", self.heddle(*words).stdout)
+
+    def test_the_table_replaces_no_input(self):
+        self.case()
+        self.write("sweep/results.csv", 'extends = "g80"\n')
+        self.fails(2, ["sweep", "case.toml", "--gpu", "sweep/results.csv"], "this is an input")
+
+
+# Notes each call. As sbatch it spoils the case, and then runs the tasks; with HOLD set they stay queued.
+MOCK_SLURM = """
+import json, os, re, subprocess, sys
+tool, words = os.path.basename(sys.argv[0]), sys.argv[1:]
+with open("calls", "a") as calls:
+    print(json.dumps([tool, words, [name for name in os.environ if name.startswith("SQUEUE_")]]), file=calls)
+if tool == "squeue" and os.path.exists("queued"):
+    print("task:1_0")
+if tool == "sbatch" and "HOLD" in os.environ:
+    open("queued", "w").close()
+elif tool == "sbatch":
+    open("case.toml", "w").close()
+    first, last = re.findall(r"--array=(\\d+)-(\\d+)", " ".join(words))[-1]
+    script = next(place for place, word in enumerate(words) if word.endswith("task.sh"))
+    for task in range(int(first), int(last) + 1):
+        subprocess.run(["sh", *words[script:]], env=os.environ | {"SLURM_ARRAY_TASK_ID": str(task)})
+"""
+
+
+class MockSlurmTest(Sweeps):
+    SWEEP = ["sweep", "case.toml", "--gpu", "g80", "--vary", "chip.sms=1,2,3"]
+
+    def setUp(self):
+        super().setUp()
+        for tool in ("sbatch", "squeue", "scancel"):
+            self.write(f"bin/{tool}", f"#!{sys.executable}{MOCK_SLURM}").chmod(0o755)
+        path = f"{self.folder}/bin:{os.environ['PATH']}"
+        self.environment = os.environ | {"PATH": path, "SQUEUE_STATES": "PD"}
+
+    def calls(self, tool):
+        calls = [json.loads(line) for line in (self.folder / "calls").read_text().splitlines()]
+        self.assertEqual([name for _, _, settings in calls for name in settings], [])
+        return [words for name, words, _ in calls if name == tool]
+
+    def test_the_tasks_run_from_the_inputs_as_they_were(self):
+        self.case()
+        self.heddle(*self.SWEEP, "--out", "here")
+        self.heddle(*self.SWEEP, "--slurm", env=self.environment)
+        self.assertEqual(self.rows(), self.rows("here"))
+        self.assertEqual(list(self.folder.glob("sweep/points/*.snapshot")), [])
+
+    def test_the_users_clusters_and_throttle_hold(self):
+        self.case()
+        for options, variables in (
+            (["--clusters=far", "--array=%2"], {}),
+            (["-M", "far", "-a", "0-99%2"], {}),
+            (["-Mnear", "--cluster", "far", "--cluster-constraint=x", "-a0%2"], {}),
+            ([], {"SBATCH_CLUSTERS": "far", "SBATCH_ARRAY_INX": "0%2"}),
+        ):
+            with self.subTest(options):
+                words = [*self.SWEEP, "--slurm", *(f"--sbatch={option}" for option in options)]
+                environment = self.environment | variables | {"HOLD": "1"}
+                sweep = self.start(*words, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+                self.wait_until((self.folder / "queued").exists)
+                sweep.send_signal(signal.SIGINT)
+                sweep.wait(300)
+                for tool in ("squeue", "scancel"):
+                    self.assertIn("--clusters=far", self.calls(tool)[-1])
+                self.assertIn("--array=0-2%2", self.calls("sbatch")[-1])
+                (self.folder / "queued").unlink()
 
 
 @needs("sbatch", "slurmctld", "slurmd", "munged")
