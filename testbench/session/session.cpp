@@ -114,7 +114,9 @@ struct Session::Parts : DeviceObserver {
   // The last observer, which comes when every other has seen the launch end.
   struct Checkpointer : DeviceObserver {
     explicit Checkpointer(Parts& parts) : parts(parts) {}
-    void launch_finished(const LaunchStats& stats) override { parts.checkpoint(!stats.finished); }
+    void launch_finished(const LaunchStats& stats) override {
+      if (parts.began) parts.checkpoint(!stats.finished);
+    }
     Parts& parts;
   };
 
@@ -172,6 +174,7 @@ struct Session::Parts : DeviceObserver {
 
   void launch_started(const LaunchStats& /*stats*/, const Launch& /*launch*/) override {
     follow_fork();
+    began = true;
     ++running;
   }
   void transferred(const Transfer& /*transfer*/) override { follow_fork(); }
@@ -258,6 +261,7 @@ struct Session::Parts : DeviceObserver {
   Summary summary;
   std::vector<std::string> refused;
   std::string stop, cut_short;
+  bool began = false;  // a launch; one that fails while the GPU is built ends without that
   std::uint64_t running = 0;
   std::map<std::string, std::uint64_t> inherited_counters;
 
@@ -294,8 +298,8 @@ void Session::finish(std::FILE* summary, const std::exception_ptr& stopped_by) {
   if (parts.running != 0 && parts.cut_short.empty())
     parts.cut_short = "a launch was still running at the end";
   // Bad usage that shows only when the GPU is built leaves older files alone, as all other bad usage does.
-  const bool never_began = parts.running + totals().launches == 0 && is_input_error(stopped_by);
-  if (!never_began) parts.write([&] { parts.files->finish(parts.outcome(message_of(stopped_by))); });
+  if (parts.began || !is_input_error(stopped_by))
+    parts.write([&] { parts.files->finish(parts.outcome(message_of(stopped_by))); });
   parts.has_files = false;
   ++parts.ledger.counts().completed;
   if (summary && !options().quiet) {
