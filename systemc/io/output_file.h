@@ -37,7 +37,7 @@ class OutputFile {
   // Replaces the first bytes. A device or a pipe keeps those that it has.
   void rewrite_start(std::string_view bytes);
   // Puts the unfinished file in its place, with an `ending` that makes it valid. Later writes go in before
-  // that ending, so the file stays valid however the process dies. A device or a pipe gets no such ending.
+  // that ending, so the file is valid between any two calls. A device or a pipe gets no such ending.
   void publish(std::string_view ending = {});
   void commit(std::string_view ending = {});
 

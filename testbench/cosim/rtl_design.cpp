@@ -204,7 +204,7 @@ std::string snapshot_name(const std::string& top, const std::string& folder) {
 // The descriptor stays open, since the loader knows a library by its path.
 std::string file_in_memory(std::string_view bytes) {
   const int descriptor = memfd_create("design.so", MFD_CLOEXEC);
-  if (descriptor < 0 || write(descriptor, bytes.data(), bytes.size()) != static_cast<ssize_t>(bytes.size()))
+  if (descriptor < 0 || ::write(descriptor, bytes.data(), bytes.size()) != static_cast<ssize_t>(bytes.size()))
     throw InputError(fmt::format("error: cannot load the Verilog's build: {}", std::strerror(errno)));
   return fmt::format("/proc/self/fd/{}", descriptor);
 }

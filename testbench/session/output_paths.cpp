@@ -18,6 +18,11 @@ namespace {
 
 constexpr std::string_view kProcessMark = ".process";
 
+// A named pipe is none: there is room for other files beside it.
+bool is_device(const std::string& path) {
+  return is_stream(path) && (path.starts_with("/dev/") || path.starts_with("/proc/"));
+}
+
 // A run may read these without warning: a program loads modules and libraries, and the report quotes source.
 bool is_code(const std::string& path) {
   constexpr std::array kExtensions{".ptx", ".cubin", ".fatbin", ".cu", ".cuh", ".c",   ".cc",
@@ -54,7 +59,7 @@ void check_outputs(const std::vector<std::string>& paths) {
 }
 
 std::string path_for_process(const std::string& path, std::uint32_t number) {
-  if (number == 1 || is_stream(path)) return path;
+  if (number == 1 || is_device(path)) return path;
   std::filesystem::path place(path);
   return place.replace_filename(
       fmt::format("{}{}{}{}", place.stem().string(), kProcessMark, number, place.extension().string()));
@@ -63,7 +68,7 @@ std::string path_for_process(const std::string& path, std::uint32_t number) {
 std::vector<std::string> files_of_later_processes(const std::string& path) {
   namespace fs = std::filesystem;
   std::vector<std::string> files;
-  if (is_stream(path)) return files;
+  if (is_device(path)) return files;
   const std::string start = file_stem(path).append(kProcessMark);
   std::error_code error;
   for (fs::directory_iterator entry(fs::path(absolute_path(path)).parent_path(), error), end;

@@ -11,7 +11,7 @@ namespace heddle {
 void check_outputs(const std::vector<std::string>& paths);
 
 // Where CUDA process `number` of a command writes what was asked for as `path`: the first to "s.json", the
-// second to "s.process2.json". A device or a pipe is shared.
+// second to "s.process2.json". A device, such as standard output, is shared.
 std::string path_for_process(const std::string& path, std::uint32_t number);
 
 // The files that exist under the names that later processes would give `path`.

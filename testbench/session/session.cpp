@@ -168,7 +168,8 @@ struct Session::Parts : DeviceObserver {
     running = 0;
     writes = {};
     inherited_counters = device->counters();
-    files->restart(checked_for_this_process());
+    write([&] { files->restart(checked_for_this_process()); });
+    if (writes.failed()) files_open = false;  // some may still be the parent's
     checkpoint();
   }
 
@@ -212,7 +213,7 @@ struct Session::Parts : DeviceObserver {
 
   void checkpoint(bool failed = false) {
     checkpoint_due = Clock::time_point::max();
-    if (has_files) write([&] { files->checkpoint(outcome(""), failed); });
+    if (files_open) write([&] { files->checkpoint(outcome(""), failed); });
   }
 
   DeviceOptions device_options() {
@@ -247,7 +248,7 @@ struct Session::Parts : DeviceObserver {
   }
 
   RunOptions options;
-  bool has_files = !options.outputs().empty();
+  bool files_open = !options.outputs().empty();
   GpuConfig config;
   ExecLedger ledger;
   ProgressLine line;
@@ -279,13 +280,13 @@ const Totals& Session::totals() const { return parts_->summary.totals(); }
 
 void Session::refused(const std::string& what) {
   ++parts_->ledger.counts().refusals;
-  parts_->write([&] { parts_->follow_fork(); });
+  parts_->follow_fork();
   if (add_refusal(parts_->refused, what)) parts_->checkpoint();
 }
 
 void Session::stopped(const std::string& why) {
   ++parts_->ledger.counts().stops;
-  parts_->write([&] { parts_->follow_fork(); });
+  parts_->follow_fork();
   if (!parts_->stop.empty()) return;
   parts_->stop = why;
   parts_->checkpoint();
@@ -300,7 +301,7 @@ void Session::finish(std::FILE* summary, const std::exception_ptr& stopped_by) {
   // Bad usage that shows only when the GPU is built leaves older files alone, as all other bad usage does.
   if (parts.began || !is_input_error(stopped_by))
     parts.write([&] { parts.files->finish(parts.outcome(message_of(stopped_by))); });
-  parts.has_files = false;
+  parts.files_open = false;
   ++parts.ledger.counts().completed;
   if (summary && !options().quiet) {
     std::fputs(parts.summary.text(device().properties()).c_str(), summary);
