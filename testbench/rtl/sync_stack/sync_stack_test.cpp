@@ -16,7 +16,7 @@ using enum Action;
 constexpr unsigned kBanks = 4, kSlots = 16;
 
 // Each kind of program drives the table into another corner.
-enum class Program { kMixed, kDeep, kLooping, kSynchronizing };
+enum class Program { kMixed, kDeep, kLooping, kSynchronizing, kExchanging };
 
 class SyncStackBench {
  public:
@@ -55,6 +55,7 @@ class SyncStackBench {
   Action any_action() {
     if (program_ == Program::kDeep && random_.percent(90)) return random_.pick({kPush, kPush, kBranch});
     if (program_ == Program::kLooping && random_.percent(97)) return kBranch;
+    if (program_ == Program::kExchanging) return random_.pick({kCollectiveSync, kCollectiveSync, kBranch});
     if (program_ == Program::kSynchronizing && random_.percent(70))
       return random_.pick({kWarpSync, kCollectiveSync, kCollectiveSync, kBarrier, kBranch, kBranch});
     return random_.percent(3)
@@ -96,6 +97,9 @@ class SyncStackBench {
     const auto draw = [&] { return waits ? some_lanes() : any_place(); };
     const std::uint32_t choices[] = {draw(), draw()};
     for (unsigned lane = 0; lane < kWarpSize; ++lane) targets[lane] = choices[second >> lane & 1];
+    if (program_ == Program::kExchanging) {  // each half of the warp is a tile
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) targets[lane] = 0xffffU << (lane & 16);
+    }
     for (const ControlStep& step : control_steps(instruction, pc, lanes, &targets))
       warp.steps.insert(warp.steps.begin(), step);
   }
@@ -178,7 +182,7 @@ class SyncStackBench {
 void run_every_program(Divergence mode) {
   SyncStackBench bench(setting("HEDDLE_SEED", 1), mode);
   for (const Program program :
-       {Program::kMixed, Program::kSynchronizing, Program::kDeep, Program::kLooping}) {
+       {Program::kMixed, Program::kSynchronizing, Program::kDeep, Program::kLooping, Program::kExchanging}) {
     for (unsigned round = 0; round < 3; ++round) bench.run(program, 600);
   }
   EXPECT_GT(bench.answers, 1000U);
