@@ -1,89 +1,156 @@
 #include <algorithm>
-#include <map>
 #include <set>
+#include <unordered_set>
 #include <utility>
 
+#include "isa/common/bits.h"
 #include "isa/compiler/backend/passes.h"
+#include "isa/compiler/ir/meetings.h"
 #include "isa/compiler/ir/uniformity.h"
 
 namespace heddle::ir {
 namespace {
 
-// Lanes pair up at two places only if these have the same instruction and modifiers.
-using WaitKind = std::pair<Opcode, std::uint32_t>;
-using WaitKinds = std::set<WaitKind>;
+// Lanes pair up at two places only if these have the same instruction and mode. Each such kind has a bit.
+using WaitKinds = std::uint64_t;
+using NodeSet = std::unordered_set<const Node*>;
 
-WaitKind wait_kind(const Node& node) { return {node.opcode(), node.modifiers}; }
-
-bool any_node(const Procedure& procedure, auto wanted) {
-  return std::ranges::any_of(procedure.blocks,
-                             [&](const Block& block) { return std::ranges::any_of(block.code, wanted); });
+WaitKinds exchange_kind(const Node& node) {
+  constexpr unsigned kModes = 8;
+  const unsigned opcode = static_cast<unsigned>(node.opcode()) - static_cast<unsigned>(Opcode::kShfl);
+  return node.exchanges ? bit(1 + opcode * kModes + node.modifiers % kModes) : 0;
 }
 
-// Lanes that wait in an arm may wait for those that skipped it. The stack then lets these leave the join, and
-// if they find a partner for that wait further on, the warp stays divided up to its next barrier.
+WaitKinds wait_kind(const Node& node) { return node.is(Opcode::kWarpSync) ? 1 : exchange_kind(node); }
+
+WaitKinds exchange_kinds(const Block& block) {
+  WaitKinds kinds = 0;
+  for (const Node* node : block.code) kinds |= exchange_kind(*node);
+  return kinds;
+}
+
+bool calls(const Block& block) {
+  return std::ranges::any_of(block.code, [](const Node* node) { return node->is(Opcode::kCall); });
+}
+
+// Why a warp that seems whole may not be. Lanes that wait in an arm may wait for those that skipped it, and
+// the stack then lets these leave the join. Lanes in an arm that never joins the others may still exchange
+// with them. Once either finds a partner, the warp stays divided up to its next barrier.
 struct Division {
-  WaitKinds in_arms;     // where lanes may wait, on the way here
-  WaitKinds past_joins;  // those of them that the whole warp should have left behind
+  WaitKinds in_arms = 0;     // where lanes may wait, on the way here
+  WaitKinds past_joins = 0;  // those of them that the whole warp should have left behind
+  WaitKinds of_strays = 0;   // where lanes that have parted from these for good may wait
   bool divided = false;
 
-  // Returns whether that changed anything.
-  bool include(const Division& other) {
-    const auto size = [&] { return in_arms.size() + past_joins.size() + divided; };
-    const std::size_t before = size();
-    in_arms.insert(other.in_arms.begin(), other.in_arms.end());
-    past_joins.insert(other.past_joins.begin(), other.past_joins.end());
-    divided |= other.divided;
-    return size() != before;
+  bool operator==(const Division&) const = default;
+  Division operator|(const Division& other) const {
+    return {in_arms | other.in_arms, past_joins | other.past_joins, of_strays | other.of_strays,
+            divided || other.divided};
   }
 
   // No lane can get past a barrier, or a wait of another kind for the whole warp, while some wait in an arm.
   void step(const Node& node, bool in_arm, bool for_whole_warp) {
-    if (!in_arm && node.is(Opcode::kBarrier) && !node.guarded()) *this = {};
-    if (!node.exchanges && !node.is(Opcode::kWarpSync)) return;
-    divided |= past_joins.contains(wait_kind(node));
+    const WaitKinds kind = wait_kind(node);
+    divided |= (kind & (past_joins | of_strays)) != 0;
     if (in_arm) {
-      in_arms.insert(wait_kind(node));
-    } else if (for_whole_warp && !divided && !node.guarded()) {
-      *this = {};
+      in_arms |= kind;
+    } else if (!node.guarded() && (node.is(Opcode::kBarrier) || (kind != 0 && for_whole_warp && !divided))) {
+      *this = {.of_strays = of_strays};
     }
   }
 };
 
-// The collectives, and the kConverge of each, that a warp may come to in parts.
-std::set<const Node*> find_divided_nodes(Procedure& procedure) {
-  const Flow flow(procedure);
-  const Uniformity uniformity(procedure, flow);
-  std::set<const Node*> nodes;
-  std::vector<Division> at_start(procedure.blocks.size());
-  std::set<std::uint32_t> work;  // positions in the flow's order
-  for (const BlockId id : flow.order) work.insert(flow.position[id]);
-  while (!work.empty()) {
-    const BlockId id = flow.order[work.extract(work.begin()).value()];
-    const bool in_arm = uniformity.diverged[id];
-    Division division = at_start[id];
-    if (!in_arm) division.past_joins.merge(division.in_arms);
+// Finds the collectives, and the kConverge of each, that a warp may come to in parts.
+class DivisionSearch {
+ public:
+  DivisionSearch(Procedure& procedure, WaitKinds in_functions)
+      : procedure_(procedure),
+        flow_(procedure),
+        meetings_(procedure, flow_),
+        uniformity_(procedure, flow_),
+        ahead_(procedure.blocks.size()),
+        at_start_(procedure.blocks.size()) {
+    find_kinds_ahead(in_functions);
+  }
+
+  NodeSet run() {
+    for (const BlockId id : flow_.order) work_.insert(flow_.position[id]);
+    while (!work_.empty()) visit(flow_.order[work_.extract(work_.begin()).value()]);
+    return std::move(nodes_);
+  }
+
+ private:
+  void find_kinds_ahead(WaitKinds in_functions) {
+    for (const BlockId id : flow_.order)
+      ahead_[id] = exchange_kinds(procedure_.blocks[id]) | (calls(procedure_.blocks[id]) ? in_functions : 0);
+    for (std::vector<BlockId> work = flow_.order; !work.empty();) {
+      const BlockId id = work.back();
+      work.pop_back();
+      for (const BlockId from : procedure_.blocks[id].predecessors) {
+        if ((ahead_[id] & ~ahead_[from]) != 0) work.push_back(from);
+        ahead_[from] |= ahead_[id];
+      }
+    }
+  }
+
+  // The kinds that lanes which stray from this block can share with the other lanes.
+  WaitKinds kinds_of_strays(BlockId id) const {
+    const Block& block = procedure_.blocks[id];
+    if (!block.divergent && !uniformity_.diverged[id]) return 0;
+    WaitKinds strayed = 0, seen = 0, shared = uniformity_.diverged[id] ? ~WaitKinds{0} : 0;
+    for (const BlockId next : block.successors) {
+      if (ahead_[next] != 0 && flow_.is_forward(id, next) && meetings_.strays(id, next))
+        strayed |= ahead_[next];
+      shared |= seen & ahead_[next];
+      seen |= ahead_[next];
+    }
+    return strayed & shared;
+  }
+
+  void visit(BlockId id) {
+    const bool in_arm = uniformity_.diverged[id];
+    Division division = at_start_[id];
+    if (!in_arm) division.past_joins |= division.in_arms;
     const Node* converge = nullptr;
-    for (const Node* node : procedure.blocks[id].code) {
+    for (const Node* node : procedure_.blocks[id].code) {
+      if (node->pseudo == Pseudo::kConverge) converge = node;
       const Node* names_members = node->is(Opcode::kWarpSync) ? node : converge;
       division.step(*node, in_arm,
                     names_members != nullptr && is_immediate(names_members->sources[0], kAllLanes));
-      if (node->pseudo == Pseudo::kConverge) converge = node;
       if ((node == converge || node->exchanges) && (in_arm || division.divided))
-        nodes.insert({converge, node});
+        nodes_.insert({converge, node});
     }
-    for (const BlockId next : procedure.blocks[id].successors) {
-      if (at_start[next].include(division)) work.insert(flow.position[next]);
+    division.of_strays |= kinds_of_strays(id);
+    for (const BlockId next : procedure_.blocks[id].successors) {
+      const Division joined = at_start_[next] | division;
+      if (std::exchange(at_start_[next], joined) != joined) work_.insert(flow_.position[next]);
     }
   }
-  return nodes;
+
+  const Procedure& procedure_;
+  const Flow flow_;
+  const Meetings meetings_;
+  const Uniformity uniformity_;
+  std::vector<WaitKinds> ahead_;  // the exchanges that can be reached from each block
+  std::vector<Division> at_start_;
+  std::set<std::uint32_t> work_;  // positions in the flow's order
+  NodeSet nodes_;
+};
+
+WaitKinds find_kinds_in_functions(const Program& program) {
+  WaitKinds kinds = 0;
+  for (const Procedure& procedure : program.procedures) {
+    for (const Block& block : procedure.blocks) kinds |= procedure.is_kernel ? 0 : exchange_kinds(block);
+  }
+  return kinds;
 }
 
 // Drops what a whole warp does not need.
-void keep_only_divided(Procedure& procedure, bool independent) {
+void keep_only_divided(Procedure& procedure, WaitKinds in_functions, bool independent) {
   const auto converges = [](const Node* node) { return node->pseudo == Pseudo::kConverge; };
-  if (!any_node(procedure, converges)) return;
-  const std::set<const Node*> divided = independent ? find_divided_nodes(procedure) : std::set<const Node*>{};
+  const auto has_converge = [&](const Block& block) { return std::ranges::any_of(block.code, converges); };
+  if (std::ranges::none_of(procedure.blocks, has_converge)) return;
+  const NodeSet divided = independent ? DivisionSearch(procedure, in_functions).run() : NodeSet{};
   for (Block& block : procedure.blocks) {
     std::erase_if(block.code, [&](const Node* node) { return converges(node) && !divided.contains(node); });
     for (Node* node : block.code) node->exchanges = node->exchanges && divided.contains(node);
@@ -91,32 +158,25 @@ void keep_only_divided(Procedure& procedure, bool independent) {
 }
 
 // The kinds whose lanes may wait in two blocks, or in one block at two depths of calls.
-WaitKinds find_scattered_kinds(const Program& program) {
-  const bool calls_nest = std::ranges::any_of(program.procedures, [](const Procedure& procedure) {
-    return !procedure.is_kernel &&
-           any_node(procedure, [](const Node* node) { return node->is(Opcode::kCall); });
-  });
-  std::map<WaitKind, const Block*> first_block;
-  WaitKinds kinds;
+WaitKinds find_scattered_kinds(const Program& program, WaitKinds in_functions) {
+  WaitKinds seen = 0, scattered = 0;
   for (const Procedure& procedure : program.procedures) {
     for (const Block& block : procedure.blocks) {
-      for (const Node* node : block.code) {
-        if (!node->exchanges) continue;
-        const Block* first = first_block.try_emplace(wait_kind(*node), &block).first->second;
-        if (first != &block || (calls_nest && !procedure.is_kernel)) kinds.insert(wait_kind(*node));
-      }
+      scattered |= seen & exchange_kinds(block);
+      seen |= exchange_kinds(block);
+      if (!procedure.is_kernel && calls(block)) scattered |= in_functions;
     }
   }
-  return kinds;
+  return scattered;
 }
 
 // An exchange of a scattered kind takes over the members from the kConverge before it. The others lose their
 // mark.
-void hand_over_members(Block& block, const WaitKinds& scattered) {
+void hand_over_members(Block& block, WaitKinds scattered) {
   Node** converge = nullptr;
   for (Node*& node : block.code) {
     if (node->pseudo == Pseudo::kConverge) converge = &node;
-    node->exchanges = node->exchanges && scattered.contains(wait_kind(*node));
+    node->exchanges = (exchange_kind(*node) & scattered) != 0;
     if (!node->exchanges) continue;
     if (node->is(Opcode::kShfl)) node->sources.push_back((*converge)->sources[0]);
     *converge = nullptr;
@@ -141,9 +201,10 @@ void make_warp_syncs(Block& block) {
 }  // namespace
 
 void place_warp_syncs(Program& program, const CompileOptions& options) {
+  const WaitKinds in_functions = find_kinds_in_functions(program);
   for (Procedure& procedure : program.procedures)
-    keep_only_divided(procedure, options.independent_scheduling);
-  const WaitKinds scattered = find_scattered_kinds(program);
+    keep_only_divided(procedure, in_functions, options.independent_scheduling);
+  const WaitKinds scattered = find_scattered_kinds(program, in_functions);
   for (Procedure& procedure : program.procedures) {
     for (Block& block : procedure.blocks) {
       hand_over_members(block, scattered);

@@ -285,6 +285,27 @@ TEST(Marks, AnArmExchangesWithLanesPastItsJoinUnlessABarrierHoldsThem) {
   EXPECT_EQ(Compiled(staggered("0x55555555", "bar.sync 0;") + kStoreResult).count(kCollectiveSync), 0);
 }
 
+TEST(Marks, LanesExchangeWithAnArmThatNeverJoinsThem) {
+  const std::string swap = R"(.func (.reg .b32 y) swap(.reg .b32 x) { .reg .pred p; setp.eq.u32 p, x, 99;
+      @p call (x), swap, (x); shfl.sync.bfly.b32 y, x, 16, 31, -1; ret; })";
+  const std::string shuffle = "shfl.sync.bfly.b32 %r1, %t, 16, 31, -1;";
+  for (const std::string& in_arm : {shuffle, std::string("call (%r1), swap, (%t);")}) {
+    Compiled("setp.lt.u32 %p0, %t, 16; @%p0 bra others;" + in_arm +
+                 "red.global.add.u32 [%mine], %r1; exit; others:" + shuffle + kStoreResult,
+             swap)
+        .expect([](std::uint32_t t) { return t ^ 16; });
+  }
+}
+
+TEST(Marks, LanesThatLeaveALoopForTheirEndInDifferentTurnsVoteTogether) {
+  Compiled(R"(mov.u32 %r3, 0; and.b32 %r2, %t, 3;
+      again: .pragma "nounroll"; setp.ne.u32 %p0, %r2, %r3; @%p0 bra next;
+      vote.sync.ballot.b32 %r1, !%p0, -1; st.global.u32 [%mine], %r1; exit;
+      next: add.u32 %r3, %r3, 1; setp.lt.u32 %p0, %r3, 9; @%p0 bra again;)" +
+           kLongArm + kStoreResult)
+      .expect([](std::uint32_t) { return kAllLanes; });
+}
+
 // The shuffle joins the even lanes in one turn with the odd lanes in the next.
 TEST(Marks, LanesThatMeetInDifferentTurnsKeepTheirOwnAddresses) {
   Compiled(R"(mov.u32 %r3, 0; mov.u32 %r1, 0;
