@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 #include <unordered_set>
 #include <utility>
@@ -73,7 +74,26 @@ class DivisionSearch {
     find_kinds_ahead(in_functions);
   }
 
-  NodeSet run() {
+  // The kinds that have several masks, of which one differs between lanes. Even without a branch, some lanes'
+  // first wait may then pair with others' second.
+  WaitKinds find_uneven_kinds() const {
+    std::map<WaitKinds, Operand> first_members;
+    WaitKinds several = 0, varying = 0;
+    for (const Block& block : procedure_.blocks) {
+      Operand members;
+      for (const Node* node : block.code) {
+        if (node->pseudo == Pseudo::kConverge || node->is(Opcode::kWarpSync)) members = node->sources[0];
+        const WaitKinds kind = wait_kind(*node);
+        if (kind == 0) continue;
+        if (first_members.try_emplace(kind, members).first->second != members) several |= kind;
+        if (uniformity_.varies(members)) varying |= kind;
+      }
+    }
+    return several & varying;
+  }
+
+  NodeSet run(WaitKinds uneven) {
+    at_start_[0].of_strays = uneven;
     for (const BlockId id : flow_.order) work_.insert(flow_.position[id]);
     while (!work_.empty()) visit(flow_.order[work_.extract(work_.begin()).value()]);
     return std::move(nodes_);
@@ -145,16 +165,23 @@ WaitKinds find_kinds_in_functions(const Program& program) {
   return kinds;
 }
 
-// Drops what a whole warp does not need.
-void keep_only_divided(Procedure& procedure, WaitKinds in_functions, bool independent) {
+// Drops what a whole warp does not need. Returns the uneven kinds.
+WaitKinds keep_only_divided(Procedure& procedure, WaitKinds in_functions, bool independent) {
   const auto converges = [](const Node* node) { return node->pseudo == Pseudo::kConverge; };
   const auto has_converge = [&](const Block& block) { return std::ranges::any_of(block.code, converges); };
-  if (std::ranges::none_of(procedure.blocks, has_converge)) return;
-  const NodeSet divided = independent ? DivisionSearch(procedure, in_functions).run() : NodeSet{};
+  if (std::ranges::none_of(procedure.blocks, has_converge)) return 0;
+  WaitKinds uneven = 0;
+  NodeSet divided;
+  if (independent) {
+    DivisionSearch search(procedure, in_functions);
+    uneven = search.find_uneven_kinds();
+    divided = search.run(uneven);
+  }
   for (Block& block : procedure.blocks) {
     std::erase_if(block.code, [&](const Node* node) { return converges(node) && !divided.contains(node); });
     for (Node* node : block.code) node->exchanges = node->exchanges && divided.contains(node);
   }
+  return uneven;
 }
 
 // The kinds whose lanes may wait in two blocks, or in one block at two depths of calls.
@@ -202,9 +229,10 @@ void make_warp_syncs(Block& block) {
 
 void place_warp_syncs(Program& program, const CompileOptions& options) {
   const WaitKinds in_functions = find_kinds_in_functions(program);
+  WaitKinds uneven = 0;
   for (Procedure& procedure : program.procedures)
-    keep_only_divided(procedure, in_functions, options.independent_scheduling);
-  const WaitKinds scattered = find_scattered_kinds(program, in_functions);
+    uneven |= keep_only_divided(procedure, in_functions, options.independent_scheduling);
+  const WaitKinds scattered = uneven | find_scattered_kinds(program, in_functions);
   for (Procedure& procedure : program.procedures) {
     for (Block& block : procedure.blocks) {
       hand_over_members(block, scattered);
