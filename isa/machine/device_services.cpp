@@ -184,6 +184,12 @@ DeviceServices::DeviceServices(GlobalMemory& memory, std::uint64_t heap_bytes, b
   memory.write(address_, std::as_bytes(std::span(&header, 1)));
 }
 
+bool DeviceServices::heap_was_used(const Reader& read) const {
+  Header header;
+  read(address_, std::as_writable_bytes(std::span(&header, 1)));
+  return header.arena_used != 0;
+}
+
 DeviceServices::Output DeviceServices::drain(const Reader& read, const Writer& write) const {
   std::array<std::uint64_t, 2> counts{};  // the header's first two fields
   read(address_, std::as_writable_bytes(std::span(counts)));

@@ -40,6 +40,8 @@ class DeviceServices {
   // What kernels have printed since the last call. No kernel may be running. If they printed nothing, this is
   // one small read.
   Output drain(const Reader& read, const Writer& write) const;
+  // Whether a kernel has had memory from malloc.
+  bool heap_was_used(const Reader& read) const;
 
  private:
   std::uint64_t address_ = 0, print_bytes_ = 0;

@@ -84,6 +84,14 @@ Explanation out_of_bounds(const Fault& fault, const GlobalMemory& memory) {
             fmt::format("each thread has {}; check the index into its local array",
                         counted(launch.kernel->local_bytes, "byte"))};
   }
+  if (const Allocation* holder = memory.find_object(fault.address);
+      holder != nullptr && (holder->devices & bit(launch.device)) == 0) {
+    return {
+        fmt::format("{}, in the memory of another GPU", access_text(fault)),
+        fmt::format("this is {}, which GPU {} can reach only after cudaDeviceEnablePeerAccess or, in a pool, "
+                    "cudaMemPoolSetAccess",
+                    element_text(*holder, fault.address), launch.device)};
+  }
   return {access_text(fault) + ", outside every buffer", nearest_buffer_note(fault.address, memory)};
 }
 
@@ -93,7 +101,7 @@ Explanation misaligned(const Fault& fault, const GlobalMemory& memory) {
       fmt::format("{}, which is misaligned: it is not a multiple of {}", access_text(fault), bytes),
       "a cast to a wider type needs a pointer that is aligned for that type"};
   if (fault.space == Space::kShared || fault.space == Space::kLocal) return explanation;
-  const Allocation* holder = memory.find(fault.address);
+  const Allocation* holder = memory.find_object(fault.address);
   explanation.note = holder == nullptr
                          ? nearest_buffer_note(fault.address, memory)
                          : fmt::format("this is byte {} of '{}'; {}", fault.address - holder->address,
@@ -117,6 +125,10 @@ Explanation explanation_of(const Fault& fault, const GlobalMemory& memory) {
   switch (fault.kind) {
     case FaultKind::kOutOfBounds:
       return out_of_bounds(fault, memory);
+    case FaultKind::kReadOnly:
+      return {access_text(fault) + ", in read-only memory",
+              fmt::format("this is {}, which was registered as read-only",
+                          element_text(*memory.find_object(fault.address), fault.address))};
     case FaultKind::kMisaligned:
       return misaligned(fault, memory);
     case FaultKind::kBadSpace:

@@ -156,4 +156,13 @@ KernelError explain(FaultKind kind, const std::string& headline, const std::vect
   return {kind, text};
 }
 
+std::string endless_loop_headline(const Launch& launch, std::uint64_t unstarted_blocks) {
+  return fmt::format(
+      "endless loop: kernel {} repeats itself, and nothing can change what it reads{}",
+      plain_name(*launch.kernel),
+      unstarted_blocks == 0
+          ? ""
+          : fmt::format("; {} more blocks cannot start until one of these ends", unstarted_blocks));
+}
+
 }  // namespace heddle

@@ -23,6 +23,20 @@ Fault bad_access(Fault fault, unsigned lane, const Stretch& stretch, std::uint64
   return fault;
 }
 
+// Reports a read that ends in the padding after a buffer, if the launch allows those.
+bool forgive_stray_read(const Fault& fault, unsigned bytes, const GlobalMemory& memory) {
+  const Launch& launch = *fault.warp.launch;
+  if (!launch.stray_read || fault.kind != FaultKind::kOutOfBounds) return false;
+  if (fault.space == Space::kShared || fault.space == Space::kLocal) return false;
+  const GlobalMemory::Allocation* buffer = memory.last_object_from(fault.address);
+  if (buffer == nullptr || buffer->internal || (buffer->devices & bit(launch.device)) == 0 ||
+      fault.address - buffer->address > buffer->bytes + GlobalMemory::kPaddingBytes - bytes) {
+    return false;
+  }
+  launch.stray_read(fault);
+  return true;
+}
+
 // A copy reads only as many bytes as its last source says, and needs no valid address if that is none.
 std::optional<Fault> check_copy(const Access& access, const Fault& place, const Row* sources,
                                 const LaneAddresses& addresses, LaneMask lanes, const GlobalMemory& memory) {
@@ -38,7 +52,8 @@ std::optional<Fault> check_copy(const Access& access, const Fault& place, const 
     const std::uint64_t from = addresses[lane];
     const Stretch global = stretch_at(Space::kGlobal, from, launch, memory);
     if ((from & (access.bytes - 1U)) != 0 || global.bytes == 0 || from - global.base + bytes > global.bytes) {
-      return bad_access(place, lane, global, from, access.bytes);
+      const Fault fault = bad_access(place, lane, global, from, access.bytes);
+      if (!forgive_stray_read(fault, bytes, memory)) return fault;
     }
   }
   return std::nullopt;
@@ -104,10 +119,14 @@ std::optional<Fault> check_access(const Instruction& instruction, std::uint32_t 
     const unsigned lane = std::countr_zero(lanes);
     const Stretch stretch = stretch_at(access.space, addresses[lane], *warp.launch, memory);
     lanes &= ~lanes_within(stretch, addresses, bytes);
-    if ((lanes & bit(lane)) == 0 && reaches(access, stretch.space)) continue;
+    const bool within = (lanes & bit(lane)) == 0;
+    const bool may = !stretch.read_only || access.kind == AccessKind::kLoad;
+    if (within && may && reaches(access, stretch.space)) continue;
     Fault fault = bad_access({.warp = warp, .pc = pc}, lane, stretch, addresses[lane], bytes);
+    if (within) fault.kind = FaultKind::kReadOnly;
     if (!reaches(access, stretch.space)) fault.kind = FaultKind::kBadSpace;
-    return fault;
+    if (access.kind != AccessKind::kLoad || !forgive_stray_read(fault, bytes, memory)) return fault;
+    lanes &= ~bit(lane);
   }
   return std::nullopt;
 }

@@ -16,6 +16,7 @@ inline constexpr unsigned kBarriersPerBlock = 16;
 
 enum class FaultKind : std::uint8_t {
   kOutOfBounds,
+  kReadOnly,
   kMisaligned,
   kBadSpace,
   kBadJump,
@@ -73,10 +74,14 @@ struct StuckWarp {
   LaneMask active = 0;
   std::string waits_for;  // "barrier 0 (64 of 128 threads have arrived)"; empty if it is running
   PathTable::Entries entries;
+  bool held = false;        // at a barrier, or by its own lanes: only other lanes can free it
+  bool in_transit = false;  // it waits for memory or for a time, which will come
 };
 
 // `headline` says why the run was stopped; the message goes on to say what each warp waits for.
 KernelError explain(FaultKind kind, const std::string& headline, const std::vector<StuckWarp>& warps,
                     Divergence divergence);
+// For a grid that only repeats itself, and of which `unstarted_blocks` have found no room.
+std::string endless_loop_headline(const Launch& launch, std::uint64_t unstarted_blocks);
 
 }  // namespace heddle

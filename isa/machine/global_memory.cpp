@@ -5,6 +5,7 @@
 #include <cstring>
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "isa/common/bits.h"
 #include "isa/common/error.h"
@@ -23,7 +24,9 @@ constexpr std::uint64_t kMappedFrom = 64 << 10;  // larger storage comes straigh
 constexpr std::uint64_t kHugePagesUpTo = 64 << 20;  // larger storage may be meant to stay sparse
 constexpr std::size_t kFreedRemembered = 256;
 
-std::uint64_t gap_after(std::uint64_t bytes) { return std::clamp<std::uint64_t>(bytes, 4 << 10, 64 << 10); }
+std::uint64_t gap_after(std::uint64_t bytes) {
+  return std::clamp<std::uint64_t>(bytes, GlobalMemory::kPaddingBytes, 64 << 10);
+}
 
 std::byte* reserve_storage(std::uint64_t bytes) {
   if (bytes < kMappedFrom) return static_cast<std::byte*>(std::calloc(bytes + 1, 1));
@@ -112,9 +115,36 @@ bool GlobalMemory::free(std::uint64_t address) {
   recent_ = {};
   if (allocation.internal) return true;
   allocation.data = nullptr;
+  allocation.variables = {};
   if (freed_.size() == kFreedRemembered) freed_.erase(freed_.begin());
   freed_.insert_or_assign(address, std::move(allocation));
   return true;
+}
+
+void GlobalMemory::set_rights(std::uint64_t address, std::uint32_t devices, bool read_only) {
+  Allocation& allocation = allocations_.at(address);
+  allocation.devices = devices;
+  allocation.read_only = read_only;
+  for (Allocation& variable : allocation.variables) variable.devices = devices;
+}
+
+void GlobalMemory::add_variable(std::uint64_t address, Allocation variable) {
+  Allocation& whole = allocations_.at(address);
+  variable.region = whole.region;
+  variable.data = whole.data + (variable.address - address);
+  whole.variables.push_back(std::move(variable));
+}
+
+const GlobalMemory::Allocation* GlobalMemory::last_object_from(std::uint64_t address) const {
+  const Allocation* whole = find(address);
+  if (whole == nullptr) {
+    const auto after = allocations_.upper_bound(address);
+    if (after == allocations_.begin()) return nullptr;
+    whole = &std::prev(after)->second;
+  }
+  if (whole->variables.empty()) return whole;
+  const auto after = std::ranges::upper_bound(whole->variables, address, {}, &Allocation::address);
+  return after == whole->variables.begin() ? nullptr : &*std::prev(after);
 }
 
 const GlobalMemory::Allocation* GlobalMemory::search(std::uint64_t address) const {
@@ -130,12 +160,16 @@ const GlobalMemory::Allocation* GlobalMemory::find_freed(std::uint64_t address) 
 const GlobalMemory::Allocation* GlobalMemory::nearest(std::uint64_t address) const {
   const Allocation* best = nullptr;
   std::uint64_t best_distance = ~std::uint64_t{0};
-  for (const auto& [start, allocation] : allocations_) {
-    const std::uint64_t end = start + allocation.bytes;
+  const auto consider = [&](const Allocation& allocation) {
+    const std::uint64_t start = allocation.address, end = start + allocation.bytes;
     const std::uint64_t distance = address < start ? start - address : address - std::min(address, end);
-    if (allocation.internal || distance >= best_distance) continue;
+    if (allocation.internal || distance >= best_distance) return;
     best = &allocation;
     best_distance = distance;
+  };
+  for (const auto& [start, allocation] : allocations_) {
+    if (allocation.variables.empty()) consider(allocation);
+    std::ranges::for_each(allocation.variables, consider);
   }
   return best;
 }
@@ -177,6 +211,28 @@ void GlobalMemory::write(std::uint64_t address, std::span<const std::byte> bytes
       std::memcpy(&strays_[address / kStrayBytes][address % kStrayBytes], bytes.data(), count);
     }
   }
+}
+
+void GlobalMemory::zero(std::uint64_t address, std::uint64_t bytes) {
+  if (bytes == 0) return;
+  if (watcher_) watcher_(address, bytes);
+  const Allocation& allocation = *find(address);
+  const std::uint64_t begin = address - allocation.address, end = begin + bytes;
+  const auto page = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+  const std::uint64_t first_page = round_up(begin, page), last_page = end / page * page;
+  const bool is_ours = allocation.region != Region::kHost;
+  if (is_ours && bytes >= kMappedFrom && first_page < last_page &&
+      madvise(allocation.data + first_page, last_page - first_page, MADV_DONTNEED) == 0) {
+    std::memset(allocation.data + begin, 0, first_page - begin);
+    std::memset(allocation.data + last_page, 0, end - last_page);
+  } else {
+    std::memset(allocation.data + begin, 0, bytes);
+  }
+}
+
+bool GlobalMemory::is_device_address(std::uint64_t address) {
+  const Range range = kRegions[static_cast<unsigned>(Region::kDevice)];
+  return address >= range.begin && address < range.end;
 }
 
 }  // namespace heddle

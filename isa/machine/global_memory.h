@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 namespace heddle {
 
@@ -16,6 +17,8 @@ namespace heddle {
 class GlobalMemory {
  public:
   static constexpr std::uint64_t kAlignment = 512;
+  static constexpr std::uint64_t kPaddingBytes = 4 << 10;  // the least gap after an allocation
+  static constexpr std::uint32_t kEveryDevice = 0xffff'ffff;
 
   enum class Region : std::uint8_t {
     kDevice,  // above every host pointer, and below the shared and local windows
@@ -31,6 +34,10 @@ class GlobalMemory {
     bool internal = false;            // code or local memory: a kernel's global accesses may not touch it
     Region region = Region::kDevice;
     std::byte* data = nullptr;  // all of its bytes, in a row; the host commits a page when it is touched
+    std::uint32_t devices = kEveryDevice;  // a bit for each GPU whose kernels may touch it
+    bool read_only = false;
+    // A module's, in the order of their addresses. A kernel may touch these, and not the gaps between them.
+    std::vector<Allocation> variables;
 
     bool holds(std::uint64_t first, std::uint64_t count) const {
       return first - address <= bytes && count <= bytes - (first - address);
@@ -50,6 +57,9 @@ class GlobalMemory {
   const Allocation& map_host(std::string name, std::span<std::byte> bytes);
   // Returns false if no allocation starts at `address`.
   bool free(std::uint64_t address);
+  // These two change the allocation that starts at `address`.
+  void set_rights(std::uint64_t address, std::uint32_t devices, bool read_only);
+  void add_variable(std::uint64_t address, Allocation variable);
 
   // The allocation that holds `address`, or null.
   const Allocation* find(std::uint64_t address) const {
@@ -58,7 +68,16 @@ class GlobalMemory {
     }
     return search(address);
   }
-  // The closest one that is not internal, or null if there is none.
+  // The same, or in a module's allocation the variable that holds it: what gives an access its bounds.
+  const Allocation* find_object(std::uint64_t address) const {
+    const Allocation* whole = find(address);
+    if (whole == nullptr || whole->variables.empty()) return whole;
+    const Allocation* variable = last_object_from(address);
+    return variable != nullptr && variable->holds(address, 1) ? variable : nullptr;
+  }
+  // The last allocation or variable that starts at or before `address`, or null.
+  const Allocation* last_object_from(std::uint64_t address) const;
+  // The closest allocation or variable that is not internal, or null if there is none.
   const Allocation* nearest(std::uint64_t address) const;
   // The freed allocation that held `address`, among the last few; it has no data.
   const Allocation* find_freed(std::uint64_t address) const;
@@ -67,6 +86,10 @@ class GlobalMemory {
   // These work at any address, allocated or not, because caches move whole sectors.
   void read(std::uint64_t address, std::span<std::byte> bytes) const;
   void write(std::uint64_t address, std::span<const std::byte> bytes);
+  // Within one allocation. The host gets whole pages back.
+  void zero(std::uint64_t address, std::uint64_t bytes);
+  // Whether an address lies where only a GPU's memory can.
+  static bool is_device_address(std::uint64_t address);
 
   // `watcher` is called before each write(). An empty one ends the watch.
   using Watcher = std::function<void(std::uint64_t address, std::uint64_t bytes)>;

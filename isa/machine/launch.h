@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "isa/common/bits.h"
@@ -24,6 +26,8 @@ struct LaunchConstants {
 inline constexpr std::uint32_t kParameterOffset = 128;
 static_assert(sizeof(LaunchConstants) <= kParameterOffset);
 
+struct Fault;
+
 // One grid, as the reference and the SMs see it.
 struct Launch {
   std::uint64_t id = 0;  // counts a device's launches from 0
@@ -35,6 +39,10 @@ struct Launch {
   std::uint64_t code_address = 0;   // global memory that instruction fetches read
   std::uint64_t local_address = 0;  // global memory behind local memory: one stretch for each warp slot
   std::uint64_t start_cycle = 0;    // from which messages count
+  unsigned device = 0;
+  std::optional<std::uint32_t> carveout_percent;  // of an SM's shared memory, that the launch asks for
+  // If set, a read in the padding after a buffer is no fault: it is reported here, and gives zeros.
+  std::function<void(const Fault&)> stray_read;
 
   std::uint32_t warps_per_block() const { return divide_up(block.count(), kWarpSize); }
   std::uint32_t shared_bytes() const { return kernel->shared_bytes + dynamic_shared_bytes; }

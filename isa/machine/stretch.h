@@ -8,12 +8,13 @@
 
 namespace heddle {
 
-// Addresses in a row that a kernel may touch: an allocation, a block's shared memory or a thread's local
-// memory.
+// Addresses in a row that a kernel may touch: an allocation, a variable, a block's shared memory or a
+// thread's local memory.
 struct Stretch {
   Space space = Space::kGlobal;  // never kGeneric
   std::uint64_t base = 0, bytes = 0;
   std::byte* data = nullptr;  // of an allocation
+  bool read_only = false;
 };
 
 // Where a generic address leads. Any other space is returned as it is.
@@ -30,9 +31,12 @@ inline Stretch stretch_at(Space space, std::uint64_t address, const Launch& laun
   const std::uint64_t window = address >> 32 << 32;
   if (resolved == Space::kShared) return {resolved, window, launch.shared_bytes()};
   if (resolved == Space::kLocal) return {resolved, window, launch.kernel->local_bytes};
-  const GlobalMemory::Allocation* allocation = memory.find(address);
-  if (allocation == nullptr || (allocation->internal && space != Space::kConstant)) return {resolved};
-  return {resolved, allocation->address, allocation->bytes, allocation->data};
+  const GlobalMemory::Allocation* allocation = memory.find_object(address);
+  if (allocation == nullptr || (allocation->internal && space != Space::kConstant) ||
+      (allocation->devices & bit(launch.device)) == 0) {
+    return {resolved};
+  }
+  return {resolved, allocation->address, allocation->bytes, allocation->data, allocation->read_only};
 }
 
 // The lanes whose `bytes` bytes, a power of two, are aligned and within the stretch.

@@ -48,7 +48,7 @@ struct LaunchCheck::State {
 
   // Local memory, the heap and the print buffer are laid out by the order in which threads run.
   const GlobalMemory::Allocation* compared_allocation(std::uint64_t address) const {
-    const GlobalMemory::Allocation* allocation = memory.find(address);
+    const GlobalMemory::Allocation* allocation = memory.find_object(address);
     return allocation == nullptr || allocation->internal || allocation->address == services ? nullptr
                                                                                             : allocation;
   }
@@ -67,7 +67,7 @@ struct LaunchCheck::State {
 
   // Values are shown by the element; where a buffer's type is not known, by the word.
   unsigned shown_bytes(std::uint64_t address) const {
-    const unsigned bytes = memory.find(address)->element_bytes;
+    const unsigned bytes = memory.find_object(address)->element_bytes;
     return bytes == 2 || bytes == 8 ? bytes : bytes == 1 ? 1 : 4;
   }
 
@@ -75,9 +75,9 @@ struct LaunchCheck::State {
                                  const std::optional<reference::Stamp>& writer) const {
     const unsigned bytes = shown_bytes(address);
     const std::uint64_t start = address - address % bytes;
-    const std::string values =
-        fmt::format("\n  {} is {}, but the reference has {}", element_text(*memory.find(address), address),
-                    value_text(got, start, bytes), value_text(expected, start, bytes));
+    const std::string values = fmt::format("\n  {} is {}, but the reference has {}",
+                                           element_text(*memory.find_object(address), address),
+                                           value_text(got, start, bytes), value_text(expected, start, bytes));
     if (!writer) return values + "\n    no thread stores to it";
     const Kernel& kernel = *launch.kernel;
     return fmt::format("{}\n    stored by block {}, {}, with the {} at {}", values,

@@ -6,6 +6,8 @@
 #include <memory>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
+#include <utility>
 
 #include "isa/machine/float_environment.h"
 #include "isa/reference/executor.h"
@@ -17,8 +19,10 @@ namespace {
 constexpr Executor::Turn kTurn{.loops = 4096, .polls = 8};
 // Long enough for each path of a warp to have had its turn.
 constexpr Executor::Turn kProbingTurn{.loops = 256, .polls = std::numeric_limits<std::uint32_t>::max()};
-constexpr unsigned kProbingRounds = 16;
+constexpr unsigned kProbingRounds = 16, kCalmRounds = 4;
+constexpr std::uint64_t kLongestProbe = 1 << 24;         // instructions, once those rounds are done
 constexpr std::uint64_t kInstructionsPerTurn = 1 << 20;  // of a block
+constexpr std::uint64_t kInstructionsWhileWaiting = 1 << 12;
 constexpr std::uint64_t kInstructionsPerReport = 1 << 20;
 constexpr std::uint64_t kFirstProbe = 1 << 18;  // instructions after a block last finished
 
@@ -35,29 +39,40 @@ std::size_t fingerprint(const WarpState& warp, const Kernel& kernel) {
   return hash;
 }
 
+}  // namespace
+
 // Runs one block at a time to its end, and starts more beside it only when it seems to wait for them.
 class Scheduler {
  public:
   Scheduler(const Launch& launch, GlobalMemory& memory, const ReferenceOptions& options, Monitors monitors)
       : launch_(launch), options_(options), monitors_(monitors), executor_(launch, memory, monitors) {}
 
-  ReferenceCounts run() {
-    for (admit(1); !running_.empty();) {
-      const std::uint64_t finished_before = finished_;
-      polled_ = false;
-      for (ThreadBlock* block : running_) run_block(*block);
-      retire_finished_blocks();
-      if (finished_ != finished_before) {
-        quiet_since_ = now();
-        patience_ = kFirstProbe;
-        if (running_.empty()) admit(1);
-      } else if (polled_ && can_admit()) {
-        admit(running_.size());
-      } else if (now() - quiet_since_ >= patience_) {
-        look_for_endless_loop();
-      }
+  bool finished() const { return finished_ == launch_.grid.count(); }
+  std::uint64_t finished_blocks() const { return finished_; }
+  const ReferenceCounts& counts() const { return executor_.counts(); }
+  bool repeats() const { return repeats_; }
+
+  void advance() {
+    const FloatEnvironment environment;
+    for (const std::uint64_t start = now(); !finished() && now() - start < kInstructionsPerTurn;) {
+      if (running_.empty()) admit(1);
+      run_block(*running_[turn_++]);
+      if (turn_ < running_.size()) continue;
+      const bool waits = polled_ && !can_admit();
+      end_round();
+      if (repeats_ || (waits && now() - start >= kInstructionsWhileWaiting)) return;
     }
-    return executor_.counts();
+  }
+
+  bool prove_repetition() {
+    const FloatEnvironment environment;
+    look_for_endless_loop();
+    return repeats_;
+  }
+
+  KernelError endless_loop(const char* note = "") const {
+    const std::uint64_t waiting = launch_.grid.count() - started_;
+    return error(FaultKind::kDeadlock, endless_loop_headline(launch_, waiting) + note, running_);
   }
 
  private:
@@ -80,13 +95,30 @@ class Scheduler {
     }
   }
 
-  void retire_finished_blocks() {
-    std::erase_if(running_, [&](ThreadBlock* block) {
+  void end_round() {
+    const bool polled = std::exchange(polled_, false);
+    if (retire_finished_blocks()) return;
+    if (polled && can_admit()) {
+      admit(running_.size());
+    } else if (now() - quiet_since_ >= patience_) {
+      look_for_endless_loop();
+    }
+  }
+
+  // Returns whether there were any. The next round starts with the first block.
+  bool retire_finished_blocks() {
+    turn_ = 0;
+    const std::size_t retired = std::erase_if(running_, [&](ThreadBlock* block) {
       if (block->live() != 0) return false;
       idle_.push_back(block);
       ++finished_;
       return true;
     });
+    if (retired == 0) return false;
+    quiet_since_ = now();
+    patience_ = kFirstProbe;
+    repeats_ = false;
+    return true;
   }
 
   // Until the block ends, its time is up, or all of its warps that can run are polling.
@@ -105,15 +137,17 @@ class Scheduler {
     WarpState& warp = block.warps()[number];
     const Executor::Pause pause = executor_.run(block, warp, turn);
     if (block.live() != 0 && block.runnable() == 0) {
-      stop(FaultKind::kDeadlock, "deadlock: each warp of a block waits for something that can never happen",
-           std::vector{&block});
+      throw error(FaultKind::kDeadlock,
+                  "deadlock: each warp of a block waits for something that can never happen",
+                  std::vector{&block});
     }
     if (options_.max_cycles != 0 && warp.executed > options_.max_cycles) {
-      stop(FaultKind::kCycleLimit,
-           fmt::format("the kernel cannot finish within the limit of {} cycles (--max-cycles): one warp has "
-                       "already executed more instructions than that",
-                       options_.max_cycles),
-           running_);
+      throw error(
+          FaultKind::kCycleLimit,
+          fmt::format("the kernel cannot finish within the limit of {} cycles (--max-cycles): one warp has "
+                      "already executed more instructions than that",
+                      options_.max_cycles),
+          running_);
     }
     if (options_.progress && now() >= next_report_) {
       next_report_ = now() + kInstructionsPerReport;
@@ -124,48 +158,40 @@ class Scheduler {
 
   // If memory stays as it is and every warp that runs comes back to an earlier state, none will ever get on.
   bool is_going_in_circles() {
-    std::unordered_map<const WarpState*, std::vector<std::size_t>> histories;
+    std::unordered_map<const WarpState*, std::unordered_set<std::size_t>> histories;
     executor_.watch_for_change();
-    for (unsigned round = 0, calm_rounds = 0; round < kProbingRounds; ++round) {
+    // A loop with a long period is found by a later, longer probe.
+    const std::uint64_t end = now() + std::min(patience_ / 4, kLongestProbe);
+    for (unsigned round = 0, calm_rounds = 0; round < kProbingRounds || now() < end; ++round) {
       ++calm_rounds;
       for (ThreadBlock* block : running_) {
         for (const unsigned number : SetBits(block->runnable())) {
           run_warp(*block, number, kProbingTurn);
           if (!executor_.unchanged() || (block->live() & bit(number)) == 0) return false;
           const WarpState& warp = block->warps()[number];
-          std::vector<std::size_t>& states = histories[&warp];
-          const std::size_t state = fingerprint(warp, *launch_.kernel);
-          if (std::find(states.begin(), states.end(), state) == states.end()) calm_rounds = 0;
-          states.push_back(state);
+          if (histories[&warp].insert(fingerprint(warp, *launch_.kernel)).second) calm_rounds = 0;
         }
       }
       // A warp that waited at a barrier for one round has its say in the next.
-      if (calm_rounds == kProbingRounds / 4) return true;
+      if (calm_rounds == kCalmRounds) return true;
     }
     return false;
   }
 
   void look_for_endless_loop() {
     const bool stuck = is_going_in_circles();
-    retire_finished_blocks();
-    if (stuck && !can_admit()) {
-      const std::uint64_t waiting = launch_.grid.count() - started_;
-      stop(FaultKind::kDeadlock,
-           "endless loop: the kernel repeats itself, and nothing in memory changes" +
-               (waiting == 0 ? ""
-                             : fmt::format("; {} more blocks cannot start until one of these ends", waiting)),
-           running_);
-    }
+    if (retire_finished_blocks()) return;
+    repeats_ = stuck && !can_admit();
     admit(stuck ? running_.size() : 1);
-    patience_ = stuck ? kFirstProbe : 2 * patience_;
+    if (!stuck) patience_ *= 2;
     quiet_since_ = now();
   }
 
-  [[noreturn]] void stop(FaultKind kind, const std::string& headline,
-                         const std::vector<ThreadBlock*>& blocks) const {
+  KernelError error(FaultKind kind, const std::string& headline,
+                    const std::vector<ThreadBlock*>& blocks) const {
     std::vector<StuckWarp> warps;
     for (const ThreadBlock* block : blocks) block->list_live_warps(warps);
-    throw explain(kind, headline, warps, options_.divergence);
+    return explain(kind, headline, warps, options_.divergence);
   }
 
   const Launch& launch_;
@@ -176,22 +202,52 @@ class Scheduler {
   std::vector<ThreadBlock*> running_, idle_;
   std::uint64_t started_ = 0, finished_ = 0;
   std::uint64_t quiet_since_ = 0, patience_ = kFirstProbe, next_report_ = kInstructionsPerReport;
-  bool polled_ = false;
+  std::size_t turn_ = 0;  // the running block that is next in this round
+  bool polled_ = false, repeats_ = false;
 };
-
-}  // namespace
 
 ReferenceCounts run_monitored(const Launch& launch, GlobalMemory& memory, const ReferenceOptions& options,
                               Monitors monitors) {
   if (options.sanitizer != nullptr)
     return run_sanitized(launch, memory, options, {monitors.begin(), monitors.end()});
-  const FloatEnvironment environment;
-  return Scheduler(launch, memory, options, monitors).run();
+  Scheduler scheduler(launch, memory, options, monitors);
+  while (!scheduler.finished()) {
+    scheduler.advance();
+    if (!scheduler.repeats()) continue;
+    throw scheduler.endless_loop(monitors.empty()
+                                     ? ""
+                                     : " (--check and --sanitize run each launch alone, so it cannot "
+                                       "wait for the host or for another stream)");
+  }
+  return scheduler.counts();
 }
 
 }  // namespace heddle::reference
 
-heddle::ReferenceCounts heddle::run_reference(const Launch& launch, GlobalMemory& memory,
-                                              const ReferenceOptions& options) {
+namespace heddle {
+
+ReferenceCounts run_reference(const Launch& launch, GlobalMemory& memory, const ReferenceOptions& options) {
   return reference::run_monitored(launch, memory, options, {});
 }
+
+struct ReferenceRun::State {
+  State(const Launch& launch, GlobalMemory& memory, ReferenceOptions given)
+      : options(std::move(given)), scheduler(launch, memory, options, {}) {}
+
+  ReferenceOptions options;
+  reference::Scheduler scheduler;
+};
+
+ReferenceRun::ReferenceRun(const Launch& launch, GlobalMemory& memory, ReferenceOptions options)
+    : state_(std::make_unique<State>(launch, memory, std::move(options))) {}
+ReferenceRun::~ReferenceRun() = default;
+
+void ReferenceRun::advance() { state_->scheduler.advance(); }
+bool ReferenceRun::finished() const { return state_->scheduler.finished(); }
+std::uint64_t ReferenceRun::finished_blocks() const { return state_->scheduler.finished_blocks(); }
+const ReferenceCounts& ReferenceRun::counts() const { return state_->scheduler.counts(); }
+bool ReferenceRun::repeats() const { return state_->scheduler.repeats(); }
+bool ReferenceRun::prove_repetition() { return state_->scheduler.prove_repetition(); }
+KernelError ReferenceRun::endless_loop() const { return state_->scheduler.endless_loop(); }
+
+}  // namespace heddle

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 #include "isa/machine/fault.h"
 
@@ -24,7 +25,7 @@ struct ReferenceOptions {
   // seem to wait, so a large number costs nothing.
   std::uint64_t resident_blocks = 4096;
   // The reference has no cycles: it stops when one warp has executed this many instructions, which no GPU
-  // could do in fewer cycles. 0 sets no limit; a loop that changes nothing is still stopped.
+  // could do in fewer cycles. 0 sets no limit.
   std::uint64_t max_cycles = 0;
   Sanitizer* sanitizer = nullptr;
   // Called about once every million warp instructions.
@@ -32,8 +33,32 @@ struct ReferenceOptions {
 };
 
 // Runs a grid to its end, untimed. Local memory is the reference's own, so the launch needs neither a
-// local_address nor a code_address. Throws KernelError.
+// local_address nor a code_address. Throws KernelError, also for a loop that changes nothing.
 ReferenceCounts run_reference(const Launch& launch, GlobalMemory& memory,
                               const ReferenceOptions& options = {});
+
+// The same a slice at a time, so that other work can go on beside the grid, and change what it waits for.
+// The options name no sanitizer.
+class ReferenceRun {
+ public:
+  ReferenceRun(const Launch& launch, GlobalMemory& memory, ReferenceOptions options);
+  ~ReferenceRun();
+
+  // Runs about a million instructions, or far fewer if the grid seems to wait. Throws KernelError.
+  void advance();
+  bool finished() const;
+  std::uint64_t finished_blocks() const;
+  const ReferenceCounts& counts() const;
+
+  // Whether, when last looked at, the grid only repeated itself and changed nothing.
+  bool repeats() const;
+  // Looks again, by running on. If it holds, only another's write to memory can end the grid.
+  bool prove_repetition();
+  KernelError endless_loop() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace heddle

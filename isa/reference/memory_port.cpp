@@ -1,6 +1,7 @@
 #include "isa/reference/memory_port.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "isa/machine/atomics.h"
@@ -62,6 +63,21 @@ Words updated(const Access& access, Words value, const Words& operand, const Wor
   return value;
 }
 
+template <class Value>
+bool swap_if_unchanged(std::byte* at, const Words& old, const Words& value) {
+  auto expected = read_as<Value>(reinterpret_cast<const std::byte*>(old.data()));
+  return std::atomic_ref(*reinterpret_cast<Value*>(at))
+      .compare_exchange_strong(expected, read_as<Value>(reinterpret_cast<const std::byte*>(value.data())));
+}
+
+// Ends an atomic. It fails if a thread of the host has changed the bytes since they were read.
+bool replace(std::byte* at, const Words& old, const Words& value, unsigned bytes, bool hosts_too) {
+  if (hosts_too && bytes == 4) return swap_if_unchanged<std::uint32_t>(at, old, value);
+  if (hosts_too && bytes == 8) return swap_if_unchanged<std::uint64_t>(at, old, value);
+  std::memcpy(at, value.data(), bytes);
+  return true;
+}
+
 // Where a lane's half of a fragment lies in its 8x8 matrix.
 struct Cell {
   unsigned row, column;
@@ -90,7 +106,14 @@ void MemoryPort::access(ThreadBlock& block, WarpState& warp, LaneMask lanes, con
     Part part{.lanes = left & lanes_within(stretch, addresses_, bytes_at_address(access)),
               .base = stretch.base,
               .data = stretch.data};
-    if ((part.lanes & bit(first)) == 0) check(request, left);
+    if (stretch.read_only) check(request, left);
+    if ((part.lanes & bit(first)) == 0) {
+      check(request, left);
+      load_stray(access, first, results);
+      if (stretch.space == Space::kGlobal) global |= bit(first);
+      left &= ~bit(first);
+      continue;
+    }
     if (stretch.space == Space::kShared) {
       part.space = Space::kShared;
       part.data = block.shared();
@@ -101,6 +124,7 @@ void MemoryPort::access(ThreadBlock& block, WarpState& warp, LaneMask lanes, con
       part.lane_stride = local_stride(*launch_.kernel);
     } else if (stretch.space == Space::kGlobal) {
       global |= part.lanes;
+      part.hosts_too = reinterpret_cast<std::uintptr_t>(stretch.data) == stretch.base;
     }
     serve(request, part);
     left &= ~part.lanes;
@@ -177,6 +201,13 @@ void MemoryPort::load(const Access& access, const Part& part, Row* results) cons
   for (unsigned word = 0; word < access.data_words(); ++word) load_as(std::uint32_t{}, word);
 }
 
+// The check has let this lane read past the end of a buffer.
+void MemoryPort::load_stray(const Access& access, unsigned lane, Row* results) const {
+  std::array<std::byte, sizeof(Words)> bytes{};
+  memory_.read(addresses_[lane], std::span(bytes).first(access.bytes));
+  load(access, {.lanes = LaneMask{1} << lane, .base = addresses_[lane], .data = bytes.data()}, results);
+}
+
 void MemoryPort::store(const Access& access, const Part& part, const Row* data) {
   if (access.bytes < 4 || unchanged_) {
     for (const unsigned lane : SetBits(part.lanes)) {
@@ -195,11 +226,13 @@ void MemoryPort::update(const Access& access, const Part& part, const Row* opera
   const unsigned words = access.data_words();
   const unsigned compared_words = access.atomic_op == AtomicOp::kCompareAndSwap ? words : 0;
   for (const unsigned lane : SetBits(part.lanes)) {
-    Words old{};
-    std::memcpy(old.data(), bytes_of(part, lane), access.bytes);
-    const Words value = updated(access, old, lane_words(operands, words, lane),
-                                lane_words(operands + words, compared_words, lane));
-    put(bytes_of(part, lane), value.data(), access.bytes);
+    Words old{}, value{};
+    do {
+      std::memcpy(old.data(), bytes_of(part, lane), access.bytes);
+      value = updated(access, old, lane_words(operands, words, lane),
+                      lane_words(operands + words, compared_words, lane));
+    } while (!replace(bytes_of(part, lane), old, value, access.bytes, part.hosts_too));
+    unchanged_ = unchanged_ && value == old;
     for (unsigned word = 0; word < words; ++word) results[word][lane] = old[word];
   }
 }
@@ -239,7 +272,9 @@ void MemoryPort::copy(const Request& request, LaneMask lanes) {
     const std::uint32_t bytes = std::min<std::uint32_t>(request.sources[3][lane], access.bytes);
     if (bytes == 0) continue;
     reading |= bit(lane);
-    announce(request, Touch::Kind::kRead, {.lanes = LaneMask{1} << lane}, bytes);
+    const GlobalMemory::Allocation* source = memory_.find(addresses_[lane]);
+    if (source != nullptr && source->holds(addresses_[lane], bytes))
+      announce(request, Touch::Kind::kRead, {.lanes = LaneMask{1} << lane}, bytes);
     memory_.read(addresses_[lane], std::as_writable_bytes(std::span(values[lane])).first(bytes));
   }
   ++counts_.global_load_requests;

@@ -34,6 +34,7 @@ class MemoryPort {
     std::uint64_t base = 0;
     std::byte* data = nullptr;
     std::size_t lane_stride = 0;  // of local memory
+    bool hosts_too = false;       // the host's threads use the same bytes
   };
 
   std::byte* bytes_of(const Part& part, unsigned lane) const {
@@ -45,6 +46,7 @@ class MemoryPort {
   void serve(const Request& request, const Part& part);
   void put(std::byte* to, const void* from, unsigned bytes);
   void load(const Access& access, const Part& part, Row* results) const;
+  void load_stray(const Access& access, unsigned lane, Row* results) const;
   void store(const Access& access, const Part& part, const Row* data);
   void update(const Access& access, const Part& part, const Row* operands, Row* results);
   void load_matrices(const Access& access, const Part& part, Row* results) const;

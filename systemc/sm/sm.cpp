@@ -38,6 +38,11 @@ std::string_view describe(Stall stall) {
   }
 }
 
+bool waits_for_outside(Stall stall) {
+  return stall == Stall::kFetch || stall == Stall::kShortMemory || stall == Stall::kLongMemory ||
+         stall == Stall::kMemoryQueue || stall == Stall::kFence || stall == Stall::kSleep;
+}
+
 }  // namespace
 
 SmEnvironment::SmEnvironment(const GpuConfig& config, ClockDomain& clock, const GlobalMemory& memory)
@@ -210,6 +215,8 @@ std::vector<StuckWarp> Sm::stuck_warps() const {
     warp.waits_for = stall == Stall::kBarrier ? blocks_->barrier.wait_of(slot) : std::string(describe(stall));
     warp.entries = blocks_->sync_stack->entries(slot);
     if (warp.active == 0) warp.waits_for = "its own lanes, which wait for each other";
+    warp.held = warp.active == 0 || (stall == Stall::kBarrier && !warp.waits_for.empty());
+    warp.in_transit = !warp.held && waits_for_outside(stall);
   }
   return stuck;
 }

@@ -110,7 +110,9 @@ class SmBlock : public Block {
                                    operation.serial,
                                    operation.decoded->pc,
                                    operation.decoded->instruction,
-                                   operation.lanes};
+                                   operation.lanes,
+                                   operation.data != nullptr ? operation.data->sources.data() : nullptr,
+                                   operation.data != nullptr ? operation.data->results.data() : nullptr};
       (observer->*call)(event, details...);
     }
   }
