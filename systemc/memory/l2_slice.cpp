@@ -160,7 +160,7 @@ bool L2Slice::admit(unsigned side) {
     line.filled_at = line.copied_at = 0;
     line.arriving = line.valid = line.pending = line.awaited = line.copied = 0;
     line.home = place.home;
-    line.transient = line.cleaning = false;
+    line.transient = line.cleaning = line.saved = false;
     line.resident = true;
   }
   sides_[side].requests.pop();
@@ -208,7 +208,7 @@ void L2Slice::take_fill(Transaction& fill, Cycle ready) {
   line.valid |= fill.sectors;
   line.pending &= ~fill.sectors;
   fill.release();
-  if (line.pending == 0 && line.cleaning) clean(line);
+  if (line.pending == 0 && line.cleaning) clean(line, slot);
 
   line.awaited = 0;
   for (TransactionList waiters = std::exchange(line.waiters, {}); !waiters.empty();) {
@@ -249,6 +249,8 @@ void L2Slice::write(Transaction& request, Line& line, std::uint32_t slot) {
   const bool was_dirty = touched_sectors(line.dirty) != 0, was_partial = line.partial() != 0;
   for (unsigned sector = 0; sector < kLineSectors; ++sector) line.dirty[sector] |= request.bytes[sector];
   line.valid |= whole_sectors(line.dirty) & ~line.pending;
+  for (unsigned sector = 0; line.saved && sector < kLineSectors; ++sector)
+    written_since_saved_[slot][sector] |= request.bytes[sector];
   if (!line.listed) unsaved_.push_back(slot);
   line.listed = true;
   if (line.transient) return;
@@ -267,16 +269,25 @@ void L2Slice::start_cleaning(Window::Entry oldest, bool only_if_partial) {
   if (!line.resident || line.number() != oldest.line || (only_if_partial && line.partial() == 0)) return;
   fetch(line, oldest.slot, line.partial() & ~line.pending);
   line.cleaning = line.pending != 0;
-  if (!line.cleaning) clean(line);
+  if (!line.cleaning) clean(line, oldest.slot);
 }
 
-void L2Slice::clean(Line& line) {
+ByteMask L2Slice::unsaved_bytes(const Line& line, std::uint32_t slot) const {
+  ByteMask bytes = line.dirty;
+  for (unsigned sector = 0; line.saved && sector < kLineSectors; ++sector)
+    bytes[sector] &= written_since_saved_[slot][sector];
+  return bytes;
+}
+
+void L2Slice::clean(Line& line, std::uint32_t slot) {
   line.cleaning = false;
   const SectorMask sectors = touched_sectors(line.dirty);
   if (sectors == 0) return;
   Transaction& write = pool_.take(BusOp::kWrite, line.address, sectors);
   write.tag = write_backs_++;
-  write.bytes = std::exchange(line.dirty, {});
+  write.bytes = unsaved_bytes(line, slot);
+  line.dirty = {};
+  line.saved = false;
   copy_sectors(write.data, line.data, sectors);
   send_to_dram(write, line.home);
 }
@@ -369,7 +380,7 @@ bool L2Slice::make_room(TagSet set, unsigned set_index) {
 
 void L2Slice::evict(std::uint32_t slot) {
   Line& line = lines_[slot];
-  clean(line);
+  clean(line, slot);
   line.resident = false;
   lines_.give_back(slot);
 }

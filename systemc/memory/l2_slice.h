@@ -58,6 +58,7 @@ class L2Slice : public TlmBlock {
     bool cleaning : 1;   // it is written back after its fill
     bool resident : 1 = false;
     bool listed : 1 = false;  // in unsaved_
+    bool saved : 1 = false;   // the cells have its dirty bytes, but for those in written_since_saved_
     alignas(64) LineData data;
 
     std::uint32_t number() const { return static_cast<std::uint32_t>(address / kLineBytes); }
@@ -138,7 +139,8 @@ class L2Slice : public TlmBlock {
   void start_cleaning(Window::Entry oldest, bool only_if_partial);
   Cycle book_read(Transaction& request, Line& line, Cycle wait);
   Cycle book_write(const Transaction& request, Line& line);
-  void clean(Line& line);
+  void clean(Line& line, std::uint32_t slot);
+  ByteMask unsaved_bytes(const Line& line, std::uint32_t slot) const;
   bool keep_copy(const Place& place);
   bool make_room(TagSet set, unsigned set_index);
   void evict(std::uint32_t slot);
@@ -170,6 +172,8 @@ class L2Slice : public TlmBlock {
   TransactionPool pool_;
   tlm::tlm_generic_payload debug_payload_;
   std::vector<std::uint32_t> unsaved_;  // lines that may differ from the DRAM's cells
+  // By slot. The host may have written the cells of unified memory since, so no byte goes to them twice.
+  std::vector<ByteMask> written_since_saved_;
   std::uint32_t write_backs_ = 0;
   std::uint64_t read_sectors_ = 0, read_hit_sectors_ = 0, write_sectors_ = 0, atomic_sectors_ = 0;
   std::uint64_t merged_sectors_ = 0, fetch_sectors_ = 0, far_sectors_ = 0;

@@ -63,9 +63,13 @@ void L2Slice::write_back() {
 
   for (const std::uint32_t slot : unsaved_) {
     Line& line = lines_[slot];
-    if (line.resident) save(line.address, line.data, line.dirty);
+    if (line.resident) save(line.address, line.data, unsaved_bytes(line, slot));
     // An eviction that is still on its way could overwrite this with older bytes.
     line.listed = !evicted.empty();
+    if (line.listed) continue;
+    written_since_saved_.resize(lines_.made());
+    written_since_saved_[slot] = {};
+    line.saved = true;
   }
   if (evicted.empty()) unsaved_.clear();
 }

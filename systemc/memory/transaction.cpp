@@ -14,11 +14,13 @@ void Transaction::describe() {
       if (runs++ == 0) begin = offset;
       end = offset + count;
     });
-  } else {
+  }
+  if (runs == 0) {
     begin = std::countr_zero(sectors) * kSectorBytes;
     end = std::bit_width(sectors) * kSectorBytes;
   }
-  if (runs > 1) {
+  const bool has_gaps = op == BusOp::kWrite && runs != 1;
+  if (has_gaps) {
     for (unsigned offset = begin / 8 * 8; offset < end; offset += 8) {
       const std::uint64_t enables = bits_to_bytes(bytes[offset / kSectorBytes] >> (offset % kSectorBytes));
       std::memcpy(&extras().byte_enables[offset], &enables, 8);
@@ -31,8 +33,8 @@ void Transaction::describe() {
   set_data_ptr(&data[begin]);
   set_data_length(end - begin);
   set_streaming_width(end - begin);
-  set_byte_enable_ptr(runs > 1 ? &extras().byte_enables[begin] : nullptr);
-  set_byte_enable_length(runs > 1 ? end - begin : 0);
+  set_byte_enable_ptr(has_gaps ? &extras().byte_enables[begin] : nullptr);
+  set_byte_enable_length(has_gaps ? end - begin : 0);
   set_dmi_allowed(false);
   set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
 }
