@@ -67,6 +67,8 @@ class ClockDomain : public sc_core::sc_module {
   // An exception from a block stops the clock and pauses the simulation, since it would lose its type on the
   // way through SystemC. This throws it again.
   void rethrow_failure() const;
+  // Stops the clock for good from outside, as if a block had thrown this.
+  void fail(const std::exception_ptr& failure) { failure_ = failure; }
 
  private:
   friend class ClockGroup;

@@ -30,8 +30,8 @@ class DeviceObserver {
  public:
   virtual ~DeviceObserver() = default;
 
-  // Once for each GPU (gpu.h), before the first timed launch and while modules can still be made. It never
-  // comes if nothing is timed.
+  // For each GPU (gpu.h), before the first timed launch and while modules can still be made. It never comes
+  // if nothing is timed, and comes again when the GPUs are built anew after a fault.
   virtual void elaborated(Gpu& /*gpu*/) {}
   // Before the GPUs are destroyed.
   virtual void closing() {}

@@ -139,7 +139,7 @@ void Device::read(void* to, Address from, std::uint64_t bytes) {
 }
 
 StreamId Device::create_stream(int priority, bool blocking) {
-  return node_->system->streams().create({node_->index, priority, blocking});
+  return node_->system->streams().create(static_cast<ContextId>(node_->index), priority, blocking);
 }
 
 EventId Device::create_event() { return node_->system->streams().create_event(); }
@@ -201,7 +201,7 @@ void Device::synchronize(StreamId stream) { node_->system->synchronize(resolved(
 
 void Device::synchronize(EventId event) {
   const Streams& streams = node_->system->streams();
-  node_->system->run([&, mark = streams.mark_of(event)] { return streams.passed(mark); });
+  node_->system->wait([&, mark = streams.mark_of(event)] { return streams.passed(mark); });
 }
 
 void Device::step(std::uint64_t cycles) {
@@ -226,7 +226,7 @@ void Device::preempt(std::uint64_t launch) {
   Launcher& launcher = node_->system->launcher();
   step(0);  // starts it, if its turn has come
   launcher.preempt(launch);
-  node_->system->run([&] { return !launcher.is_running(launch); });
+  node_->system->wait([&] { return !launcher.is_running(launch); });
 }
 
 void Device::resume(std::uint64_t launch) {

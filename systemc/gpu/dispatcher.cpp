@@ -36,7 +36,7 @@ void Dispatcher::obey(const GridCommand& command) {
   const Launch& launch = *command.launch;
   if (command.kind == GridCommand::Kind::kStart) {
     const BlockNeeds needs{static_cast<std::uint32_t>(launch.block.count()), launch.kernel->registers,
-                           launch.shared_bytes()};
+                           launch.shared_bytes(), launch.carveout_percent};
     const auto less_urgent =
         std::ranges::find_if(grids_, [&](const Grid& grid) { return grid.priority > command.priority; });
     grids_.insert(less_urgent, {.launch = &launch,

@@ -24,6 +24,7 @@ class Gpu : public sc_core::sc_module {
   CommandProcessor& command_processor() { return command_processor_; }
   const Dispatcher& dispatcher() const { return dispatcher_; }
   const std::vector<std::unique_ptr<Sm>>& sms() const { return sms_; }
+  std::vector<SmObserver*>& sm_observers() { return environment_.observers; }
   MemorySystem& memory() { return memory_; }
 
   // Adds the running totals of every block.

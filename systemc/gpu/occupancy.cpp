@@ -25,6 +25,16 @@ BlockFootprint footprint_of(const GpuConfig& config, const BlockNeeds& needs) {
               round_up(std::uint64_t{needs.shared_bytes} + shared.reserved_bytes, shared.allocation_unit))};
 }
 
+// The smallest split that is as large as was asked for, and that holds a block.
+std::uint32_t shared_capacity(const GpuConfig& config, const BlockNeeds& needs) {
+  const std::uint32_t all = config.sm.shared_memory.bytes;
+  if (!needs.carveout_percent) return all;
+  const std::vector<std::uint32_t> splits = config.memory.shared_split_bytes();
+  const auto split = std::ranges::lower_bound(
+      splits, std::max(all * *needs.carveout_percent / 100, footprint_of(config, needs).shared_bytes));
+  return split == splits.end() ? all : std::min(*split, all);
+}
+
 Occupancy occupancy_of(const GpuConfig& config, const BlockNeeds& needs) {
   const SmConfig& sm = config.sm;
   const BlockFootprint block = footprint_of(config, needs);
@@ -50,7 +60,7 @@ Occupancy occupancy_of(const GpuConfig& config, const BlockNeeds& needs) {
   }
   if (block.shared_bytes != 0) {
     const bool allowed = needs.shared_bytes <= sm.shared_memory.max_block_bytes;
-    allow("shared_memory", allowed ? sm.shared_memory.bytes / block.shared_bytes : 0);
+    allow("shared_memory", allowed ? shared_capacity(config, needs) / block.shared_bytes : 0);
   }
   occupancy.warps_per_sm = occupancy.blocks_per_sm * block.warps;
   return occupancy;

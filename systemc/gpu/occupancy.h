@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "heddle/types.h"
 #include "systemc/config/gpu_config.h"
@@ -10,8 +11,9 @@ namespace heddle {
 // What a kernel asks of an SM for each block.
 struct BlockNeeds {
   std::uint32_t threads = 0;
-  std::uint32_t registers = 0;     // for each thread
-  std::uint32_t shared_bytes = 0;  // static and dynamic
+  std::uint32_t registers = 0;                    // for each thread
+  std::uint32_t shared_bytes = 0;                 // static and dynamic
+  std::optional<std::uint32_t> carveout_percent;  // of the SM's shared memory; the rest is for the L1
 };
 
 // What the SM hands out for it, in whole allocation units.
@@ -22,6 +24,9 @@ struct BlockFootprint {
 };
 
 BlockFootprint footprint_of(const GpuConfig& config, const BlockNeeds& needs);
+
+// The shared memory that an SM offers such blocks: all it has, unless the kernel asks for a carveout.
+std::uint32_t shared_capacity(const GpuConfig& config, const BlockNeeds& needs);
 
 // No blocks if one cannot fit; `limit` then names the resource that it lacks.
 Occupancy occupancy_of(const GpuConfig& config, const BlockNeeds& needs);

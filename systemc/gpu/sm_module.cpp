@@ -13,6 +13,7 @@
 #include "systemc/gpu/constant_bank.h"
 #include "systemc/gpu/dispatcher.h"
 #include "systemc/gpu/driver/launch_checks.h"
+#include "systemc/gpu/driver/programs.h"
 #include "systemc/gpu/occupancy.h"
 #include "systemc/io/input_file.h"
 #include "systemc/memory/sm_memory.h"
@@ -165,14 +166,16 @@ SmModule::~SmModule() = default;
 
 ModuleId SmModule::load(std::string_view ptx, const std::string& name) {
   Module& module = parts_->modules.emplace_back(ptx, name);
+  std::uint64_t data = 0;
   if (module.data_bytes() != 0) {
-    module.place_data(
-        parts_->reserve("the variables of " + name, module.data_bytes(), false, module.data_alignment()));
+    data = parts_->reserve("the variables of " + name, module.data_bytes(), false, module.data_alignment());
+    module.place_data(data);
   }
   for (const Symbol& symbol : module.symbols()) {
     std::vector<std::byte> bytes = symbol.initial;
     bytes.resize(symbol.bytes);
     parts_->addresses.write(symbol.address, bytes);
+    parts_->addresses.add_variable(data, bounds_of(symbol));
   }
   return static_cast<ModuleId>(parts_->modules.size() - 1);
 }

@@ -1,12 +1,10 @@
 #include "testbench/cudart/calls.h"
 
-#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <mutex>
 #include <optional>
-#include <thread>
+#include <pthread.h>
 #include <unistd.h>
 
 #include "isa/common/error.h"
@@ -29,19 +27,13 @@ int heddle_runtime_version = 13000;
 
 namespace {
 
-using namespace std::chrono_literals;
-
-// Work runs when the program waits for it. A program can also wait without calling CUDA, for a callback or
-// for a flag in mapped memory, so work runs as well when it has made no call for this many naps.
-constexpr auto kNap = 20ms;
-constexpr unsigned kNapsBeforeCallbacks = 5, kNapsBeforeAllWork = 100;
-
 // Those of `heddle run`.
 constexpr int kMismatchStatus = 1, kBadInputStatus = 2;
 
 Status status_of(FaultKind kind) {
   switch (kind) {
     case FaultKind::kOutOfBounds:
+    case FaultKind::kReadOnly:
       return Status::kIllegalAddress;
     case FaultKind::kMisaligned:
       return Status::kMisaligned;
@@ -63,9 +55,15 @@ Status status_of(FaultKind kind) {
   }
 }
 
+// Whether a GPU would have let the kernel go on.
+bool is_heddles_stop(FaultKind kind) {
+  return kind == FaultKind::kDeadlock || kind == FaultKind::kCycleLimit || kind == FaultKind::kSanitizer;
+}
+
 void say(const std::string& message) {
   std::fflush(stdout);
-  std::fprintf(stderr, "%s%s\n", message.starts_with("error: ") ? "heddle: " : "", message.c_str());
+  const bool has_no_place = message.starts_with("error: ") || message.starts_with("note: ");
+  std::fprintf(stderr, "%s%s\n", has_no_place ? "heddle: " : "", message.c_str());
 }
 
 [[noreturn]] void quit(int status) {
@@ -74,22 +72,74 @@ void say(const std::string& message) {
 }
 
 // The program's one Session, from its first call to its exit.
-class Process {
+class Process : public Host {
  public:
-  Status run(Body body, bool despite_failure) {
-    const std::lock_guard lock(mutex_);
-    ++calls_;
+  static Process& get() {
+    static Process process;
+    return process;
+  }
+
+  Status run(Body body, Needs needs) {
+    if (!this_thread().may_call) return Status::kNotPermitted;
+    const HostThreads::Turn turn(threads_);
     if (finished_) return Status::kUnloading;
-    if (inside_) return Status::kNotPermitted;  // from a callback
     if (!runtime_) start();
-    if (!despite_failure && runtime_->sticky_error != Status::kSuccess) return runtime_->sticky_error;
-    if (!despite_failure && !this_thread().in_driver_call) runtime_->runtime_used = true;
-    const Status status = attempt(body);
-    if (runtime_->system.streams().pending() != 0 && !std::exchange(watching_, true)) start_watching();
-    return status;
+    if (std::exchange(inherited_, false)) {
+      say_once(
+          "note: this process was forked after CUDA had started; on a GPU its calls would return "
+          "cudaErrorInitializationError");
+    }
+    if (runtime_->startup_error != Status::kSuccess) return runtime_->startup_error;
+    if (!this_thread().in_driver_call) runtime_->driver_initialized = true;
+
+    const Context* context = nullptr;
+    const Status status = attempt([&](Runtime& runtime) {
+      if (needs == Needs::kContext) context = &runtime.context();
+      if (context == nullptr || context->error == Status::kSuccess) body(runtime);
+    });
+    if (runtime_->system.streams().pending() != 0) start_watching();
+    // A kernel may have failed while the call waited.
+    return context != nullptr && context->error != Status::kSuccess ? context->error : status;
+  }
+
+  void with_images(const std::function<void(Images&)>& change) {
+    const HostThreads::Turn turn(threads_);
+    change(images_);
+  }
+
+  void forget_image(Image* image) {
+    const HostThreads::Turn turn(threads_);
+    if (runtime_) runtime_->for_each_context([&](Context& context) { context.code.forget(*image); });
+    images_.remove(image);
+  }
+
+  void say_once(const std::string& message) {
+    const HostThreads::Turn turn(threads_);
+    if (said_.insert(message).second) say(message);
+  }
+
+  void note_refusal(const std::string& what) {
+    const HostThreads::Turn turn(threads_);
+    if (finished_) return;
+    if (session_) {
+      session_->refused(what);
+    } else {
+      refused_before_session(what);
+    }
   }
 
  private:
+  Process() {
+    __real___cxa_atexit([](void*) { get().exit(); }, nullptr, nullptr);
+    pthread_atfork([] { get().threads_.begin_turn(); }, [] { get().threads_.end_turn(); },
+                   [] { get().after_fork(); });
+  }
+
+  void after_fork() {
+    threads_.after_fork();
+    inherited_ = runtime_.has_value();
+  }
+
   void start() {
     try {
       const char* packed = std::getenv(kOptionsVariable);
@@ -98,22 +148,36 @@ class Process {
       say(error.what());
       quit(kBadInputStatus);
     }
-    runtime_.emplace(*session_->device().node().system);
-    __real___cxa_atexit([](void* process) { static_cast<Process*>(process)->exit(); }, this, nullptr);
+    System& system = *session_->device().node().system;
+    system.attach(*this);
+    threads_.attach(system);
+    runtime_.emplace(system, threads_, images_);
+    system_ = &system;
+  }
+
+  void wait(const std::function<bool()>& finished) override { threads_.wait(finished); }
+  bool only_waits() const override { return threads_.only_waits(); }
+
+  void faulted(ContextId context, const KernelError& error) override {
+    say(error.what());
+    if (!stopped_by_) stopped_by_ = std::make_exception_ptr(error);
+    if (is_heddles_stop(error.kind())) session_->stopped(error.what());
+    runtime_->context_of(context).error = status_of(error.kind());
   }
 
   Status attempt(Body body) {
-    inside_ = true;
+    this_thread().may_call = false;
     Status status = Status::kSuccess;
     try {
       body(*runtime_);
     } catch (const Refusal& refusal) {
       if (!refusal.message.empty()) say_once(refusal.message);
+      if (!refusal.unsupported.empty()) note_refusal(refusal.unsupported);
       status = refusal.status;
     } catch (const std::exception& error) {
       status = fail(error);
     }
-    inside_ = false;
+    this_thread().may_call = true;
     return status;
   }
 
@@ -125,8 +189,9 @@ class Process {
       return failure == Failure::kInput ? Status::kInvalidValue : Status::kUnknown;
     }
     stopped_by_ = std::current_exception();
-    if (const auto* fault = dynamic_cast<const KernelError*>(&error)) {
-      return runtime_->sticky_error = status_of(fault->kind());
+    if (exiting_ && failure == Failure::kStopped && interruption() == 0) {
+      threads_.close();
+      return Status::kUnloading;
     }
     // The simulation itself has failed, which no CUDA program could make sense of.
     finish();
@@ -134,56 +199,50 @@ class Process {
     quit(failure == Failure::kMismatch ? kMismatchStatus : kBadInputStatus);
   }
 
-  void run_until(const std::function<bool()>& finished) {
-    if (!runtime_->system.failed()) attempt([&](Runtime& runtime) { runtime.system.run(finished); });
-  }
-
   void start_watching() {
-    // A program's own handlers stay.
-    struct sigaction interrupt{}, terminate{};
-    sigaction(SIGINT, nullptr, &interrupt);
-    sigaction(SIGTERM, nullptr, &terminate);
-    const auto handled = [](const struct sigaction& action) {
-      return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
-    };
-    if (!handled(interrupt) && !handled(terminate)) catch_interruptions();
-    std::thread([this] { watch(); }).detach();
-  }
-
-  void watch() {
-    for (std::uint64_t seen = 0, naps = 0;; std::this_thread::sleep_for(kNap)) {
-      const std::unique_lock lock(mutex_, std::try_to_lock);
-      if (!lock) {
-        naps = 0;
-        continue;
-      }
-      if (finished_) return;
+    if (!std::exchange(signals_chosen_, true)) {
+      // A program's own handlers stay.
+      struct sigaction interrupt{}, terminate{};
+      sigaction(SIGINT, nullptr, &interrupt);
+      sigaction(SIGTERM, nullptr, &terminate);
+      const auto handled = [](const struct sigaction& action) {
+        return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+      };
+      if (!handled(interrupt) && !handled(terminate)) catch_interruptions();
+    }
+    threads_.start_watching([this] {
       if (interruption() != 0) {
+        runtime_->system.abandon();
         stopped_by_ = std::make_exception_ptr(RunStopped());
         finish();
         die_if_interrupted();
-        return;
       }
-      naps = std::exchange(seen, calls_) == calls_ ? naps + 1 : 0;
-      if (naps >= kNapsBeforeAllWork) {
-        run_until([this] { return runtime_->system.streams().pending() == 0; });
-      } else if (naps >= kNapsBeforeCallbacks) {
-        run_until([this] { return runtime_->pending_callbacks == 0; });
-      }
-    }
+      if (!finished_) attempt([this](Runtime&) { threads_.run_neglected_work(); });
+      return !finished_;
+    });
   }
 
+  // As with a real driver, the process does not wait for its kernels. But none has run unless the program
+  // waited, so each gets a moment.
   void exit() {
-    if (getpid() != owner_) return;  // a fork has copied us
-    const std::lock_guard lock(mutex_);
-    if (finished_) return;
-    runtime_->exiting = true;
-    if (!inside_) run_until([this] { return runtime_->system.streams().pending() == 0; });
+    exiting_ = true;
+    if (System* system = system_) system->launcher().wind_down();
+    const HostThreads::Turn turn(threads_);
+    threads_.close();
+    if (finished_ || !runtime_ || inherited_) return;
+    const Streams& streams = runtime_->system.streams();
+    const bool is_within_call = !this_thread().may_call;  // from a signal handler or a callback
+    if (!is_within_call && !runtime_->system.failed())
+      attempt([&](Runtime& runtime) { runtime.system.run([&] { return streams.pending() == 0; }); });
+    if (streams.pending() != 0 && !stopped_by_)
+      stopped_by_ = std::make_exception_ptr(RunStopped(RunStopped::kProgramEnded));
+    if (!is_within_call) runtime_->system.abandon();
     finish();
   }
 
   void finish() {
     finished_ = true;
+    threads_.close();
     std::fflush(stdout);
     try {
       session_->finish(stderr, stopped_by_);
@@ -193,32 +252,39 @@ class Process {
     }
   }
 
-  std::recursive_mutex mutex_;
+  HostThreads threads_;
+  Images images_;
   std::optional<Session> session_;
   std::optional<Runtime> runtime_;
   std::exception_ptr stopped_by_;
-  pid_t owner_ = getpid();
-  std::uint64_t calls_ = 0;
-  bool inside_ = false, watching_ = false, finished_ = false;
+  std::set<std::string> said_;
+  // These two are used without a turn, which a long rehearsal could hold up.
+  std::atomic<System*> system_ = nullptr;
+  std::atomic<bool> exiting_ = false;
+  bool inherited_ = false;  // from the parent, and not used yet
+  bool signals_chosen_ = false, finished_ = false;
 };
 
-Status noted(Body body, bool despite_failure) {
-  static Process process;
-  const Status status = process.run(body, despite_failure);
+Status noted(Body body, Needs needs) {
+  const Status status = Process::get().run(body, needs);
   if (status != Status::kSuccess && status != Status::kNotReady) this_thread().last_error = status;
   return status;
 }
 
 }  // namespace
 
-Status inquire(Body body) { return noted(body, true); }
-Status call(Body body) { return noted(body, false); }
+Status inquire(Body body) { return noted(body, Needs::kDriver); }
+Status call(Body body) { return noted(body, Needs::kContext); }
 
-void say_once(const std::string& message) {
-  static std::mutex mutex;
-  static std::set<std::string> said;
-  const std::lock_guard lock(mutex);
-  if (said.insert(message).second) say(message);
+void with_images(const std::function<void(Images&)>& change) { Process::get().with_images(change); }
+
+void forget_image(Image* image) { Process::get().forget_image(image); }
+
+void say_once(const std::string& message) { Process::get().say_once(message); }
+
+void report_refusal(const std::string& what, const std::string& message) {
+  say_once(message);
+  Process::get().note_refusal(what);
 }
 
 }  // namespace heddle::cuda

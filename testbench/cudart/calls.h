@@ -24,16 +24,24 @@ class Body {
   void (*run_)(const void*, Runtime&);
 };
 
-// Each runs the body of an API call, one thread at a time, turns what it throws into a status, and notes that
+enum class Needs : std::uint8_t { kDriver, kContext };
+
+// Each runs the body of an API call in the thread's turn, turns what it throws into a status, and notes that
 // as the thread's last error. The first call starts the Session; the program's exit finishes it.
 //
-// For a call that only asks about the machine, and still works after a kernel has failed.
+// For a call that needs no context, and so still works after a kernel has failed.
 Status inquire(Body body);
 // For any other.
 Status call(Body body);
+// For the compiler's own calls before main, which start nothing. `change` must not throw.
+void with_images(const std::function<void(Images&)>& change);
+// The same at exit, or when a shared library is closed.
+void forget_image(Image* image);
 
 // Prints a message to standard error, unless it has been printed before.
 void say_once(const std::string& message);
+// The same for something that a GPU would have done, which `what` names in the statistics.
+void report_refusal(const std::string& what, const std::string& message);
 
 // As CUDA writes it: 13000. The stand-in for CUDA 12's runtime lowers it.
 CUDA_API int heddle_runtime_version;

@@ -55,6 +55,15 @@ struct Place {
 };
 inline constexpr int kCpuDevice = -1, kNoDevice = -2;
 
+struct BatchAttributes {
+  int source_order;
+  Place source_hint, target_hint;
+  unsigned flags;
+
+  // If so, the program may change the source as soon as the call returns.
+  bool reads_during_call() const { return source_order == 2; }
+};
+
 // CUDA 13 adds reserved words to this, to FunctionAttributes and to Resource.
 struct PointerAttributes {
   enum class Kind : int { kUnregistered, kHost, kDevice, kManaged };

@@ -36,12 +36,13 @@ CUDA_API Status cudaMemPrefetchAsync_ptsz(const void* pointer, std::size_t bytes
 }
 
 CUDA_API Status cudaMemcpyBatchAsync(void* const* to, const void* const* from, const std::size_t* bytes,
-                                     std::size_t count, const void* /*attributes*/,
-                                     const void* /*their_indices*/, std::size_t /*their_count*/,
-                                     std::size_t* failed, Stream* stream) {
+                                     std::size_t count, const BatchAttributes* attributes,
+                                     const void* indices, std::size_t attribute_count, std::size_t* failed,
+                                     Stream* stream) {
   if (to == nullptr || from == nullptr || bytes == nullptr) return Status::kInvalidValue;
   for (std::size_t index = 0; index < count; ++index) {
-    const Status status = cudaMemcpyAsync(to[index], from[index], bytes[index], Direction::kInferred, stream);
+    const Status status = heddle_copy_batch(&to[index], &from[index], &bytes[index], 1, attributes, indices,
+                                            attribute_count, stream);
     if (status == Status::kSuccess) continue;
     if (failed != nullptr) *failed = index;
     return status;
@@ -50,8 +51,9 @@ CUDA_API Status cudaMemcpyBatchAsync(void* const* to, const void* const* from, c
 }
 
 CUDA_API Status cudaMemcpyBatchAsync_ptsz(void* const* to, const void* const* from, const std::size_t* bytes,
-                                          std::size_t count, const void* attributes, const void* indices,
-                                          std::size_t attribute_count, std::size_t* failed, Stream* stream) {
+                                          std::size_t count, const BatchAttributes* attributes,
+                                          const void* indices, std::size_t attribute_count,
+                                          std::size_t* failed, Stream* stream) {
   return cudaMemcpyBatchAsync(to, from, bytes, count, attributes, indices, attribute_count, failed,
                               or_own(stream));
 }

@@ -2,8 +2,12 @@
 
 #include <cstdint>
 #include <cstring>
+#include <elf.h>
 #include <lz4.h>
 #include <memory>
+#include <optional>
+#include <tuple>
+#include <vector>
 #include <zstd.h>
 
 #include "isa/common/error.h"
@@ -13,9 +17,9 @@ namespace heddle {
 namespace {
 
 constexpr std::string_view kWrapperMagic = "\xb1\x43\x62\x46", kMagic = "\x50\xed\x55\xba";
-constexpr std::uint16_t kPtxKind = 1;
+constexpr std::uint16_t kPtxKind = 1, kCubinKind = 2;
 constexpr std::uint64_t kLz4Flag = 0x2000, kZstdFlag = 0x8000;
-constexpr std::uint32_t kNewestArchitecture = 90;
+constexpr std::uint64_t kOneArchitectureFlag = 0x10'0000;  // as in sm_90a
 constexpr std::uint64_t kMaxLz4Ratio = 256;
 
 struct Header {
@@ -40,10 +44,19 @@ T read_at(const char* bytes) {
   return value;
 }
 
-bool is_better(std::uint32_t architecture, std::uint32_t than) {
-  return than > kNewestArchitecture ? architecture < than
-                                    : architecture > than && architecture <= kNewestArchitecture;
-}
+struct Code {
+  Entry entry;
+  std::string_view payload;
+
+  bool is_for_one_architecture() const { return (entry.flags & kOneArchitectureFlag) != 0; }
+  // PTX runs on every later GPU, and machine code on the later ones of its major version.
+  bool runs_on(unsigned capability) const {
+    if (is_for_one_architecture()) return entry.architecture == capability;
+    return entry.architecture <= capability &&
+           (entry.kind == kPtxKind || entry.architecture / 10 == capability / 10);
+  }
+  auto rank() const { return std::tuple(entry.architecture, is_for_one_architecture()); }
+};
 
 // Grows with what really comes out, so that a false size costs nothing.
 std::optional<std::string> expand_zstd(std::string_view packed, std::uint64_t plain_bytes) {
@@ -76,7 +89,44 @@ std::optional<std::string> expand(const Entry& entry, std::string_view payload) 
   return bytes < 0 ? std::nullopt : std::optional(text);
 }
 
+// The architecture of the PTX from which a cubin was made, if it says.
+std::optional<unsigned> source_architecture(std::string_view cubin) {
+  constexpr unsigned kLastAbiWithFlags = 7;
+  if (cubin.size() < sizeof(Elf64_Ehdr)) return std::nullopt;
+  const auto header = read_at<Elf64_Ehdr>(cubin.data());
+  if (header.e_ident[EI_ABIVERSION] <= kLastAbiWithFlags) return header.e_flags >> 16 & 0xff;
+  // Later ones have a note of type 1000, which holds its own version and then the architecture.
+  constexpr std::string_view kNote("\xe8\x03\0\0NVIDIA Corp\0", 16);
+  const std::size_t note = cubin.find(kNote);
+  if (note == std::string_view::npos || cubin.size() - note < kNote.size() + 4) return std::nullopt;
+  return read_at<std::uint16_t>(&cubin[note + kNote.size() + 2]);
+}
+
+// Of the entries that pass the test; null if none does.
+template <class Test>
+const Code* newest(const std::vector<Code>& codes, std::uint16_t kind, Test passes) {
+  const Code* best = nullptr;
+  for (const Code& code : codes) {
+    if (code.entry.kind == kind && passes(code) && (best == nullptr || code.rank() > best->rank()))
+      best = &code;
+  }
+  return best;
+}
+
+const Code* oldest_ptx(const std::vector<Code>& codes) {
+  const Code* best = nullptr;
+  for (const Code& code : codes) {
+    if (code.entry.kind == kPtxKind && (best == nullptr || code.rank() < best->rank())) best = &code;
+  }
+  return best;
+}
+
 }  // namespace
+
+bool is_linked_wrapper(const void* wrapper) {
+  constexpr std::uint32_t kLinkedVersion = 2;
+  return read_at<std::uint32_t>(static_cast<const char*>(wrapper) + kWrapperMagic.size()) == kLinkedVersion;
+}
 
 std::string_view fat_binary_at(const void* image) {
   const auto* bytes = static_cast<const char*>(image);
@@ -91,7 +141,8 @@ std::string_view fat_binary_at(const void* image) {
 
 bool is_fat_binary(std::string_view bytes) { return bytes.starts_with(kMagic); }
 
-std::optional<std::string> ptx_in(std::string_view fat_binary, const std::string& name) {
+ChosenCode choose_code(std::string_view fat_binary, const std::string& name, unsigned capability,
+                       bool skip_machine_code) {
   const auto damaged = [&](const char* how) {
     return InputError(name + ": error: the fat binary is damaged: " + how);
   };
@@ -101,8 +152,7 @@ std::optional<std::string> ptx_in(std::string_view fat_binary, const std::string
   if (entries_bytes > rest.size()) throw damaged("it is cut short");
   rest = rest.substr(0, entries_bytes);
 
-  std::optional<Entry> best;
-  std::string_view payload;
+  std::vector<Code> codes;
   while (!rest.empty()) {
     if (rest.size() < sizeof(Entry)) throw damaged("an entry is cut short");
     const auto entry = read_at<Entry>(rest.data());
@@ -110,18 +160,36 @@ std::optional<std::string> ptx_in(std::string_view fat_binary, const std::string
         entry.payload_bytes > rest.size() - entry.header_bytes) {
       throw damaged("an entry is cut short");
     }
-    if (entry.kind == kPtxKind && (!best || is_better(entry.architecture, best->architecture))) {
-      best = entry;
-      payload = rest.substr(entry.header_bytes, entry.payload_bytes);
-    }
+    codes.push_back({entry, rest.substr(entry.header_bytes, entry.payload_bytes)});
     rest.remove_prefix(entry.header_bytes + entry.payload_bytes);
   }
-  if (!best) return std::nullopt;
+  const auto expanded = [&](const Code& code) {
+    std::optional<std::string> bytes = expand(code.entry, code.payload);
+    if (!bytes) throw damaged("its code cannot be decompressed");
+    return std::move(*bytes);
+  };
+  const auto runs = [&](const Code& code) { return code.runs_on(capability); };
 
-  std::optional<std::string> text = expand(*best, payload);
-  if (!text) throw damaged("its PTX cannot be decompressed");
-  text->resize(std::strlen(text->c_str()));  // without the padding
-  return text;
+  ChosenCode chosen;
+  const Code* ptx = nullptr;
+  if (const Code* cubin = skip_machine_code ? nullptr : newest(codes, kCubinKind, runs)) {
+    chosen.machine_code = cubin->entry.architecture;
+    chosen.architecture = source_architecture(expanded(*cubin)).value_or(chosen.machine_code);
+    // Of sm_90 and sm_90a, the machine code's own kind if there are both.
+    const auto matches = [&](const Code& code) { return code.entry.architecture == chosen.architecture; };
+    ptx = newest(codes, kPtxKind, [&](const Code& code) {
+      return matches(code) && code.is_for_one_architecture() == cubin->is_for_one_architecture();
+    });
+    if (ptx == nullptr) ptx = newest(codes, kPtxKind, matches);
+  } else {
+    ptx = newest(codes, kPtxKind, runs);
+    if (ptx == nullptr) ptx = oldest_ptx(codes);
+  }
+  if (ptx == nullptr) return chosen;
+  chosen.architecture = ptx->entry.architecture;
+  chosen.ptx = expanded(*ptx);
+  chosen.ptx.resize(std::strlen(chosen.ptx.c_str()));  // without the padding
+  return chosen;
 }
 
 }  // namespace heddle

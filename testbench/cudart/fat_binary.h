@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,8 +10,21 @@ namespace heddle {
 std::string_view fat_binary_at(const void* image);
 bool is_fat_binary(std::string_view bytes);
 
-// The PTX for the newest architecture up to sm_90, or else for the oldest, if there is any PTX. Throws
-// InputError for a damaged fat binary; `name` is for that message.
-std::optional<std::string> ptx_in(std::string_view fat_binary, const std::string& name);
+// Whether a compiler's wrapper is that of code that was compiled with -rdc=true, and linked.
+bool is_linked_wrapper(const void* wrapper);
+
+// Architectures are written as in sm_90.
+struct ChosenCode {
+  std::string ptx;            // empty if there is none that will do
+  unsigned architecture = 0;  // of that PTX, or of the PTX that is missing
+  unsigned machine_code = 0;  // that the GPU would run, if any
+};
+
+// Chooses as the driver of a GPU with this compute capability does. If it would run machine code, this is the
+// PTX that the code was made from; `skip_machine_code` is for CUDA_FORCE_PTX_JIT. Otherwise it is the newest
+// PTX that is not newer than the GPU or, where the driver would give up, the oldest.
+// Throws InputError for a damaged fat binary; `name` is for that message.
+ChosenCode choose_code(std::string_view fat_binary, const std::string& name, unsigned capability,
+                       bool skip_machine_code = false);
 
 }  // namespace heddle

@@ -16,7 +16,9 @@ enum LaunchAttributeId : int {
   kCooperative,
   kClusterSize = 4,
   kTriggeredEvent = 7,
+  kPriority,
   kCompletionEvent = 12,
+  kSharedCarveout = 14,
 };
 
 Status status_of(LaunchError::Cause cause) {
@@ -48,8 +50,9 @@ std::vector<std::byte> parameter_block(const Kernel& kernel, void** arguments,
 
 LoadedKernel::LoadedKernel(Runtime& runtime, const void* function)
     : handle(runtime.images.kernel(function)),
-      settings(handle.devices[Runtime::device()]),
-      id(runtime.images.function(handle, Runtime::device(), runtime.state().stack_bytes)),
+      context(runtime.context_for(*handle.image)),
+      settings(context.code.kernel(handle, context.stack_bytes)),
+      id(*settings.function),
       info(runtime.system.programs().function(id).info),
       code(*runtime.system.programs().function(id).kernel),
       max_dynamic_shared_bytes(settings.max_dynamic_shared_bytes.value_or(
@@ -57,11 +60,18 @@ LoadedKernel::LoadedKernel(Runtime& runtime, const void* function)
                        static_cast<int>(info.shared_bytes),
                    0))) {}
 
+std::optional<std::uint32_t> LoadedKernel::carveout_percent() const {
+  // For no preference, shared memory, the L1, and equal shares.
+  constexpr std::array<std::optional<std::uint32_t>, 4> kPreferred = {std::nullopt, 100, 0, 50};
+  if (settings.shared_carveout >= 0) return settings.shared_carveout;
+  return kPreferred.at(settings.cache_preference != 0 ? settings.cache_preference : context.cache_preference);
+}
+
 void launch(Runtime& runtime, const void* function, const LaunchRequest& request, bool cooperative,
             void** arguments, std::span<const std::byte> packed) {
   const LoadedKernel kernel(runtime, function);
   const StreamId stream = runtime.stream_id(request.stream);
-  require(runtime.system.streams().traits(stream).device == Runtime::device(), Status::kInvalidHandle);
+  require(&runtime.context_of(stream) == &kernel.context, Status::kInvalidHandle);
   if (request.shared_bytes > static_cast<std::size_t>(kernel.max_dynamic_shared_bytes)) {
     throw Refusal{
         Status::kInvalidValue,
@@ -72,9 +82,16 @@ void launch(Runtime& runtime, const void* function, const LaunchRequest& request
 
   // The other attributes are hints, or allow an overlap that need not happen.
   std::vector<EventId> events;
+  LaunchHints hints{.carveout_percent = kernel.carveout_percent()};
   require(request.attributes != nullptr || request.attribute_count == 0);
   for (const LaunchAttribute& attribute : std::span(request.attributes, request.attribute_count)) {
     if (attribute.id == kCooperative) cooperative = attribute.words[0] != 0;
+    if (attribute.id == kPriority)
+      hints.priority = runtime.valid_priority(static_cast<int>(attribute.words[0]));
+    if (attribute.id == kSharedCarveout && static_cast<int>(attribute.words[0]) != -1) {
+      require(attribute.words[0] <= 100);
+      hints.carveout_percent = attribute.words[0];
+    }
     if (attribute.id == kClusterSize &&
         std::max({attribute.words[0], attribute.words[1], attribute.words[2]}) > 1) {
       refuse_feature("a cluster of thread blocks");
@@ -90,11 +107,12 @@ void launch(Runtime& runtime, const void* function, const LaunchRequest& request
   const LaunchShape shape{extent(request.grid), extent(request.block),
                           static_cast<std::uint32_t>(request.shared_bytes), stream, cooperative};
   try {
-    runtime.system.launch(kernel.id, shape, parameter_block(kernel.code, arguments, packed));
+    runtime.system.launch(kernel.id, shape, parameter_block(kernel.code, arguments, packed), hints);
   } catch (const LaunchError& error) {
     throw Refusal{status_of(error.cause()), error.what()};
   }
   for (const EventId event : events) runtime.system.streams().record(event, stream);
+  if (runtime.launches_block) runtime.synchronize(stream);
 }
 
 int resident_blocks(Runtime& runtime, const LoadedKernel& kernel, int threads,
@@ -102,7 +120,8 @@ int resident_blocks(Runtime& runtime, const LoadedKernel& kernel, int threads,
   require(threads > 0);
   if (dynamic_shared_bytes > static_cast<std::size_t>(kernel.max_dynamic_shared_bytes)) return 0;
   const BlockNeeds needs{static_cast<std::uint32_t>(threads), kernel.info.registers,
-                         static_cast<std::uint32_t>(kernel.info.shared_bytes + dynamic_shared_bytes)};
+                         static_cast<std::uint32_t>(kernel.info.shared_bytes + dynamic_shared_bytes),
+                         kernel.carveout_percent()};
   return static_cast<int>(occupancy_of(runtime.config(), needs).blocks_per_sm);
 }
 

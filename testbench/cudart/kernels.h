@@ -8,16 +8,20 @@
 // CUDA's rules for launching a kernel and for asking about it.
 namespace heddle::cuda {
 
-// A kernel as compiled for the current GPU.
+// A kernel as compiled for the current context.
 struct LoadedKernel {
   LoadedKernel(Runtime& runtime, const void* function);
 
   KernelHandle& handle;
-  KernelHandle::OnDevice& settings;
+  Context& context;
+  LoadedCode::Kernel& settings;
   FunctionId id;
   const FunctionInfo& info;
   const Kernel& code;
   int max_dynamic_shared_bytes;
+
+  // From the kernel's attribute, or else its own or its context's cache preference.
+  std::optional<std::uint32_t> carveout_percent() const;
 };
 
 // The arguments are one pointer for each parameter, or else all of them `packed`.

@@ -6,6 +6,7 @@
 namespace heddle::cuda {
 
 inline constexpr int kDriverVersion = 13000;
+inline constexpr unsigned kContextFlags = 0xff;
 
 using StreamCallback = void (*)(Stream* stream, Status status, void* data);
 
@@ -27,6 +28,9 @@ CUDA_API Status cudaFreeAsync(void* pointer, Stream* stream);
 CUDA_API Status cudaMemcpy(void* to, const void* from, std::size_t bytes, Direction direction);
 CUDA_API Status cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, Direction direction,
                                 Stream* stream);
+CUDA_API Status heddle_copy_batch(void* const* to, const void* const* from, const std::size_t* bytes,
+                                  std::size_t count, const BatchAttributes* attributes, const void* indices,
+                                  std::size_t attribute_count, Stream* stream);
 CUDA_API Status cudaMemcpyToArray(Array* to, std::size_t x, std::size_t y, const void* from,
                                   std::size_t bytes, Direction direction);
 CUDA_API Status cudaMemcpyFromArray(void* to, Array* from, std::size_t x, std::size_t y, std::size_t bytes,
@@ -36,13 +40,11 @@ CUDA_API Status cudaPeekAtLastError();
 CUDA_API Status cudaDriverGetVersion(int* version);
 CUDA_API Status cudaGetDeviceCount(int* count);
 CUDA_API Status cudaGetDevice(int* device);
-CUDA_API Status cudaInitDevice(int device, unsigned device_flags, unsigned flags);
 CUDA_API Status cudaGetDeviceFlags(unsigned* flags);
 CUDA_API Status heddle_device_properties(void* properties, int device, int cuda_major);
 CUDA_API Status cudaDeviceGetAttribute(int* value, int attribute, int device);
 CUDA_API Status cudaDeviceGetPCIBusId(char* text, int size, int device);
 CUDA_API Status cudaDeviceSynchronize();
-CUDA_API Status cudaDeviceReset();
 CUDA_API Status cudaDeviceGetLimit(std::size_t* value, int limit);
 CUDA_API Status cudaDeviceSetLimit(int limit, std::size_t value);
 CUDA_API Status cudaDeviceSetCacheConfig(int preference);
@@ -63,11 +65,6 @@ CUDA_API Status cudaFuncGetParamInfo(const void* function, std::size_t index, st
                                      std::size_t* bytes);
 CUDA_API Status cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function, int threads,
                                                               std::size_t shared_bytes);
-CUDA_API Status cudaLibraryLoadData(Image** library, const void* code);
-CUDA_API Status cudaLibraryLoadFromFile(Image** library, const char* path);
-CUDA_API Status cudaLibraryUnload(Image* library);
-CUDA_API Status cudaLibraryGetKernel(KernelHandle** kernel, Image* library, const char* name);
-CUDA_API Status cudaLibraryGetGlobal(void** pointer, std::size_t* bytes, Image* library, const char* name);
 
 CUDA_API Status cudaDeviceGetStreamPriorityRange(int* lowest, int* highest);
 CUDA_API Status cudaStreamCreateWithPriority(Stream** stream, unsigned flags, int priority);

@@ -53,6 +53,8 @@ constexpr StatusText kTexts[] = {
      "peer access is already enabled"},
     {kPeerAccessNotEnabled, "cudaErrorPeerAccessNotEnabled", "CUDA_ERROR_PEER_ACCESS_NOT_ENABLED",
      "peer access has not been enabled"},
+    {kContextDestroyed, "cudaErrorContextIsDestroyed", "CUDA_ERROR_CONTEXT_IS_DESTROYED",
+     "context is destroyed"},
     {kAssertion, "cudaErrorAssert", "CUDA_ERROR_ASSERT", "device-side assert triggered"},
     {kAlreadyRegistered, "cudaErrorHostMemoryAlreadyRegistered", "CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED",
      "part or all of the requested memory range is already mapped"},

@@ -37,6 +37,7 @@ enum class Status : int {
   kTimeout = 702,
   kPeerAccessEnabled = 704,
   kPeerAccessNotEnabled = 705,
+  kContextDestroyed = 709,
   kAssertion = 710,
   kAlreadyRegistered = 712,
   kNotRegistered = 713,
@@ -65,15 +66,18 @@ const StatusText* text_of(Status status);
 struct Refusal {
   Status status;
   std::string message;
+  std::string unsupported;  // names what a GPU would have taken, and so spoils the run
 };
 
 inline void require(bool condition, Status status = Status::kInvalidValue) {
   if (!condition) throw Refusal{status};
 }
 
+inline void require_no_error(Status status) { require(status == Status::kSuccess, status); }
+
 [[noreturn]] inline void refuse_feature(const std::string& what) {
   throw Refusal{Status::kNotSupported,
-                "error: " + what + " is not supported; the call returns cudaErrorNotSupported"};
+                "error: " + what + " is not supported; the call returns cudaErrorNotSupported", what};
 }
 
 // What an output parameter points at.

@@ -14,8 +14,15 @@ const Buffer* checked_buffer(Runtime& runtime, const Strided& side, const Box& b
                                        real(box.height - 1) * real(side.row_pitch) + real(box.width) <
                                    kNoOverflow);
   const Buffer* buffer = runtime.system.memory().find(side.address);
-  require(buffer != nullptr ? side.extent(box) <= buffer->address + buffer->bytes - side.address
+  const GlobalMemory::Allocation* object = runtime.system.memory().cells().find_object(side.address);
+  require(buffer != nullptr ? object != nullptr && object->holds(side.address, side.extent(box))
                             : is_host_range(side.address, side.extent(box)));
+  return buffer;
+}
+
+const Buffer* checked_target(Runtime& runtime, const Strided& side, const Box& box) {
+  const Buffer* buffer = checked_buffer(runtime, side, box);
+  require(buffer == nullptr || !runtime.system.memory().cells().find(side.address)->read_only);
   return buffer;
 }
 
@@ -52,7 +59,7 @@ void copy(Runtime& runtime, const Strided& to, const Strided& from, const Box& b
   require(direction >= kHostToHost && direction <= kInferred, Status::kInvalidDirection);
   const StreamId stream = runtime.stream_id(ordering.value_or(nullptr));
   if (is_empty(box)) return;
-  const Buffer *target = checked_buffer(runtime, to, box), *source = checked_buffer(runtime, from, box);
+  const Buffer *target = checked_target(runtime, to, box), *source = checked_buffer(runtime, from, box);
   require(target != nullptr || (direction != kHostToDevice && direction != kDeviceToDevice));
   require(source != nullptr || (direction != kDeviceToHost && direction != kDeviceToDevice));
 
@@ -63,9 +70,10 @@ void copy(Runtime& runtime, const Strided& to, const Strided& from, const Box& b
     system.copies().copy_now(staged, from, box);
     return system.copy(to, staged, box, stream, staging);
   }
-  system.copy(to, from, box, stream);
   const bool pageable = source == nullptr || target == nullptr;
-  if (pageable || (!ordering && !(on_device(source) && on_device(target)))) system.synchronize(stream);
+  const bool waits = pageable || (!ordering && !(on_device(source) && on_device(target)));
+  system.copy(to, from, box, stream);
+  if (waits) runtime.synchronize(stream);
 }
 
 void copy(Runtime& runtime, const Copy3d& request, Ordering ordering) {
@@ -83,11 +91,12 @@ void fill(Runtime& runtime, const Strided& to, const std::string& pattern, const
           Ordering ordering) {
   const StreamId stream = runtime.stream_id(ordering.value_or(nullptr));
   if (is_empty(box)) return;
-  const Buffer* target = checked_buffer(runtime, to, box);
+  const Buffer* target = checked_target(runtime, to, box);
   require(target != nullptr && to.address % pattern.size() == 0);
   require(box.width <= to.row_pitch || (box.height == 1 && box.depth == 1));
+  const bool waits = !ordering && !target->on_device();
   runtime.system.fill(to, pattern, box, stream);
-  if (!ordering && !target->on_device()) runtime.system.synchronize(stream);
+  if (waits) runtime.synchronize(stream);
 }
 
 }  // namespace heddle::cuda

@@ -7,8 +7,8 @@ namespace {
 
 Status refuse(std::string_view name) {
   const bool runtime = name.find("cuda") <= 2;
-  say_once("error: " + std::string(name) + " is not supported; the call returns " +
-           (runtime ? "cudaErrorNotSupported" : "CUDA_ERROR_NOT_SUPPORTED"));
+  report_refusal(std::string(name), "error: " + std::string(name) + " is not supported; the call returns " +
+                                        (runtime ? "cudaErrorNotSupported" : "CUDA_ERROR_NOT_SUPPORTED"));
   if (runtime) this_thread().last_error = Status::kNotSupported;
   return Status::kNotSupported;
 }

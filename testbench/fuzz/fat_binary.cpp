@@ -4,6 +4,8 @@
 
 namespace heddle {
 
-void fuzz(std::string_view input) { ptx_in(input, "fuzz"); }
+void fuzz(std::string_view input) {
+  for (const unsigned capability : {60, 90}) choose_code(input, "fuzz", capability);
+}
 
 }  // namespace heddle

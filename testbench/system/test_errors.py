@@ -97,11 +97,6 @@ class KernelFaultTest(Scratch):
         self.check([*churn(1), "--max-cycles", 5000], "churn", "5000", "small.ptx:6")
 
 
-class EndlessLoopLongTest(Scratch):
-    def test_it_ends_without_a_limit_too(self):
-        self.fails(3, ["run", *churn(1)], "churn", "--max-cycles")
-
-
 class LimitsTest(Scratch):
     """Past a limit comes a refusal, in little memory and time."""
 

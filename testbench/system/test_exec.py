@@ -14,7 +14,9 @@ SHARED = ("-arch=sm_90", "-cudart", "shared")
 
 class DriverTest(Scratch):
     def test_a_program_needs_no_toolkit_to_use_the_driver(self):
-        done = self.heddle("exec", "--stats", "stats.json", "--", sys.executable, DRIVER_PROGRAM, SMALL)
+        done = self.heddle(
+            "exec", "--stats", "stats.json", "--", sys.executable, DRIVER_PROGRAM, SMALL, status=2
+        )
         self.assertEqual(
             done.stdout.splitlines(),
             [
@@ -30,7 +32,11 @@ class DriverTest(Scratch):
 
     def test_bad_ptx_is_explained(self):
         bad = self.write("bad.ptx", SMALL.read_text().replace(".entry", ".entri"))
-        done = self.heddle("exec", "--", sys.executable, DRIVER_PROGRAM, bad)
+        done = self.heddle(
+            "exec", "--stats", "stats.json", "--", sys.executable, DRIVER_PROGRAM, bad, status=2
+        )
+        # A GPU would not take that module either.
+        self.assertEqual(self.statistics()["refused"], ["cuGraphCreate"])
         self.assertIn("cuModuleLoad CUDA_ERROR_INVALID_PTX", done.stdout)
         self.assertRegex(done.stderr, r"bad\.ptx:\d+:\d+: error")
 
@@ -88,10 +94,12 @@ class HabitsTest(Scratch):
         self.assertIn("value == 1", self.errors)
 
     def test_the_cycle_limit(self):
-        self.assertEqual(self.habit("forever", "--max-cycles", 5000), ["started", "cudaErrorLaunchTimeout"])
+        self.assertEqual(
+            self.habit("forever", "--max-cycles", 5000, status=3), ["started", "cudaErrorLaunchTimeout"]
+        )
 
     def test_an_unsupported_call_is_named_once(self):
-        self.assertEqual(self.habit("unsupported"), 3 * ["cudaErrorNotSupported"] + ["cudaSuccess"])
+        self.assertEqual(self.habit("unsupported", status=2), 3 * ["cudaErrorNotSupported"] + ["cudaSuccess"])
         self.assertEqual(self.errors.count("cudaGraphCreate is not supported"), 1)
 
     def test_several_host_threads(self):

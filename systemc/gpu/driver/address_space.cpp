@@ -33,30 +33,36 @@ void AddressSpace::turn_to(unsigned device) {
 }
 
 void AddressSpace::adopt(unsigned device, MemoryKind kind, std::uint64_t address) {
-  const std::uint64_t bytes = cells_.allocations().at(address).bytes;
-  buffers_[address] = {address, bytes, kind, device};
+  add(address, cells_.allocations().at(address).bytes, kind, device);
+}
+
+Buffer& AddressSpace::add(std::uint64_t address, std::uint64_t bytes, MemoryKind kind, unsigned device) {
   if (kind == MemoryKind::kDevice) used_bytes_[device] += bytes;
+  ++counts_[static_cast<unsigned>(kind)];
+  return buffers_[address] = {address, bytes, kind, device};
 }
 
 Buffer& AddressSpace::allocate_host(unsigned device, MemoryKind kind, std::uint64_t bytes,
                                     const std::string& name, bool low) {
   auto pages = std::make_unique<HostPages>(bytes, config_.chip.unified_memory.page_bytes,
                                            low || config_.sm.narrow_addresses);
-  Buffer& buffer = buffers_.at(map_host(device, {pages->data(), bytes}, name));
-  buffer.kind = kind;
+  Buffer& buffer = add_host(device, kind, {pages->data(), bytes}, name);
   buffer.pages = std::move(pages);
   return buffer;
 }
 
 std::uint64_t AddressSpace::map_host(unsigned device, std::span<std::byte> bytes, const std::string& name) {
+  return add_host(device, MemoryKind::kMapped, bytes, name).address;
+}
+
+Buffer& AddressSpace::add_host(unsigned device, MemoryKind kind, std::span<std::byte> bytes,
+                               const std::string& name) {
   if (config_.sm.narrow_addresses &&
       reinterpret_cast<std::uintptr_t>(bytes.data()) + bytes.size() > bit(32)) {
     throw InputError(
         fmt::format("error: {} has 32-bit addresses, and cannot reach '{}'", config_.name, name));
   }
-  const std::uint64_t address = cells_.map_host(name, bytes).address;
-  buffers_[address] = {address, bytes.size(), MemoryKind::kMapped, device};
-  return address;
+  return add(cells_.map_host(name, bytes).address, bytes.size(), kind, device);
 }
 
 std::uint64_t AddressSpace::add_code(unsigned device, const Kernel& kernel) {
@@ -82,6 +88,7 @@ void AddressSpace::free(std::uint64_t address) {
   }
   const Buffer& buffer = found->second;
   if (buffer.kind == MemoryKind::kDevice) used_bytes_[buffer.device] -= buffer.bytes;
+  --counts_[static_cast<unsigned>(buffer.kind)];
   if (hardware_ != nullptr) {
     if (buffer.on_device() || buffer.kind == MemoryKind::kManaged) hardware_->discard(address, buffer.bytes);
     if (!buffer.on_device()) hardware_->invalidate_tlbs();
@@ -99,14 +106,16 @@ const Buffer* AddressSpace::find(std::uint64_t address) const {
 
 const Buffer& AddressSpace::require(std::uint64_t address, std::uint64_t bytes, const char* action) const {
   const Buffer* buffer = find(address);
-  if (buffer == nullptr) {
+  const GlobalMemory::Allocation* object = cells_.find_object(address);
+  if (buffer == nullptr || (object == nullptr && buffer->bytes != 0)) {
     throw InputError(
         fmt::format("error: cannot {} {} bytes at {:#x}, outside every buffer", action, bytes, address));
   }
-  const std::uint64_t left = buffer->address + buffer->bytes - address;
+  if (object == nullptr) object = &cells_.allocations().at(buffer->address);
+  const std::uint64_t left = object->address + object->bytes - address;
   if (bytes > left) {
     throw InputError(fmt::format("error: cannot {} {} bytes at {:#x}: '{}' ends after {} of them", action,
-                                 bytes, address, cells_.allocations().at(buffer->address).name, left));
+                                 bytes, address, object->name, left));
   }
   return *buffer;
 }
@@ -127,6 +136,13 @@ void AddressSpace::write(std::uint64_t address, std::span<const std::byte> bytes
   if (cached) write_back();
   cells_.write(address, bytes);
   if (cached) reload(address, bytes.size());
+}
+
+void AddressSpace::zero(std::uint64_t address, std::uint64_t bytes) {
+  if (sanitizer_ != nullptr) sanitizer_->host_wrote(address, bytes);
+  write_back();
+  cells_.zero(address, bytes);
+  reload(address, bytes);
 }
 
 void AddressSpace::write_back() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -68,12 +69,19 @@ class AddressSpace {
   const std::map<std::uint64_t, Buffer>& buffers() const { return buffers_; }
   // Throws InputError, saying what `action` meant to do, unless one buffer holds all the bytes.
   const Buffer& require(std::uint64_t address, std::uint64_t bytes, const char* action) const;
+  // How many buffers there are of a kind.
+  std::uint64_t count(MemoryKind kind) const { return counts_[static_cast<unsigned>(kind)]; }
+  // Whether the host can touch any buffer without a copy.
+  bool shared_with_host() const {
+    return count(MemoryKind::kManaged) + count(MemoryKind::kPinned) + count(MemoryKind::kMapped) != 0;
+  }
   std::uint64_t total_bytes() const { return std::uint64_t{config_.chip.memory_mib} << 20; }
   std::uint64_t free_bytes(unsigned device) const { return total_bytes() - used_bytes_[device]; }
 
   // Coherent with the L2 caches, and in no time.
   void read(std::uint64_t address, std::span<std::byte> bytes);
   void write(std::uint64_t address, std::span<const std::byte> bytes);
+  void zero(std::uint64_t address, std::uint64_t bytes);
 
   // Around direct use of the cells: before it, and after it has changed these bytes.
   void write_back();
@@ -82,12 +90,16 @@ class AddressSpace {
   void unmap(std::uint64_t address, std::uint64_t bytes);
 
  private:
+  Buffer& add(std::uint64_t address, std::uint64_t bytes, MemoryKind kind, unsigned device);
+  Buffer& add_host(unsigned device, MemoryKind kind, std::span<std::byte> bytes, const std::string& name);
+
   const GpuConfig& config_;
   Sanitizer* sanitizer_;
   Hardware* hardware_ = nullptr;
   std::map<std::uint64_t, Buffer> buffers_;
   GlobalMemory cells_;
   std::vector<std::uint64_t> used_bytes_;
+  std::array<std::uint64_t, static_cast<unsigned>(MemoryKind::kMapped) + 1> counts_{};
   unsigned last_device_ = 0;
 };
 

@@ -28,9 +28,11 @@ class Agenda {
 
   // `cycle` is no later than next().
   void move_to(std::uint64_t cycle) { now_ = cycle; }
-  // In the order in which they were added.
-  void run_due() {
+  // In the order in which they were added. Returns whether there were any.
+  bool run_due() {
+    const bool any = next() <= now_;
     while (next() <= now_) actions_.extract(actions_.begin()).mapped()();
+    return any;
   }
   void clear() { actions_.clear(); }
 

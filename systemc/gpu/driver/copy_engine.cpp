@@ -70,6 +70,11 @@ void CopyEngine::copy(const Strided& to, const Strided& from, const Box& box, St
 void CopyEngine::fill(const Strided& to, const std::string& pattern, const Box& box, StreamId stream,
                       const Streams::Done& done) {
   const auto change = [=, this] {
+    // Zeros take none of the host's memory.
+    if (pattern.find_first_not_of('\0') == std::string::npos && to.extent(box) == box.bytes() &&
+        memory_.find(to.address) != nullptr) {
+      return memory_.zero(to.address, box.bytes());
+    }
     std::vector<std::byte> chunk(std::min(kChunkBytes, box.width));
     for (std::size_t at = 0; at < chunk.size(); ++at)
       chunk[at] = static_cast<std::byte>(pattern[at % pattern.size()]);
@@ -101,7 +106,7 @@ void CopyEngine::finish_at(const Transfer& transfer, std::function<void()> chang
 }
 
 void CopyEngine::copy_now(const Strided& to, const Strided& from, const Box& box) {
-  const bool from_buffer = memory_.find(from.address) != nullptr;
+  const bool from_buffer = is_ours(from.address);
   std::vector<std::byte> chunk(from_buffer ? std::min(kChunkBytes, box.width) : 0);
   for_each_chunk(box, [&](std::uint64_t x, std::uint64_t y, std::uint64_t z, std::uint64_t bytes) {
     const std::uint64_t source = address_in(from, x, y, z);
@@ -110,8 +115,13 @@ void CopyEngine::copy_now(const Strided& to, const Strided& from, const Box& box
   });
 }
 
+// A buffer may have been freed while another context's copy of it was queued.
+bool CopyEngine::is_ours(std::uint64_t address) const {
+  return GlobalMemory::is_device_address(address) || memory_.find(address) != nullptr;
+}
+
 void CopyEngine::store(std::uint64_t address, std::span<const std::byte> bytes) {
-  if (memory_.find(address) != nullptr) return memory_.write(address, bytes);
+  if (is_ours(address)) return memory_.write(address, bytes);
   std::memmove(host_pointer(address), bytes.data(), bytes.size());
 }
 

@@ -48,6 +48,7 @@ class CopyEngine {
 
  private:
   void finish_at(const Transfer& transfer, std::function<void()> change, const Streams::Done& done);
+  bool is_ours(std::uint64_t address) const;
   void store(std::uint64_t address, std::span<const std::byte> bytes);
 
   const ChipConfig& config_;

@@ -80,6 +80,7 @@ struct Hardware::Parts {
   sc_core::sc_time period;
   std::vector<DeviceObserver*> observers;
   bool own_stack = true;
+  std::uint64_t halted = 0;  // a bit for each GPU
   std::deque<DriverPageTable> page_tables;
   std::vector<std::unique_ptr<Gpu>> gpus;
 };
@@ -117,9 +118,16 @@ std::uint64_t Hardware::run_until(std::uint64_t cycle) {
   return run_through(run_through(cycle));
 }
 
-void Hardware::rethrow_failure() const {
-  for (const auto& gpu : parts_->gpus) gpu->rethrow_failure();
+void Hardware::rethrow_failure(unsigned device) const {
+  if (!halted(device)) parts_->gpus[device]->rethrow_failure();
 }
+
+void Hardware::halt(unsigned device) {
+  parts_->halted |= bit(device);
+  parts_->gpus[device]->clock().fail(std::make_exception_ptr(InputError("error: the GPU was halted")));
+}
+
+bool Hardware::halted(unsigned device) const { return (parts_->halted & bit(device)) != 0; }
 
 bool Hardware::has_work() const { return sc_core::sc_pending_activity(); }
 
@@ -180,10 +188,19 @@ Hardware::Activity Hardware::activity(unsigned device) const {
 
 std::vector<StuckWarp> Hardware::stuck_warps(unsigned device) const {
   std::vector<StuckWarp> warps;
+  if (halted(device)) return warps;
   for (const auto& sm : parts_->gpus[device]->sms()) {
     for (StuckWarp& warp : sm->stuck_warps()) warps.push_back(std::move(warp));
   }
   return warps;
+}
+
+void Hardware::observe(unsigned device, SmObserver& observer) {
+  parts_->gpus[device]->sm_observers().push_back(&observer);
+}
+
+void Hardware::stop_observing(unsigned device, SmObserver& observer) {
+  std::erase(parts_->gpus[device]->sm_observers(), &observer);
 }
 
 void Hardware::report(unsigned device, Counters& counters) const { parts_->gpus[device]->report(counters); }

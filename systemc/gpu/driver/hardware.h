@@ -15,6 +15,7 @@ namespace heddle {
 
 class AddressSpace;
 class Pager;
+class SmObserver;
 
 // A system's GPUs as SystemC modules, and the simulation that runs them. It is built only when a launch is
 // timed.
@@ -32,7 +33,11 @@ class Hardware {
   // Runs through `cycle`, but stops after a cycle in which a grid ends or a block throws. Returns the last
   // cycle that it ran.
   std::uint64_t run_until(std::uint64_t cycle);
-  void rethrow_failure() const;
+  // Throws what a block has thrown, unless the GPU has been halted since.
+  void rethrow_failure(unsigned device) const;
+  // Stops a GPU's SMs for good.
+  void halt(unsigned device);
+  bool halted(unsigned device) const;
   // False if nothing will happen until the next command.
   bool has_work() const;
 
@@ -47,6 +52,8 @@ class Hardware {
   GridStatus status(unsigned device, std::uint64_t launch) const;
   Activity activity(unsigned device) const;
   std::vector<StuckWarp> stuck_warps(unsigned device) const;
+  void observe(unsigned device, SmObserver& observer);
+  void stop_observing(unsigned device, SmObserver& observer);
   void report(unsigned device, Counters& counters) const;
 
   // See MemorySystem. The calls without a device reach every GPU.

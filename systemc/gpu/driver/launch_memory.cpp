@@ -1,6 +1,5 @@
 #include "systemc/gpu/driver/launch_memory.h"
 
-#include <cstdio>
 #include <fmt/core.h>
 
 #include "systemc/gpu/constant_bank.h"
@@ -13,10 +12,11 @@ constexpr std::uint64_t kWorkspaceBytes = 64;
 }  // namespace
 
 LaunchMemory::LaunchMemory(const GpuConfig& config, const DeviceOptions& options, AddressSpace& memory)
-    : config_(config), options_(options), memory_(memory), devices_(options.devices) {}
+    : config_(config), options_(options), memory_(memory), spare_local_(options.devices) {}
 
-void LaunchMemory::prepare(unsigned device, Launch& launch, std::span<const std::byte> parameters,
+void LaunchMemory::prepare(ContextId context, Launch& launch, std::span<const std::byte> parameters,
                            bool cooperative, bool timed) {
+  const unsigned device = launch.device;
   const std::uint64_t bank_bytes = round_up(constant_bank_bytes(*launch.kernel), kWorkspaceBytes);
   launch.bank_address = memory_.allocate(device, MemoryKind::kDriver,
                                          {.name = "the parameters of " + launch.kernel->name,
@@ -25,7 +25,7 @@ void LaunchMemory::prepare(unsigned device, Launch& launch, std::span<const std:
   fill_constant_bank(launch,
                      {.sm_count = config_.chip.sms,
                       .warp_slots = config_.sm.max_warps,
-                      .services_address = services_address(device),
+                      .services_address = services_address(context, device),
                       .workspace_address = cooperative ? launch.bank_address + bank_bytes : 0},
                      parameters);
   memory_.write(launch.bank_address, std::as_bytes(std::span(launch.constant_bank)));
@@ -37,7 +37,7 @@ void LaunchMemory::prepare(unsigned device, Launch& launch, std::span<const std:
 void LaunchMemory::release(unsigned device, const Launch& launch) {
   memory_.free(launch.bank_address);
   if (launch.local_address == 0) return;
-  devices_[device].spare_local.emplace(launch.local_bytes_per_warp(), launch.local_address);
+  spare_local_[device].emplace(launch.local_bytes_per_warp(), launch.local_address);
 }
 
 void LaunchMemory::prepare(unsigned device, ContextRoutines& routines) {
@@ -49,20 +49,20 @@ void LaunchMemory::prepare(unsigned device, ContextRoutines& routines) {
 }
 
 void LaunchMemory::release(unsigned device, const ContextRoutines& routines) {
-  devices_[device].spare_local.emplace(routines.save.local_bytes_per_warp(), routines.save.local_address);
+  spare_local_[device].emplace(routines.save.local_bytes_per_warp(), routines.save.local_address);
   memory_.free(routines.save.code_address);
   memory_.free(routines.restore.code_address);
 }
 
 std::uint64_t LaunchMemory::local_address(unsigned device, std::uint64_t bytes_per_warp) {
-  if (const auto spare = devices_[device].spare_local.extract(bytes_per_warp)) return spare.mapped();
+  if (const auto spare = spare_local_[device].extract(bytes_per_warp)) return spare.mapped();
   const std::uint64_t bytes = bytes_per_warp * config_.sm.max_warps * config_.chip.sms;
   return memory_.allocate(device, MemoryKind::kDriver,
                           {.name = "local memory", .bytes = bytes, .internal = true});
 }
 
-std::uint64_t LaunchMemory::services_address(unsigned device) {
-  PerDevice& state = devices_[device];
+std::uint64_t LaunchMemory::services_address(ContextId context, unsigned device) {
+  PerContext& state = contexts_[context];
   if (!state.services) {
     memory_.turn_to(device);
     state.services.emplace(memory_.cells(), state.heap_bytes, config_.sm.narrow_addresses);
@@ -71,27 +71,33 @@ std::uint64_t LaunchMemory::services_address(unsigned device) {
   return state.services->address();
 }
 
-void LaunchMemory::set_heap_bytes(unsigned device, std::uint64_t bytes) {
-  PerDevice& state = devices_[device];
+DeviceServices::Reader LaunchMemory::reader() {
+  return [this](std::uint64_t address, std::span<std::byte> bytes) { memory_.read(address, bytes); };
+}
+
+bool LaunchMemory::heap_was_used(ContextId context) {
+  const std::optional<DeviceServices>& services = contexts_[context].services;
+  return services && services->heap_was_used(reader());
+}
+
+void LaunchMemory::set_heap_bytes(ContextId context, std::uint64_t bytes) {
+  PerContext& state = contexts_[context];
   if (state.services) memory_.free(state.services->address());
   state.services.reset();
   state.heap_bytes = bytes;
 }
 
-void LaunchMemory::drain_output(unsigned device) {
-  if (!devices_[device].services) return;
-  const DeviceServices::Output output = devices_[device].services->drain(
-      [this](std::uint64_t address, std::span<std::byte> bytes) { memory_.read(address, bytes); },
+void LaunchMemory::drain_output(ContextId context) {
+  const std::optional<DeviceServices>& services = contexts_[context].services;
+  if (!services) return;
+  const DeviceServices::Output output = services->drain(
+      reader(),
       [this](std::uint64_t address, std::span<const std::byte> bytes) { memory_.write(address, bytes); });
-  if (!output.text.empty() && options_.print) {
-    options_.print(output.text);
-  } else {
-    std::fwrite(output.text.data(), 1, output.text.size(), stdout);
-  }
+  if (!output.text.empty()) options_.print(output.text);
   if (output.lost_calls != 0) {
-    fmt::print(stderr,
-               "warning: the text of {} calls of printf was lost: kernels can print {} MiB at a time\n",
-               output.lost_calls, devices_[device].services->print_bytes() >> 20);
+    options_.notice(
+        fmt::format("warning: the text of {} calls of printf was lost: kernels can print {} MiB at a time",
+                    output.lost_calls, services->print_bytes() >> 20));
   }
 }
 

@@ -74,10 +74,12 @@ Pager::Placement Pager::translate(Location device, std::uint64_t address, bool w
   if (Page* page = page_at(address)) {
     return translate_managed(*page, address - address % page_bytes_, device, write, now);
   }
-  // A sector can start just before a buffer that the caller mapped.
+  // A sector can start just before a buffer that the caller mapped, and a stray read lies just after one.
   const Buffer* buffer = memory_.find(address);
+  const std::uint64_t page_start = address - address % kSmallPage;
+  if (buffer == nullptr) buffer = memory_.find(page_start);
   if (buffer == nullptr) {
-    const auto next = memory_.buffers().lower_bound(address - address % kSmallPage);
+    const auto next = memory_.buffers().lower_bound(page_start);
     const bool on_this_page =
         next != memory_.buffers().end() && next->first / kSmallPage == address / kSmallPage;
     if (!on_this_page) return {.page_bytes = kSmallPage};

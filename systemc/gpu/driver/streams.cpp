@@ -8,12 +8,18 @@
 namespace heddle {
 
 Streams::Streams(const Agenda& agenda, unsigned devices, bool one_at_a_time)
-    : agenda_(agenda), devices_(devices), one_at_a_time_(one_at_a_time) {
-  for (unsigned device = 0; device < devices; ++device) create({.device = device});
+    : agenda_(agenda), one_at_a_time_(one_at_a_time) {
+  for (unsigned device = 0; device < devices; ++device) create_context(device);
 }
 
-StreamId Streams::create(const Traits& traits) {
-  streams_.push_back({.traits = traits});
+ContextId Streams::create_context(unsigned device) {
+  const auto context = static_cast<ContextId>(streams_.size());
+  streams_.push_back({.traits = {.context = context, .device = device}});
+  return context;
+}
+
+StreamId Streams::create(ContextId context, int priority, bool blocking) {
+  streams_.push_back({.traits = {context, priority, blocking, traits(default_stream(context)).device}});
   return static_cast<StreamId>(streams_.size() - 1);
 }
 
@@ -40,7 +46,7 @@ StreamId Streams::resolve(unsigned device, StreamId stream) const {
 }
 
 StreamId Streams::public_name(StreamId stream) const {
-  return static_cast<unsigned>(stream) < devices_ ? kDefaultStream : stream;
+  return stream == default_stream(traits(stream).context) ? kDefaultStream : stream;
 }
 
 std::vector<Streams::Mark> Streams::implicit_waits(StreamId stream) const {
@@ -49,9 +55,10 @@ std::vector<Streams::Mark> Streams::implicit_waits(StreamId stream) const {
   if (!own.blocking) return marks;
   for (const std::size_t index : busy_) {
     const Traits& other = streams_[index].traits;
-    const bool either_default = static_cast<unsigned>(stream) < devices_ || index < devices_;
+    const StreamId shared = default_stream(own.context);
+    const bool either_default = stream == shared || static_cast<StreamId>(index) == shared;
     if (static_cast<StreamId>(index) != stream && either_default && other.blocking &&
-        other.device == own.device) {
+        other.context == own.context) {
       marks.push_back(end_of(static_cast<StreamId>(index)));
     }
   }
@@ -65,6 +72,15 @@ void Streams::enqueue(StreamId stream, Work work, std::vector<Mark> after) {
   ++streams_[index].queued;
   ++pending_;
   busy_.insert(index);
+}
+
+void Streams::enqueue_regardless(StreamId stream, Work work) {
+  enqueue(stream, std::move(work));
+  streams_[static_cast<std::size_t>(stream)].waiting.back().despite_failure = true;
+}
+
+bool Streams::passed(const std::vector<Mark>& marks) const {
+  return std::ranges::all_of(marks, [this](const Mark& mark) { return passed(mark); });
 }
 
 void Streams::record(EventId event, StreamId stream) {
@@ -100,17 +116,21 @@ bool Streams::start_next() {
     if (stream.running) continue;
     const Piece& piece = stream.waiting.front();
     if (oldest != nullptr && oldest->waiting.front().serial < piece.serial) continue;
-    if (!std::ranges::all_of(piece.after, [this](const Mark& mark) { return passed(mark); })) continue;
+    if (!passed(piece.after)) continue;
     oldest = &stream;
     chosen = index;
   }
   if (oldest == nullptr) return false;
 
-  const Work work = std::move(oldest->waiting.front().work);
+  const Piece piece = std::move(oldest->waiting.front());
   oldest->waiting.pop_front();
   oldest->running = true;
   ++running_;
-  work([this, chosen] { finish(chosen); });
+  if (failed_.contains(oldest->traits.context) && !piece.despite_failure) {
+    finish(chosen);
+  } else {
+    piece.work([this, chosen] { finish(chosen); });
+  }
   return true;
 }
 
@@ -133,9 +153,13 @@ void Streams::abandon() {
   pending_ = running_ = 0;
 }
 
-bool Streams::idle(unsigned device) const {
-  return std::ranges::none_of(busy_,
-                              [&](std::size_t index) { return streams_[index].traits.device == device; });
+std::vector<Streams::Mark> Streams::ends(std::optional<ContextId> context) const {
+  std::vector<Mark> marks;
+  for (const std::size_t index : busy_) {
+    if (!context || streams_[index].traits.context == context)
+      marks.push_back(end_of(static_cast<StreamId>(index)));
+  }
+  return marks;
 }
 
 }  // namespace heddle

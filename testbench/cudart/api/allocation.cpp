@@ -10,7 +10,7 @@ namespace heddle::cuda {
 namespace {
 
 constexpr std::uint64_t kPitchAlignment = 512;
-constexpr unsigned kMapped = 2, kHostAllocFlags = 7, kRegisterFlags = 15;
+constexpr unsigned kMapped = 2, kReadOnlyFlag = 8, kHostAllocFlags = 7, kRegisterFlags = 15;
 
 // The program's buffer of one of these kinds that starts at `pointer`, or null.
 const Buffer* buffer_from(Runtime& runtime, const void* pointer, std::initializer_list<MemoryKind> kinds) {
@@ -24,7 +24,15 @@ Status free_when_idle(void* pointer, std::initializer_list<MemoryKind> kinds,
                       Status otherwise = Status::kInvalidValue) {
   return call([&](Runtime& runtime) {
     if (pointer == nullptr) return;
-    runtime.system.synchronize();
+    const Buffer* buffer = buffer_from(runtime, pointer, kinds);
+    require(buffer != nullptr, otherwise);
+    // Every context can use memory that is not a GPU's own.
+    const Context* owner = runtime.allocations.at(buffer->address).context;
+    if (buffer->on_device()) {
+      runtime.synchronize(owner != nullptr ? *owner : runtime.context());
+    } else {
+      runtime.system.synchronize();
+    }
     require(buffer_from(runtime, pointer, kinds) != nullptr, otherwise);
     runtime.free(address_of(pointer));
   });
@@ -36,14 +44,17 @@ const Buffer& host_buffer(Runtime& runtime, const void* pointer) {
   return *buffer;
 }
 
-void* allocate_host(Runtime& runtime, MemoryKind kind, std::size_t bytes, const char* call) {
+void* allocate_host(Runtime& runtime, MemoryKind kind, std::size_t bytes, const char* call,
+                    std::optional<unsigned> flags = std::nullopt) {
   if (bytes == 0) return nullptr;
-  const std::string name = fmt::format("{} #{}", call, ++runtime.allocations);
+  const std::string name = fmt::format("{} #{}", call, ++runtime.allocations_made);
   try {
-    return pointer_to(
+    const std::uint64_t address =
         kind == MemoryKind::kManaged
             ? runtime.system.allocate_managed(Runtime::device(), bytes, name).address
-            : runtime.system.memory().allocate_host(Runtime::device(), kind, bytes, name).address);
+            : runtime.system.memory().allocate_host(Runtime::device(), kind, bytes, name).address;
+    runtime.allocations[address] = {.context = &runtime.context(), .host_flags = flags};
+    return pointer_to(address);
   } catch (const InputError&) {
     throw Refusal{Status::kOutOfMemory};
   }
@@ -63,6 +74,11 @@ std::uint64_t& pool_figure(Pool& pool, int attribute) {
   if (attribute == kReleaseThreshold) return pool.release_threshold;
   return attribute == kReserved || attribute == kUsed ? pool.used : pool.most_used;
 }
+
+struct PoolGrant {
+  Place place;
+  int rights;  // none, read, or 3 for both
+};
 
 struct PoolProperties {
   int allocation_kind, shareable_as;
@@ -115,8 +131,7 @@ CUDA_API Status cudaFree(void* pointer) {
 CUDA_API Status cudaHostAlloc(void** pointer, std::size_t bytes, unsigned flags) {
   return call([&](Runtime& runtime) {
     require(pointer != nullptr && flags <= kHostAllocFlags);
-    *pointer = allocate_host(runtime, MemoryKind::kPinned, bytes, "cudaHostAlloc");
-    runtime.host_flags[address_of(*pointer)] = flags;
+    *pointer = allocate_host(runtime, MemoryKind::kPinned, bytes, "cudaHostAlloc", flags);
   });
 }
 
@@ -138,8 +153,9 @@ CUDA_API Status cudaHostRegister(void* pointer, std::size_t bytes, unsigned flag
                                                          : Status::kInvalidValue};
     }
     memory.map_host(Runtime::device(), {static_cast<std::byte*>(pointer), bytes},
-                    fmt::format("cudaHostRegister #{}", ++runtime.allocations));
-    runtime.host_flags[address] = flags;
+                    fmt::format("cudaHostRegister #{}", ++runtime.allocations_made));
+    memory.cells().set_rights(address, GlobalMemory::kEveryDevice, (flags & kReadOnlyFlag) != 0);
+    runtime.allocations[address] = {.context = &runtime.context(), .host_flags = flags};
   });
 }
 
@@ -158,9 +174,9 @@ CUDA_API Status cudaHostGetDevicePointer(void** device_pointer, void* pointer, u
 
 CUDA_API Status cudaHostGetFlags(unsigned* flags, void* pointer) {
   return call([&](Runtime& runtime) {
-    const auto found = runtime.host_flags.find(host_buffer(runtime, pointer).address);
-    require(found != runtime.host_flags.end());
-    out(flags) = found->second | kMapped;
+    const auto found = runtime.allocations.find(host_buffer(runtime, pointer).address);
+    require(found != runtime.allocations.end() && found->second.host_flags);
+    out(flags) = *found->second.host_flags | kMapped;
   });
 }
 
@@ -192,8 +208,7 @@ CUDA_API Status cudaMallocFromPoolAsync(void** pointer, std::size_t bytes, Pool*
     if (bytes == 0) return;
     // Frees that are still queued may make the room.
     if (bytes > runtime.system.memory().free_bytes(from.device)) runtime.system.synchronize();
-    *pointer = pointer_to(runtime.allocate(bytes, "cudaMallocAsync", from.device));
-    runtime.pooled[address_of(*pointer)] = &from;
+    *pointer = pointer_to(runtime.allocate(bytes, "cudaMallocAsync", &from));
     from.most_used = std::max(from.most_used, from.used += bytes);
   });
 }
@@ -210,7 +225,7 @@ CUDA_API Status cudaFreeAsync(void* pointer, Stream* stream) {
     if (pointer == nullptr) return;
     require(buffer_from(runtime, pointer, {MemoryKind::kDevice}) != nullptr);
     runtime.leave_pool(address_of(pointer));
-    runtime.system.streams().enqueue(id, [&runtime, pointer](const Streams::Done& done) {
+    runtime.system.streams().enqueue_regardless(id, [&runtime, pointer](const Streams::Done& done) {
       if (buffer_from(runtime, pointer, {MemoryKind::kDevice}) != nullptr) runtime.free(address_of(pointer));
       done();
     });
@@ -250,7 +265,9 @@ CUDA_API Status cudaMemPoolDestroy(Pool* pool) {
     DeviceState& state = runtime.devices[runtime.pools.at(pool, Status::kInvalidValue).device];
     require(pool != state.default_pool);
     if (state.pool == pool) state.pool = state.default_pool;
-    std::erase_if(runtime.pooled, [&](const auto& entry) { return entry.second == pool; });
+    for (auto& [address, allocation] : runtime.allocations) {
+      if (allocation.pool == pool) allocation.pool = nullptr;
+    }
     runtime.pools.remove(pool);
   });
 }
@@ -285,11 +302,17 @@ CUDA_API Status cudaMemPoolTrimTo(Pool* pool, std::size_t /*bytes*/) {
   return call([&](Runtime& runtime) { runtime.pools.at(pool, Status::kInvalidValue); });
 }
 
-// Every GPU can reach every pool.
 CUDA_API Status cudaMemPoolSetAccess(Pool* pool, const void* grants, std::size_t count) {
   return call([&](Runtime& runtime) {
     runtime.pools.at(pool, Status::kInvalidValue);
     require(grants != nullptr || count == 0);
+    for (const PoolGrant& grant : std::span(static_cast<const PoolGrant*>(grants), count)) {
+      const Location peer = runtime.location_of(grant.place);
+      require(peer != kHost && (grant.rights == 0 || grant.rights == 3));
+      require(grant.rights != 0 || static_cast<unsigned>(peer) != pool->device, Status::kInvalidDevice);
+      pool->peers = grant.rights != 0 ? pool->peers | bit(peer) : pool->peers & ~bit(peer);
+      runtime.update_rights();
+    }
   });
 }
 

@@ -1,5 +1,8 @@
 // Every kind of copy and fill.
 
+#include <algorithm>
+#include <span>
+
 #include "testbench/cudart/runtime_api.h"
 #include "testbench/cudart/transfers.h"
 
@@ -38,12 +41,11 @@ Status copy_peer(void* to, int to_device, const void* from, int from_device, std
   return call([&](Runtime& runtime) {
     const std::array devices = {runtime.device_number(to_device), runtime.device_number(from_device)};
     // The synchronous call comes after both GPUs' work, and before their next.
-    const auto both_idle = [&] {
-      return runtime.system.streams().idle(devices[0]) && runtime.system.streams().idle(devices[1]);
-    };
-    if (!ordering) runtime.system.run(both_idle);
+    for (const unsigned device : devices) {
+      if (!ordering) runtime.system.synchronize(runtime.devices[device].primary_context->id);
+    }
     copy(runtime, {address_of(to)}, {address_of(from)}, {bytes}, Direction::kDeviceToDevice, ordering);
-    if (!ordering) runtime.system.synchronize(runtime.stream_id(nullptr));
+    if (!ordering) runtime.synchronize(runtime.stream_id(nullptr));
   });
 }
 
@@ -63,7 +65,7 @@ Status copy_peer_volume(const PeerCopy3d* peer, Ordering ordering) {
 Status copy_symbol(const void* symbol, const void* memory, bool to_symbol, std::size_t bytes,
                    std::size_t offset, Direction direction, Ordering ordering) {
   return call([&](Runtime& runtime) {
-    const Symbol& variable = runtime.images.variable(symbol, Runtime::device());
+    const Symbol& variable = runtime.context().code.variable(symbol);
     require(offset <= variable.bytes && bytes <= variable.bytes - offset);
     require(direction != Direction::kHostToHost &&
                 direction != (to_symbol ? Direction::kDeviceToHost : Direction::kHostToDevice),
@@ -230,20 +232,22 @@ CUDA_API Status cudaMemcpyArrayToArray(Array* to, std::size_t to_x, std::size_t 
 }
 CUDA_PER_THREAD(cudaMemcpyArrayToArray, _ptds);
 
-// Copying in the stream's order meets whatever the attributes ask for.
 CUDA_API Status cudaMemcpyBatchAsync(void* const* to, const void* const* from, const std::size_t* bytes,
-                                     std::size_t count, const void* /*attributes*/,
-                                     const void* /*their_indices*/, std::size_t /*their_count*/,
-                                     Stream* stream) {
+                                     std::size_t count, const BatchAttributes* attributes,
+                                     const void* /*their_indices*/, std::size_t their_count, Stream* stream) {
   return call([&](Runtime& runtime) {
     require(to != nullptr && from != nullptr && bytes != nullptr);
     for (std::size_t index = 0; index < count; ++index) {
       copy(runtime, {address_of(to[index])}, {address_of(from[index])}, {bytes[index]}, Direction::kInferred,
            stream);
     }
+    const std::span all(attributes, attributes != nullptr ? their_count : 0);
+    if (std::ranges::any_of(all, &BatchAttributes::reads_during_call))
+      runtime.synchronize(runtime.stream_id(stream));
   });
 }
 CUDA_PER_THREAD(cudaMemcpyBatchAsync, _ptsz);
+CUDA_ALIAS(cudaMemcpyBatchAsync, heddle_copy_batch);
 
 CUDA_API Status cudaMemcpy3D(const Copy3d* request) { return copy_volume(request, kSynchronous); }
 CUDA_PER_THREAD(cudaMemcpy3D, _ptds);

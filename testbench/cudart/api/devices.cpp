@@ -11,7 +11,7 @@
 namespace heddle::cuda {
 namespace {
 
-constexpr unsigned kMapHostFlag = 8, kDeviceFlags = 0xff;
+constexpr unsigned kMapHostFlag = 8;
 
 enum Limit : int {
   kStackBytes,
@@ -26,6 +26,13 @@ bool can_reach(const Runtime& runtime, int device, int peer) {
   return runtime.device_number(device) != runtime.device_number(peer);
 }
 
+// For what can be asked with no GPU at all.
+Status answer(int* place, int value) {
+  if (place == nullptr) return this_thread().last_error = Status::kInvalidValue;
+  *place = value;
+  return Status::kSuccess;
+}
+
 }  // namespace
 
 CUDA_API Status cudaGetLastError() {
@@ -35,7 +42,10 @@ CUDA_API Status cudaGetLastError() {
 }
 
 CUDA_API Status cudaPeekAtLastError() {
-  call([](Runtime&) {});  // a kernel's failure stays
+  // A kernel's failure stays.
+  inquire([](Runtime&) {
+    if (const Context* context = this_thread().current()) require_no_error(context->error);
+  });
   return this_thread().last_error;
 }
 
@@ -47,13 +57,9 @@ CUDA_API const char* cudaGetErrorString(Status status) {
   return text_of(status) != nullptr ? text_of(status)->description : "unrecognized error code";
 }
 
-CUDA_API Status cudaRuntimeGetVersion(int* version) {
-  return inquire([&](Runtime&) { out(version) = heddle_runtime_version; });
-}
+CUDA_API Status cudaRuntimeGetVersion(int* version) { return answer(version, heddle_runtime_version); }
 
-CUDA_API Status cudaDriverGetVersion(int* version) {
-  return inquire([&](Runtime&) { out(version) = kDriverVersion; });
-}
+CUDA_API Status cudaDriverGetVersion(int* version) { return answer(version, kDriverVersion); }
 
 CUDA_API Status cudaGetDeviceCount(int* count) {
   return inquire([&](Runtime& runtime) { out(count) = static_cast<int>(runtime.devices.size()); });
@@ -66,18 +72,17 @@ CUDA_API Status cudaGetDevice(int* device) {
 CUDA_API Status cudaSetDevice(int device) {
   return inquire([&](Runtime& runtime) {
     ThreadState& thread = this_thread();
-    thread.device = runtime.device_number(device);
-    thread.contexts.resize(std::max<std::size_t>(thread.contexts.size(), 1));
-    thread.contexts.back() = runtime.state().primary_context;
-    runtime.runtime_used = true;
+    Context& primary = runtime.hold_primary_context(runtime.device_number(device));
+    thread.pop();
+    thread.push(&primary);
   });
 }
 
 CUDA_API Status cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
-  return call([&](Runtime& runtime) {
-    DeviceState& state = runtime.devices[runtime.device_number(device)];
-    require(flags <= 1 && (device_flags & ~kDeviceFlags) == 0);
-    if (flags == 1) state.flags = device_flags;
+  return inquire([&](Runtime& runtime) {
+    Context& primary = runtime.hold_primary_context(runtime.device_number(device));
+    require(flags <= 1 && (device_flags & ~kContextFlags) == 0);
+    if (flags == 1) primary.flags = device_flags;
   });
 }
 
@@ -99,13 +104,17 @@ CUDA_API Status cudaSetDeviceFlags(unsigned flags) {
 }
 
 CUDA_API Status cudaGetDeviceFlags(unsigned* flags) {
-  return inquire([&](Runtime& runtime) { out(flags) = runtime.state().flags | kMapHostFlag; });
+  return inquire([&](Runtime& runtime) {
+    const Context* current = this_thread().current();
+    out(flags) = (current != nullptr ? current : runtime.devices[Runtime::device()].primary_context)->flags |
+                 kMapHostFlag;
+  });
 }
 
 CUDA_API Status heddle_device_properties(void* properties, int device, int cuda_major) {
   return inquire([&](Runtime& runtime) {
     require(properties != nullptr);
-    write_properties(runtime.config(), runtime.device_number(device), cuda_major, properties);
+    write_properties(runtime.config(), runtime.physical_device(device), cuda_major, properties);
   });
 }
 
@@ -115,7 +124,8 @@ CUDA_API Status cudaGetDeviceProperties(void* properties, int device) {
 
 CUDA_API Status cudaDeviceGetAttribute(int* value, int attribute, int device) {
   return inquire([&](Runtime& runtime) {
-    const std::optional<int> found = attribute_of(runtime.config(), runtime.device_number(device), attribute);
+    const std::optional<int> found =
+        attribute_of(runtime.config(), runtime.physical_device(device), attribute);
     if (!found) throw Refusal{Status::kInvalidValue};
     out(value) = *found;
   });
@@ -124,7 +134,7 @@ CUDA_API Status cudaDeviceGetAttribute(int* value, int attribute, int device) {
 CUDA_API Status cudaDeviceGetPCIBusId(char* text, int size, int device) {
   return inquire([&](Runtime& runtime) {
     require(text != nullptr && size > 0);
-    std::snprintf(text, size, "0000:%02X:00.0", runtime.device_number(device) + 1);
+    std::snprintf(text, size, "0000:%02X:00.0", runtime.physical_device(device) + 1);
   });
 }
 
@@ -133,32 +143,35 @@ CUDA_API Status cudaDeviceGetByPCIBusId(int* device, const char* text) {
     require(text != nullptr);
     const std::string_view id = text;
     const char* bus = std::ranges::count(id, ':') == 2 ? text + id.find(':') + 1 : text;
-    out(device) =
-        static_cast<int>(runtime.device_number(static_cast<int>(std::strtol(bus, nullptr, 16)) - 1));
+    const auto found =
+        std::ranges::find(runtime.devices, std::strtoul(bus, nullptr, 16) - 1, &DeviceState::physical);
+    require(found != runtime.devices.end(), Status::kInvalidDevice);
+    out(device) = static_cast<int>(found - runtime.devices.begin());
   });
 }
 
 CUDA_API Status cudaDeviceSynchronize() {
-  return call([](Runtime& runtime) {
-    runtime.system.run([&, device = Runtime::device()] { return runtime.system.streams().idle(device); });
-  });
+  return call([](Runtime& runtime) { runtime.synchronize(runtime.context()); });
 }
 CUDA_ALIAS(cudaDeviceSynchronize, cudaThreadSynchronize);
 
 CUDA_API Status cudaDeviceReset() {
-  call([](Runtime& runtime) { runtime.system.synchronize(); });
   this_thread().last_error = Status::kSuccess;
-  return inquire([](Runtime& runtime) { runtime.reset(Runtime::device()); });
+  return inquire([](Runtime& runtime) {
+    DeviceState& state = runtime.devices[Runtime::device()];
+    runtime.close(*state.primary_context);
+    if (std::exchange(state.runtime_holds_primary, false)) --state.primary_references;
+  });
 }
 CUDA_ALIAS(cudaDeviceReset, cudaThreadExit);
 
 CUDA_API Status cudaDeviceGetLimit(std::size_t* value, int limit) {
   return call([&](Runtime& runtime) {
-    const DeviceState& state = runtime.state();
+    const Context& state = runtime.context();
     std::map<int, std::size_t> limits = state.limits;
     limits.insert({{kStackBytes, state.stack_bytes},
                    {kPrintBytes, DeviceServices::kPrintBytes},
-                   {kHeapBytes, runtime.system.launcher().launch_memory().heap_bytes(Runtime::device())},
+                   {kHeapBytes, runtime.system.launcher().launch_memory().heap_bytes(state.id)},
                    {kPendingLaunches, 2048},
                    {kFetchBytes, runtime.config().memory.l2.fetch_bytes},
                    {kPersistingBytes, 0}});
@@ -172,33 +185,34 @@ CUDA_API Status cudaDeviceSetLimit(int limit, std::size_t value) {
   return call([&](Runtime& runtime) {
     if (limit == kStackBytes) {
       require(value <= kMaxLocalBytes);
-      runtime.state().stack_bytes = round_up(value, 16);
+      runtime.context().stack_bytes = round_up(value, 16);
     } else if (limit == kHeapBytes) {
       require(value <= runtime.system.memory().free_bytes(Runtime::device()), Status::kOutOfMemory);
-      runtime.system.synchronize();
-      runtime.system.launcher().launch_memory().set_heap_bytes(Runtime::device(), value);
+      runtime.synchronize(runtime.context());
+      LaunchMemory& memory = runtime.system.launcher().launch_memory();
+      require(!memory.heap_was_used(runtime.context().id));
+      memory.set_heap_bytes(runtime.context().id, value);
     } else if (limit == kPersistingBytes) {
       if (value != 0) refuse_feature("setting part of the L2 aside (cudaLimitPersistingL2CacheSize)");
     } else {
       require(limit == kPrintBytes || limit == kPendingLaunches || limit == kFetchBytes,
               Status::kUnsupportedLimit);
-      if (limit != kFetchBytes) runtime.state().limits[limit] = value;  // that one is only a hint
+      if (limit != kFetchBytes) runtime.context().limits[limit] = value;  // that one is only a hint
     }
   });
 }
 CUDA_ALIAS(cudaDeviceSetLimit, cudaThreadSetLimit);
 
-// A preference, which CUDA is free to pass over. The split always follows the kernel's occupancy.
 CUDA_API Status cudaDeviceSetCacheConfig(int preference) {
   return call([&](Runtime& runtime) {
     require(preference >= 0 && preference <= 3);
-    runtime.state().cache_preference = preference;
+    runtime.context().cache_preference = preference;
   });
 }
 CUDA_ALIAS(cudaDeviceSetCacheConfig, cudaThreadSetCacheConfig);
 
 CUDA_API Status cudaDeviceGetCacheConfig(int* preference) {
-  return call([&](Runtime& runtime) { out(preference) = runtime.state().cache_preference; });
+  return call([&](Runtime& runtime) { out(preference) = runtime.context().cache_preference; });
 }
 CUDA_ALIAS(cudaDeviceGetCacheConfig, cudaThreadGetCacheConfig);
 
@@ -227,13 +241,16 @@ CUDA_API Status cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   return call([&](Runtime& runtime) {
     require(can_reach(runtime, static_cast<int>(Runtime::device()), peer), Status::kPeerAccessUnsupported);
     require(flags == 0);
-    require(runtime.state().peers.insert(peer).second, Status::kPeerAccessEnabled);
+    require(runtime.context().peers.insert(peer).second, Status::kPeerAccessEnabled);
+    runtime.update_rights();
   });
 }
 
 CUDA_API Status cudaDeviceDisablePeerAccess(int peer) {
   return call([&](Runtime& runtime) {
-    require(runtime.state().peers.erase(runtime.device_number(peer)) != 0, Status::kPeerAccessNotEnabled);
+    runtime.synchronize(runtime.context());
+    require(runtime.context().peers.erase(runtime.device_number(peer)) != 0, Status::kPeerAccessNotEnabled);
+    runtime.update_rights();
   });
 }
 

@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "isa/ptx/parser.h"
-#include "systemc/io/input_file.h"
 #include "testbench/cudart/fat_binary.h"
 #include "testbench/cudart/kernels.h"
 #include "testbench/cudart/runtime_api.h"
@@ -18,38 +16,37 @@ enum KernelSetting : int { kMaxDynamicShared = 8, kCarveout, kFirstClusterSettin
 // NOLINTBEGIN(bugprone-reserved-identifier)
 CUDA_API Image* __cudaRegisterFatBinary(const void* wrapper) {
   Image* image = nullptr;
-  inquire([&](Runtime& runtime) { image = runtime.images.add_fat_binary(fat_binary_at(wrapper)); });
+  with_images([&](Images& images) {
+    image =
+        images.add({.fat_binary = fat_binary_at(wrapper), .separately_compiled = is_linked_wrapper(wrapper)});
+  });
   return image;
 }
 
 CUDA_API void __cudaRegisterFatBinaryEnd(Image* /*image*/) {}
 
-CUDA_API void __cudaUnregisterFatBinary(Image* image) {
-  inquire([&](Runtime& runtime) { runtime.images.remove(image); });
-}
+CUDA_API void __cudaUnregisterFatBinary(Image* image) { forget_image(image); }
 
 // This and the next two take further arguments, which say nothing that the PTX does not.
 CUDA_API void __cudaRegisterFunction(Image* image, const void* host_function, const char* /*same*/,
                                      const char* name) {
-  inquire(
-      [&](Runtime& runtime) { runtime.images.add_kernel(runtime.images.at(image), name, host_function); });
+  with_images([&](Images& images) { images.add_kernel(*image, name, host_function); });
 }
 
 CUDA_API void __cudaRegisterVar(Image* image, const void* host_variable, const char* /*same*/,
                                 const char* name) {
-  inquire(
-      [&](Runtime& runtime) { runtime.images.add_variable(runtime.images.at(image), name, host_variable); });
+  with_images([&](Images& images) { images.add_variable(*image, name, host_variable); });
 }
 
 CUDA_API void __cudaRegisterManagedVar(Image* image, void** host_pointer, const char* /*same*/,
                                        const char* name) {
-  inquire([&](Runtime& runtime) { runtime.images.at(image).managed[name] = host_pointer; });
+  with_images([&](Images&) { image->managed[name] = host_pointer; });
 }
 
 // Before the host first uses a managed variable.
 CUDA_API char __cudaInitModule(Image* image) {
   const Status status =
-      inquire([&](Runtime& runtime) { runtime.images.module(runtime.images.at(image), Runtime::device()); });
+      inquire([&](Runtime& runtime) { runtime.context().code.module(runtime.images.at(image)); });
   return status == Status::kSuccess ? 1 : 0;
 }
 
@@ -105,8 +102,7 @@ CUDA_API Status cudaFuncGetAttributes(FunctionAttributes* attributes, const void
   return call([&](Runtime& runtime) {
     const LoadedKernel kernel(runtime, function);
     std::size_t constant_bytes = 0;
-    const ModuleId module = runtime.images.module(*kernel.handle.image, Runtime::device());
-    for (const Symbol& symbol : runtime.system.programs().module(module).symbols()) {
+    for (const Symbol& symbol : kernel.context.code.module(*kernel.handle.image).symbols()) {
       if (symbol.constant) constant_bytes += symbol.bytes;
     }
     const ChipConfig& chip = runtime.config().chip;
@@ -139,14 +135,21 @@ CUDA_API Status cudaFuncSetAttribute(const void* function, int attribute, int va
   });
 }
 
-// Both are preferences: see cudaDeviceSetCacheConfig.
 CUDA_API Status cudaFuncSetCacheConfig(const void* function, int preference) {
   return call([&](Runtime& runtime) {
-    runtime.images.kernel(function);
+    const LoadedKernel kernel(runtime, function);
     require(preference >= 0 && preference <= 3);
+    kernel.settings.cache_preference = preference;
   });
 }
-CUDA_ALIAS(cudaFuncSetCacheConfig, cudaFuncSetSharedMemConfig);
+
+// See cudaDeviceSetSharedMemConfig.
+CUDA_API Status cudaFuncSetSharedMemConfig(const void* function, int width) {
+  return call([&](Runtime& runtime) {
+    runtime.images.kernel(function);
+    require(width >= 0 && width <= 2);
+  });
+}
 
 CUDA_API Status cudaFuncGetName(const char** name, const void* function) {
   return call([&](Runtime& runtime) { out(name) = runtime.images.kernel(function).name.c_str(); });
@@ -190,59 +193,12 @@ CUDA_API Status cudaOccupancyAvailableDynamicSMemPerBlock(std::size_t* bytes, co
 }
 
 CUDA_API Status cudaGetSymbolAddress(void** pointer, const void* symbol) {
-  return call([&](Runtime& runtime) {
-    out(pointer) = pointer_to(runtime.images.variable(symbol, Runtime::device()).address);
-  });
+  return call(
+      [&](Runtime& runtime) { out(pointer) = pointer_to(runtime.context().code.variable(symbol).address); });
 }
 
 CUDA_API Status cudaGetSymbolSize(std::size_t* bytes, const void* symbol) {
-  return call(
-      [&](Runtime& runtime) { out(bytes) = runtime.images.variable(symbol, Runtime::device()).bytes; });
+  return call([&](Runtime& runtime) { out(bytes) = runtime.context().code.variable(symbol).bytes; });
 }
-
-// This and the next take options for NVIDIA's compiler after these arguments.
-CUDA_API Status cudaLibraryLoadData(Image** library, const void* code) {
-  return call([&](Runtime& runtime) {
-    require(library != nullptr && code != nullptr);
-    const std::string_view fat_binary = fat_binary_at(code);
-    *library = runtime.images.load(fat_binary.empty() ? static_cast<const char*>(code) : fat_binary, "",
-                                   Runtime::device());
-  });
-}
-
-CUDA_API Status cudaLibraryLoadFromFile(Image** library, const char* path) {
-  return call([&](Runtime& runtime) {
-    require(library != nullptr && path != nullptr);
-    std::string bytes;
-    try {
-      bytes = read_input(path, ptx::kMaxModuleBytes);
-    } catch (const InputError&) {
-      throw Refusal{Status::kFileNotFound};
-    }
-    *library = runtime.images.load(bytes, path, Runtime::device());
-  });
-}
-
-CUDA_API Status cudaLibraryUnload(Image* library) {
-  return call([&](Runtime& runtime) { runtime.images.remove(library); });
-}
-
-CUDA_API Status cudaLibraryGetKernel(KernelHandle** kernel, Image* library, const char* name) {
-  return call([&](Runtime& runtime) {
-    require(kernel != nullptr && name != nullptr);
-    *kernel = runtime.images.kernel_named(runtime.images.at(library), name, Runtime::device());
-  });
-}
-
-CUDA_API Status cudaLibraryGetGlobal(void** pointer, std::size_t* bytes, Image* library, const char* name) {
-  return call([&](Runtime& runtime) {
-    require(name != nullptr);
-    const Symbol& symbol =
-        runtime.images.variable_named(runtime.images.at(library), name, Runtime::device(), Status::kNotFound);
-    if (pointer != nullptr) *pointer = pointer_to(symbol.address);
-    if (bytes != nullptr) *bytes = symbol.bytes;
-  });
-}
-CUDA_ALIAS(cudaLibraryGetGlobal, cudaLibraryGetManaged);
 
 }  // namespace heddle::cuda

@@ -1,6 +1,6 @@
 // Streams, events and host callbacks.
 
-#include <algorithm>
+#include <functional>
 
 #include "testbench/cudart/runtime_api.h"
 
@@ -10,18 +10,25 @@ namespace {
 constexpr unsigned kNonBlocking = 1;
 constexpr unsigned kUntimed = 2, kInterprocess = 4, kEventFlags = 7;
 
-int highest_priority(const Runtime& runtime) {
-  return 1 - static_cast<int>(runtime.config().chip.launch.priorities);
-}
-
 const Streams::Traits& traits_of(Runtime& runtime, const Stream* stream) {
   return runtime.system.streams().traits(runtime.stream_id(stream));
 }
 
 bool reached(Runtime& runtime, const Event& event) {
   const Streams& streams = runtime.system.streams();
-  if (!streams.passed(streams.mark_of(event.id))) runtime.poll();
+  if (!streams.passed(streams.mark_of(event.id))) runtime.threads.poll();
+  require_no_error(event.context->error);
   return streams.passed(streams.mark_of(event.id));
+}
+
+// `callback` is given the error of the stream's context when the stream gets there.
+void call_back(Runtime& runtime, const Stream* stream, std::function<void(Status)> callback) {
+  const StreamId id = runtime.stream_id(stream);
+  runtime.threads.call_back(
+      [&context = runtime.context_of(id), callback = std::move(callback)] {
+        return std::bind_front(callback, context.error);
+      },
+      id);
 }
 
 }  // namespace
@@ -29,7 +36,7 @@ bool reached(Runtime& runtime, const Event& event) {
 CUDA_API Status cudaDeviceGetStreamPriorityRange(int* lowest, int* highest) {
   return call([&](Runtime& runtime) {
     if (lowest != nullptr) *lowest = 0;
-    if (highest != nullptr) *highest = highest_priority(runtime);
+    if (highest != nullptr) *highest = runtime.highest_priority();
   });
 }
 
@@ -37,7 +44,7 @@ CUDA_API Status cudaStreamCreateWithPriority(Stream** stream, unsigned flags, in
   return call([&](Runtime& runtime) {
     require(stream != nullptr && flags <= kNonBlocking);
     const StreamId id = runtime.system.streams().create(
-        {Runtime::device(), std::clamp(priority, highest_priority(runtime), 0), flags != kNonBlocking});
+        runtime.context().id, runtime.valid_priority(priority), flags != kNonBlocking);
     *stream = runtime.streams.add({id});
   });
 }
@@ -83,14 +90,15 @@ CUDA_API Status cudaStreamIsCapturing(Stream* stream, int* capturing) {
 CUDA_PER_THREAD(cudaStreamIsCapturing, _ptsz);
 
 CUDA_API Status cudaStreamSynchronize(Stream* stream) {
-  return call([&](Runtime& runtime) { runtime.system.synchronize(runtime.stream_id(stream)); });
+  return call([&](Runtime& runtime) { runtime.synchronize(runtime.stream_id(stream)); });
 }
 CUDA_PER_THREAD(cudaStreamSynchronize, _ptsz);
 
 CUDA_API Status cudaStreamQuery(Stream* stream) {
   return call([&](Runtime& runtime) {
     const StreamId id = runtime.stream_id(stream);
-    if (!runtime.system.caught_up(id)) runtime.poll();
+    if (!runtime.system.caught_up(id)) runtime.threads.poll();
+    require_no_error(runtime.context_of(id).error);
     require(runtime.system.caught_up(id), Status::kNotReady);
   });
 }
@@ -104,10 +112,13 @@ CUDA_API Status cudaStreamWaitEvent(Stream* stream, Event* event, unsigned flags
 }
 CUDA_PER_THREAD(cudaStreamWaitEvent, _ptsz);
 
+// Unlike a callback, it is not called after a kernel has failed.
 CUDA_API Status cudaLaunchHostFunc(Stream* stream, void (*function)(void*), void* data) {
   return call([&](Runtime& runtime) {
     require(function != nullptr);
-    runtime.call_back([=] { function(data); }, stream);
+    call_back(runtime, stream, [=](Status status) {
+      if (status == Status::kSuccess) function(data);
+    });
   });
 }
 CUDA_PER_THREAD(cudaLaunchHostFunc, _ptsz);
@@ -115,7 +126,7 @@ CUDA_PER_THREAD(cudaLaunchHostFunc, _ptsz);
 CUDA_API Status cudaStreamAddCallback(Stream* stream, StreamCallback function, void* data, unsigned flags) {
   return call([&](Runtime& runtime) {
     require(function != nullptr && flags == 0);
-    runtime.call_back([=] { function(stream, Status::kSuccess, data); }, stream);
+    call_back(runtime, stream, [=](Status status) { function(stream, status, data); });
   });
 }
 CUDA_PER_THREAD(cudaStreamAddCallback, _ptsz);
@@ -125,7 +136,7 @@ CUDA_API Status cudaEventCreateWithFlags(Event** event, unsigned flags) {
     require(event != nullptr && flags <= kEventFlags &&
             ((flags & kInterprocess) == 0 || (flags & kUntimed) != 0));
     *event = runtime.events.add(
-        {runtime.system.streams().create_event(), Runtime::device(), (flags & kUntimed) == 0});
+        {runtime.system.streams().create_event(), &runtime.context(), (flags & kUntimed) == 0});
   });
 }
 
@@ -137,7 +148,8 @@ CUDA_API Status cudaEventDestroy(Event* event) {
 
 CUDA_API Status cudaEventRecordWithFlags(Event* event, Stream* stream, unsigned flags) {
   return call([&](Runtime& runtime) {
-    require(runtime.events.at(event).device == traits_of(runtime, stream).device, Status::kInvalidHandle);
+    require(runtime.events.at(event).context->id == traits_of(runtime, stream).context,
+            Status::kInvalidHandle);
     require(flags <= 1);
     runtime.system.streams().record(event->id, runtime.stream_id(stream));
   });
@@ -157,8 +169,9 @@ CUDA_API Status cudaEventQuery(Event* event) {
 CUDA_API Status cudaEventSynchronize(Event* event) {
   return call([&](Runtime& runtime) {
     const Streams& streams = runtime.system.streams();
-    runtime.system.run(
-        [&, mark = streams.mark_of(runtime.events.at(event).id)] { return streams.passed(mark); });
+    const Event awaited = runtime.events.at(event);
+    runtime.system.wait([&, mark = streams.mark_of(awaited.id)] { return streams.passed(mark); });
+    require_no_error(awaited.context->error);
   });
 }
 
@@ -170,7 +183,7 @@ CUDA_API Status cudaEventElapsedTime(float* milliseconds, Event* start, Event* s
       require(runtime.events.at(event).timing && streams.mark_of(event->id).count != 0,
               Status::kInvalidHandle);
     }
-    require(start->device == stop->device, Status::kInvalidHandle);
+    require(start->context == stop->context, Status::kInvalidHandle);
     require(reached(runtime, *start) && reached(runtime, *stop), Status::kNotReady);
     const auto seconds = [&](const Event* event) {
       return runtime.system.agenda().seconds_of(streams.cycle_of(event->id));

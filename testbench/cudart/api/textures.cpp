@@ -94,7 +94,7 @@ CUDA_API ChannelFormat cudaCreateChannelDesc(int x, int y, int z, int w, int kin
 
 CUDA_API Status cudaMalloc3DArray(Array** made, const ChannelFormat* format, Volume extent, unsigned flags) {
   return call([&](Runtime& runtime) {
-    Array array{out(format), extent, flags, Runtime::device()};
+    Array array{out(format), extent, flags};
     array.texel_bytes = format_of(*format).texel_bytes();
     require(made != nullptr && extent.width != 0 && extent.width <= limit_of(runtime, kMaxTextureWidth) &&
             extent.height <= limit_of(runtime, kMaxTextureHeight) &&
@@ -117,7 +117,7 @@ CUDA_API Status cudaMallocArray(Array** array, const ChannelFormat* format, std:
 CUDA_API Status cudaFreeArray(Array* array) {
   return call([&](Runtime& runtime) {
     if (array == nullptr) return;
-    runtime.system.synchronize();
+    runtime.synchronize(runtime.context());
     runtime.free(runtime.arrays.at(array).address);
     runtime.arrays.remove(array);
   });
@@ -157,6 +157,7 @@ CUDA_API Status cudaCreateTextureObject(std::uint64_t* handle, const Resource* r
     set_sampling(texture, effective);
     require(handle != nullptr && texture.valid(memory.cells()));
     *handle = memory.add_texture(Runtime::device(), texture);
+    runtime.allocations[*handle] = {&runtime.context()};
     runtime.textures[*handle] = {*resource, *sampling};
   });
 }
@@ -164,8 +165,8 @@ CUDA_API Status cudaCreateTextureObject(std::uint64_t* handle, const Resource* r
 CUDA_API Status cudaDestroyTextureObject(std::uint64_t handle) {
   return call([&](Runtime& runtime) {
     if (handle == 0) return;
+    runtime.synchronize(runtime.context());
     texture_at(runtime, handle);
-    runtime.system.synchronize();
     runtime.free(handle);
   });
 }

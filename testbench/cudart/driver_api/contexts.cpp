@@ -1,8 +1,10 @@
-// The driver's devices and contexts. A GPU's contexts all share its memory and its default stream.
+// The driver's devices and contexts.
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <dlfcn.h>
+#include <filesystem>
 #include <fmt/core.h>
 
 #include "testbench/cudart/attributes.h"
@@ -12,19 +14,6 @@
 namespace heddle::cuda {
 namespace {
 
-Context* current_context() {
-  return this_thread().contexts.empty() ? nullptr : this_thread().contexts.back();
-}
-
-void follow_context() {
-  if (current_context() != nullptr) this_thread().device = current_context()->device;
-}
-
-void push_context(Context* context) {
-  this_thread().contexts.push_back(context);
-  follow_context();
-}
-
 Status error_text(Status status, const char** text, const char* StatusText::* which) {
   if (text == nullptr) return Status::kInvalidValue;
   const StatusText* found = text_of(status);
@@ -32,14 +21,17 @@ Status error_text(Status status, const char** text, const char* StatusText::* wh
   return *text != nullptr ? Status::kSuccess : Status::kInvalidValue;
 }
 
-// Runs a call of the runtime with this device as the current one.
-Status on_device(int device, Status (*function)()) {
-  const Status status = inquire([&](Runtime& runtime) { runtime.device_number(device); });
-  if (status != Status::kSuccess) return status;
-  const unsigned current = std::exchange(this_thread().device, device);
-  const Status result = function();
-  this_thread().device = current;
-  return result;
+Context& live_context(const Runtime& runtime, const Context* handle) {
+  Context& context = runtime.contexts.at(handle, Status::kInvalidContext);
+  require(context.active, Status::kContextDestroyed);
+  return context;
+}
+
+// The file of the program or the library that holds this code.
+std::string file_holding(const void* code) {
+  Dl_info found{};
+  return dladdr(code, &found) != 0 ? std::filesystem::path(found.dli_fname).filename().string()
+                                   : "this program";
 }
 
 // The newest form of the entry point that a program of that CUDA version knows.
@@ -64,15 +56,12 @@ void* find_entry_point(const std::string& name, int version, bool per_thread) {
 
 }  // namespace
 
-DriverCall::DriverCall(Needs needs)
-    : status_(inquire([&](Runtime& runtime) {
-        require(runtime.driver_initialized || runtime.runtime_used, Status::kNotInitialized);
-        // The runtime makes a device's primary context current by itself.
-        if (this_thread().contexts.empty() && runtime.runtime_used)
-          push_context(runtime.state().primary_context);
-        if (needs == Needs::kContext) runtime.contexts.at(current_context(), Status::kInvalidContext);
-      })) {
+DriverCall::DriverCall(Needs needs) {
   this_thread().in_driver_call = true;
+  status_ = inquire([&](Runtime& runtime) {
+    require(runtime.driver_initialized, Status::kNotInitialized);
+    if (needs == Needs::kContext) runtime.context();
+  });
 }
 
 DriverCall::~DriverCall() {
@@ -87,7 +76,7 @@ Status DriverCall::translated(Status status) {
 
 CUDA_API Status cuInit(unsigned flags) {
   if (flags != 0) return Status::kInvalidValue;
-  return inquire([](Runtime& runtime) { runtime.driver_initialized = true; });
+  return inquire([](Runtime&) {});
 }
 
 CUDA_API Status cuDriverGetVersion(int* version) {
@@ -128,10 +117,15 @@ CUDA_API Status cudaGetDriverEntryPoint(const char* name, void** function, std::
 }
 CUDA_PER_THREAD(cudaGetDriverEntryPoint, _ptsz);
 
-// NVIDIA's own runtime and libraries start with this undocumented call.
+// NVIDIA's own runtime and libraries start with this undocumented call. Its compilers do well without an
+// answer.
 CUDA_API Status cuGetExportTable() {
-  say_once(fmt::format("error: this program, or a library that it uses, {}; cuBLAS and the like cannot run",
-                       kStaticRuntimeAdvice));
+  const std::string caller = file_holding(__builtin_return_address(0));
+  const auto is_caller = [&](const char* library) { return caller.starts_with(library); };
+  if (std::ranges::none_of(std::array{"libnvrtc", "libnvJitLink", "libnvfatbin", "libnvvm"}, is_caller)) {
+    report_refusal("the static CUDA runtime in " + caller,
+                   fmt::format("error: {} {}; cuBLAS and the like cannot run", caller, kStaticRuntimeAdvice));
+  }
   return Status::kNotSupported;
 }
 
@@ -151,7 +145,7 @@ CUDA_API Status cuDeviceGetName(char* name, int size, int device) {
 }
 
 CUDA_API Status cuDeviceGetUuid_v2(std::array<char, 16>* uuid, int device) {
-  AFTER_INIT(inquire([&](Runtime& runtime) { out(uuid) = uuid_of(runtime.device_number(device)); }));
+  AFTER_INIT(inquire([&](Runtime& runtime) { out(uuid) = uuid_of(runtime.physical_device(device)); }));
 }
 CUDA_ALIAS(cuDeviceGetUuid_v2, cuDeviceGetUuid);
 
@@ -184,34 +178,53 @@ CUDA_API Status cuDeviceCanAccessPeer(int* can, int device, int peer) {
 
 CUDA_API Status cuDevicePrimaryCtxRetain(Context** context, int device) {
   AFTER_INIT(inquire([&](Runtime& runtime) {
-    out(context) = runtime.devices[runtime.device_number(device)].primary_context;
+    DeviceState& state = runtime.devices[runtime.device_number(device)];
+    out(context) = state.primary_context;
+    state.primary_context->active = true;
+    ++state.primary_references;
   }));
 }
 
 CUDA_API Status cuDevicePrimaryCtxRelease_v2(int device) {
-  AFTER_INIT(on_device(device, cudaDeviceSynchronize));
+  AFTER_INIT(inquire([&](Runtime& runtime) {
+    DeviceState& state = runtime.devices[runtime.device_number(device)];
+    require(state.primary_references != 0, Status::kInvalidContext);
+    if (--state.primary_references != 0) return;
+    state.runtime_holds_primary = false;
+    runtime.close(*state.primary_context);
+  }));
 }
 CUDA_ALIAS(cuDevicePrimaryCtxRelease_v2, cuDevicePrimaryCtxRelease);
 
-CUDA_API Status cuDevicePrimaryCtxReset_v2(int device) { AFTER_INIT(on_device(device, cudaDeviceReset)); }
+CUDA_API Status cuDevicePrimaryCtxReset_v2(int device) {
+  AFTER_INIT(inquire([&](Runtime& runtime) {
+    runtime.close(*runtime.devices[runtime.device_number(device)].primary_context);
+  }));
+}
 CUDA_ALIAS(cuDevicePrimaryCtxReset_v2, cuDevicePrimaryCtxReset);
 
 CUDA_API Status cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags) {
-  AFTER_INIT(cudaInitDevice(device, flags, 1));
+  AFTER_INIT(inquire([&](Runtime& runtime) {
+    Context& primary = *runtime.devices[runtime.device_number(device)].primary_context;
+    require((flags & ~kContextFlags) == 0);
+    primary.flags = flags;
+  }));
 }
 CUDA_ALIAS(cuDevicePrimaryCtxSetFlags_v2, cuDevicePrimaryCtxSetFlags);
 
 CUDA_API Status cuDevicePrimaryCtxGetState(int device, unsigned* flags, int* active) {
   AFTER_INIT(inquire([&](Runtime& runtime) {
-    out(flags) = runtime.devices[runtime.device_number(device)].flags;
-    out(active) = 1;
+    const Context& primary = *runtime.devices[runtime.device_number(device)].primary_context;
+    out(flags) = primary.flags;
+    out(active) = primary.active;
   }));
 }
 
-CUDA_API Status cuCtxCreate_v2(Context** context, unsigned /*flags*/, int device) {
+CUDA_API Status cuCtxCreate_v2(Context** context, unsigned flags, int device) {
   AFTER_INIT(inquire([&](Runtime& runtime) {
-    require(context != nullptr);
-    push_context(*context = runtime.contexts.add({runtime.device_number(device)}));
+    require(context != nullptr && (flags & ~kContextFlags) == 0);
+    this_thread().push(*context = &runtime.create_context(runtime.device_number(device)));
+    (*context)->flags = flags;
   }));
 }
 
@@ -226,43 +239,38 @@ CUDA_API Status cuCtxCreate_v4(Context** context, const std::pair<const void*, i
   return cuCtxCreate_v3(context, nullptr, affinities != nullptr ? affinities->second : 0, flags, device);
 }
 
-// What was made in it stays until the device is reset.
 CUDA_API Status cuCtxDestroy_v2(Context* context) {
   AFTER_INIT(inquire([&](Runtime& runtime) {
-    const unsigned device = runtime.contexts.at(context, Status::kInvalidContext).device;
+    const unsigned device = live_context(runtime, context).device;
     require(context != runtime.devices[device].primary_context, Status::kInvalidContext);
-    runtime.contexts.remove(context);
-    std::erase(this_thread().contexts, context);
-    follow_context();
-    if (!runtime.system.failed()) runtime.system.run([&] { return runtime.system.streams().idle(device); });
+    runtime.close(*context);
+    if (this_thread().current() == context) this_thread().pop();
   }));
 }
 
 CUDA_API Status cuCtxPushCurrent_v2(Context* context) {
   AFTER_INIT(inquire(
-      [&](Runtime& runtime) { push_context(&runtime.contexts.at(context, Status::kInvalidContext)); }));
+      [&](Runtime& runtime) { this_thread().push(&runtime.contexts.at(context, Status::kInvalidContext)); }));
 }
 
 CUDA_API Status cuCtxPopCurrent_v2(Context** context) {
   AFTER_INIT(inquire([&](Runtime&) {
-    require(current_context() != nullptr, Status::kInvalidContext);
-    if (context != nullptr) *context = current_context();
-    this_thread().contexts.pop_back();
-    follow_context();
+    require(this_thread().current() != nullptr, Status::kInvalidContext);
+    if (context != nullptr) *context = this_thread().current();
+    this_thread().pop();
   }));
 }
 
 CUDA_API Status cuCtxSetCurrent(Context* context) {
   AFTER_INIT(inquire([&](Runtime& runtime) {
     if (context != nullptr) runtime.contexts.at(context, Status::kInvalidContext);
-    if (current_context() != nullptr) this_thread().contexts.pop_back();
-    if (context != nullptr) this_thread().contexts.push_back(context);
-    follow_context();
+    this_thread().pop();
+    if (context != nullptr) this_thread().push(context);
   }));
 }
 
 CUDA_API Status cuCtxGetCurrent(Context** context) {
-  AFTER_INIT(inquire([&](Runtime&) { out(context) = current_context(); }));
+  AFTER_INIT(inquire([&](Runtime&) { out(context) = this_thread().current(); }));
 }
 
 CUDA_API Status cuCtxGetDevice(int* device) { IN_CONTEXT(cudaGetDevice(device)); }
@@ -275,15 +283,13 @@ CUDA_API Status cuCtxSetCacheConfig(int preference) { IN_CONTEXT(cudaDeviceSetCa
 
 CUDA_API Status cuCtxGetDevice_v2(int* device, Context* context) {
   if (context == nullptr) return cuCtxGetDevice(device);
-  AFTER_INIT(inquire([&](Runtime& runtime) {
-    out(device) = static_cast<int>(runtime.contexts.at(context, Status::kInvalidContext).device);
-  }));
+  AFTER_INIT(inquire(
+      [&](Runtime& runtime) { out(device) = static_cast<int>(live_context(runtime, context).device); }));
 }
 
 CUDA_API Status cuCtxSynchronize_v2(Context* context) {
-  int device = 0;
-  const Status status = cuCtxGetDevice_v2(&device, context);
-  AFTER_INIT(status != Status::kSuccess ? status : on_device(device, cudaDeviceSynchronize));
+  if (context == nullptr) return cuCtxSynchronize();
+  AFTER_INIT(inquire([&](Runtime& runtime) { runtime.synchronize(live_context(runtime, context)); }));
 }
 
 CUDA_API Status cuCtxGetApiVersion(Context* /*context*/, unsigned* version) {

@@ -9,8 +9,6 @@ namespace heddle::cuda {
 // last error alone; and which has fewer error codes.
 class DriverCall {
  public:
-  enum class Needs : std::uint8_t { kInit, kContext };
-
   explicit DriverCall(Needs needs);
   ~DriverCall();
   DriverCall(const DriverCall&) = delete;
@@ -25,11 +23,11 @@ class DriverCall {
   static Status translated(Status status);
 
   Status last_error_ = this_thread().last_error;
-  Status status_;
+  Status status_ = Status::kSuccess;
 };
 
 }  // namespace heddle::cuda
 
 // The body of an entry point, as an expression of the runtime's.
-#define AFTER_INIT(...) return DriverCall(DriverCall::Needs::kInit)([&] { return __VA_ARGS__; })
-#define IN_CONTEXT(...) return DriverCall(DriverCall::Needs::kContext)([&] { return __VA_ARGS__; })
+#define AFTER_INIT(...) return DriverCall(Needs::kDriver)([&] { return __VA_ARGS__; })
+#define IN_CONTEXT(...) return DriverCall(Needs::kContext)([&] { return __VA_ARGS__; })

@@ -1,4 +1,4 @@
-// The driver's modules, launches, streams and events.
+// The driver's launches, streams and events.
 
 #include <algorithm>
 
@@ -49,32 +49,6 @@ Status function_attribute(int* value, int attribute, const void* function) {
 }
 
 }  // namespace
-
-CUDA_API Status cuModuleLoad(Image** module, const char* path) {
-  IN_CONTEXT(cudaLibraryLoadFromFile(module, path));
-}
-CUDA_ALIAS(cuModuleLoad, cuLibraryLoadFromFile);
-
-// The longer forms add options for NVIDIA's compiler.
-CUDA_API Status cuModuleLoadData(Image** module, const void* code) {
-  IN_CONTEXT(cudaLibraryLoadData(module, code));
-}
-CUDA_ALIAS(cuModuleLoadData, cuModuleLoadDataEx);
-CUDA_ALIAS(cuModuleLoadData, cuModuleLoadFatBinary);
-CUDA_ALIAS(cuModuleLoadData, cuLibraryLoadData);
-
-CUDA_API Status cuModuleUnload(Image* module) { IN_CONTEXT(cudaLibraryUnload(module)); }
-CUDA_ALIAS(cuModuleUnload, cuLibraryUnload);
-
-CUDA_API Status cuModuleGetFunction(KernelHandle** function, Image* module, const char* name) {
-  IN_CONTEXT(cudaLibraryGetKernel(function, module, name));
-}
-CUDA_ALIAS(cuModuleGetFunction, cuLibraryGetKernel);
-
-CUDA_API Status cuModuleGetGlobal_v2(void** pointer, std::size_t* bytes, Image* module, const char* name) {
-  IN_CONTEXT(cudaLibraryGetGlobal(pointer, bytes, module, name));
-}
-CUDA_ALIAS(cuModuleGetGlobal_v2, cuLibraryGetGlobal);
 
 CUDA_API Status cuKernelGetFunction(KernelHandle** function, const void* kernel) {
   IN_CONTEXT(cudaGetKernel(function, kernel));

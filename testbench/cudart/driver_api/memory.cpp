@@ -134,22 +134,28 @@ Status create_texture(std::uint64_t* handle, const DriverResource& given, const 
   return cudaCreateTextureObject(handle, &resource, &sampling, view);
 }
 
-const Buffer& buffer_holding(Runtime& runtime, const void* pointer, Status otherwise) {
-  const Buffer* buffer = runtime.system.memory().find(address_of(pointer));
-  require(buffer != nullptr, otherwise);
-  return *buffer;
+const GlobalMemory::Allocation& object_holding(Runtime& runtime, const void* pointer, Status otherwise) {
+  const GlobalMemory::Allocation* object = runtime.system.memory().cells().find_object(address_of(pointer));
+  require(object != nullptr, otherwise);
+  return *object;
+}
+
+const Context* context_of(const Runtime& runtime, const Buffer& buffer) {
+  const auto found = runtime.allocations.find(buffer.address);
+  return found != runtime.allocations.end() ? found->second.context
+                                            : runtime.devices[buffer.device].primary_context;
 }
 
 void describe_pointer(Runtime& runtime, void* value, int attribute, const void* pointer) {
   enum : int { kContext = 1, kKind, kOnDevice, kOnHost, kManaged = 8, kDevice, kStart = 11, kSize };
-  const Buffer& buffer = buffer_holding(runtime, pointer, Status::kInvalidValue);
+  const GlobalMemory::Allocation& object = object_holding(runtime, pointer, Status::kInvalidValue);
+  const Buffer& buffer = *runtime.system.memory().find(object.address);
   const bool managed = buffer.kind == MemoryKind::kManaged;
-  const std::map<int, std::uint64_t> wide = {
-      {kContext, address_of(runtime.devices[buffer.device].primary_context)},
-      {kOnDevice, address_of(pointer)},
-      {kOnHost, address_of(pointer)},
-      {kStart, buffer.address},
-      {kSize, buffer.bytes}};
+  const std::map<int, std::uint64_t> wide = {{kContext, address_of(context_of(runtime, buffer))},
+                                             {kOnDevice, address_of(pointer)},
+                                             {kOnHost, address_of(pointer)},
+                                             {kStart, object.address},
+                                             {kSize, object.bytes}};
   const std::map<int, unsigned> narrow = {
       {kKind, buffer.on_device() || managed ? 2 : 1}, {kManaged, managed}, {kDevice, buffer.device}};
   require(attribute != kOnHost || !buffer.on_device());
@@ -173,8 +179,9 @@ CUDA_API Status cuMemAlloc_v2(void** pointer, std::size_t bytes) {
 }
 
 CUDA_API Status cuMemAllocPitch_v2(void** pointer, std::size_t* pitch, std::size_t width, std::size_t height,
-                                   unsigned /*element_bytes*/) {
-  IN_CONTEXT(cudaMallocPitch(pointer, pitch, width, height));
+                                   unsigned element_bytes) {
+  const bool valid = element_bytes == 4 || element_bytes == 8 || element_bytes == 16;
+  IN_CONTEXT(valid ? cudaMallocPitch(pointer, pitch, width, height) : Status::kInvalidValue);
 }
 
 CUDA_API Status cuMemAllocManaged(void** pointer, std::size_t bytes, unsigned flags) {
@@ -217,7 +224,7 @@ CUDA_API Status cuMemHostGetFlags(unsigned* flags, void* pointer) {
 
 CUDA_API Status cuMemGetAddressRange_v2(std::uint64_t* start, std::size_t* bytes, const void* pointer) {
   IN_CONTEXT(call([&](Runtime& runtime) {
-    const Buffer& buffer = buffer_holding(runtime, pointer, Status::kNotFound);
+    const GlobalMemory::Allocation& buffer = object_holding(runtime, pointer, Status::kNotFound);
     if (start != nullptr) *start = buffer.address;
     if (bytes != nullptr) *bytes = buffer.bytes;
   }));
