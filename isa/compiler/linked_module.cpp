@@ -4,6 +4,7 @@
 
 #include "isa/common/bits.h"
 #include "isa/ptx/device_library.h"
+#include "isa/ptx/lexer.h"
 #include "isa/ptx/parser.h"
 
 namespace heddle {
@@ -28,12 +29,7 @@ std::uint64_t gap_after(const ptx::Variable& variable) {
 
 LinkedModule::LinkedModule(ptx::Module tree) : tree_(std::move(tree)) {
   for (const ptx::Function& function : tree_.functions) functions_[function.name] = &function;
-  for (const ptx::Alias& alias : tree_.aliases) {
-    const ptx::Function* target = find_function(alias.target);
-    if (target == nullptr)
-      throw tree_.error(alias.position, "'" + std::string(alias.target) + "' is not a function");
-    functions_[alias.name] = target;
-  }
+  for (const ptx::Alias& alias : tree_.aliases) add_alias(alias);
   for (const ptx::Variable& variable : tree_.variables) {
     variables_[variable.name] = &variable;
     add_symbol(variable, nullptr);
@@ -43,11 +39,26 @@ LinkedModule::LinkedModule(ptx::Module tree) : tree_(std::move(tree)) {
       for (const ptx::Variable& variable : scope.variables) add_symbol(variable, &function);
     }
     for (const ptx::Instruction& instruction : function.body) {
-      if (instruction.mnemonic == "mov" && instruction.operands.size() == 2)
-        note_pointer(instruction.operands[1].name);
+      if (instruction.mnemonic == "call") continue;
+      for (const ptx::Operand& operand : instruction.operands) note_pointer(operand.name);
     }
   }
   place_data(round_up(kNominalAddress, data_alignment_));
+}
+
+void LinkedModule::add_alias(const ptx::Alias& alias) {
+  const ptx::Function *declared = find_declaration(alias.name), *target = find_function(alias.target);
+  const auto fail = [&](std::string_view name, const std::string& cause) {
+    throw tree_.error(alias.position, ptx::quoted(name) + cause);
+  };
+  if (target == nullptr || !target->defined || target->is_kernel)
+    fail(alias.target, " is not a function that this module defines");
+  if (declared == nullptr || declared->defined || declared->is_kernel ||
+      !ptx::same_signature(declared->parameters, target->parameters) ||
+      !ptx::same_signature(declared->results, target->results)) {
+    fail(alias.name, " must first be declared like " + ptx::quoted(alias.target) + ", without a body");
+  }
+  aliases_[declared] = target;
 }
 
 void LinkedModule::add_symbol(const ptx::Variable& variable, const ptx::Function* owner) {
@@ -85,8 +96,7 @@ void LinkedModule::place_data(std::uint64_t address, std::optional<std::uint64_t
   for (std::size_t index = 0; index < symbols_.size(); ++index) {
     std::vector<std::byte>& initial = symbols_[index].initial;
     for (const ptx::Relocation& relocation : sources_[index].variable->relocations) {
-      std::uint64_t value =
-          (resolve(relocation, sources_[index].owner) + relocation.addend) >> relocation.shift;
+      std::uint64_t value = (resolve(relocation, sources_[index]) + relocation.addend) >> relocation.shift;
       initial.resize(std::max<std::size_t>(initial.size(), relocation.offset + relocation.bytes));
       for (unsigned byte = 0; byte < relocation.bytes; ++byte, value >>= 8) {
         initial[relocation.offset + byte] = static_cast<std::byte>(value);
@@ -95,18 +105,26 @@ void LinkedModule::place_data(std::uint64_t address, std::optional<std::uint64_t
   }
 }
 
-std::uint64_t LinkedModule::resolve(const ptx::Relocation& relocation, const ptx::Function* owner) const {
-  if (const ptx::Function* function = find_function(relocation.symbol)) return pointer_to(*function);
+std::uint64_t LinkedModule::resolve(const ptx::Relocation& relocation, const Source& source) const {
+  const ptx::Function* owner = source.owner;
+  if (const ptx::Function* function = find_declaration(relocation.symbol);
+      function != nullptr && function->declared < relocation.position) {
+    if (relocation.generic || relocation.addend != 0)
+      throw tree_.error(relocation.position, "a function's address cannot be generic() or take an offset");
+    return pointer_to(*find_function(relocation.symbol));
+  }
   const ptx::Variable* variable = find_variable(relocation.symbol);
   for (std::size_t scope = 0; owner != nullptr && scope < owner->scopes.size(); ++scope) {
     for (const ptx::Variable& inner : owner->scopes[scope].variables) {
       if (inner.name == relocation.symbol) variable = &inner;
     }
   }
-  if (const auto address = variable != nullptr ? address_of(*variable) : std::nullopt) return *address;
-  throw tree_.error(relocation.position,
-                    "'" + std::string(relocation.symbol) +
-                        "' is not a function, or a .global or .const variable, of this module");
+  const bool is_earlier = variable != nullptr && variable->declared < source.variable->position;
+  if (const auto address = is_earlier ? address_of(*variable) : std::nullopt) return *address;
+  throw tree_.error(
+      relocation.position,
+      "'" + std::string(relocation.symbol) +
+          "' is not a function, or a .global or .const variable, that this module declares earlier");
 }
 
 const ptx::Variable* LinkedModule::find_variable(std::string_view name) const {
@@ -115,6 +133,12 @@ const ptx::Variable* LinkedModule::find_variable(std::string_view name) const {
 }
 
 const ptx::Function* LinkedModule::find_function(std::string_view name) const {
+  const ptx::Function* declared = find_declaration(name);
+  const auto alias = aliases_.find(declared);
+  return alias == aliases_.end() ? declared : alias->second;
+}
+
+const ptx::Function* LinkedModule::find_declaration(std::string_view name) const {
   const auto found = functions_.find(name);
   return found == functions_.end() ? nullptr : found->second;
 }

@@ -26,7 +26,8 @@ class LinkedModule {
 
   // These give null for an unknown name.
   const ptx::Variable* find_variable(std::string_view name) const;
-  const ptx::Function* find_function(std::string_view name) const;
+  const ptx::Function* find_function(std::string_view name) const;  // of an alias, its target
+  const ptx::Function* find_declaration(std::string_view name) const;
 
   // Of a .global or .const variable, unless it is only declared.
   std::optional<std::uint64_t> address_of(const ptx::Variable& variable) const;
@@ -40,19 +41,21 @@ class LinkedModule {
   static constexpr unsigned kPointerShift = 4;
 
  private:
-  void add_symbol(const ptx::Variable& variable, const ptx::Function* owner);
-  void note_pointer(std::string_view name);
-  std::uint64_t resolve(const ptx::Relocation& relocation, const ptx::Function* owner) const;
-
   struct Source {
     const ptx::Variable* variable;
     const ptx::Function* owner;  // if it is declared within one
     std::uint64_t offset;
   };
 
+  void add_alias(const ptx::Alias& alias);
+  void add_symbol(const ptx::Variable& variable, const ptx::Function* owner);
+  void note_pointer(std::string_view name);
+  std::uint64_t resolve(const ptx::Relocation& relocation, const Source& source) const;
+
   ptx::Module tree_;
   std::unordered_map<std::string_view, const ptx::Variable*> variables_;
   std::unordered_map<std::string_view, const ptx::Function*> functions_;
+  std::unordered_map<const ptx::Function*, const ptx::Function*> aliases_;
   std::vector<Symbol> symbols_;
   std::vector<Source> sources_;  // of each symbol
   std::unordered_map<const ptx::Variable*, std::size_t> symbol_index_;

@@ -4,6 +4,7 @@
 #include <cxxabi.h>
 #include <map>
 
+#include "isa/compiler/check/check.h"
 #include "isa/compiler/pipeline.h"
 #include "isa/ptx/parser.h"
 
@@ -81,7 +82,10 @@ const ptx::Function& find_kernel(const LinkedModule& module, std::string_view na
 }  // namespace
 
 struct Module::State {
-  explicit State(ptx::Module tree) : linked(std::move(tree)) {}
+  explicit State(ptx::Module tree) : linked(check::modernize(std::move(tree))) {
+    check::check_declarations(linked);
+    check::check_instructions(linked);
+  }
 
   LinkedModule linked;
   std::map<std::pair<const ptx::Function*, CompileOptions>, std::shared_ptr<const Kernel>> kernels;

@@ -27,7 +27,7 @@ struct Symbol {
 // A loaded PTX module. Every failure is an InputError.
 class Module {
  public:
-  // `file_name` is for messages.
+  // Refuses what ptxas would refuse. `file_name` is for messages.
   Module(std::string_view ptx_text, const std::string& file_name);
   Module(Module&&) noexcept;
   Module& operator=(Module&&) noexcept;

@@ -14,6 +14,7 @@ struct Constant {
   std::uint64_t bits = 0;
 
   bool is_integer() const { return type <= Type::kUnsigned; }
+  // Of a floating-point number. As in ptxas, the bits of a 0f literal count as the low half of a double's.
   double real() const;
 };
 
@@ -22,7 +23,7 @@ bool at_symbol(const Lexer& lexer);
 
 Constant parse_constant(Lexer& lexer);
 std::uint64_t parse_integer(Lexer& lexer);
-// The "+8" or "-4*2" that may follow a symbol.
+// The "+8" or "+-4*2" that may follow a symbol.
 std::uint64_t parse_offset(Lexer& lexer);
 // One integer literal of at most `limit`; `what` names it for errors.
 std::uint64_t parse_count(Lexer& lexer, std::string_view what, std::uint64_t limit = ~std::uint32_t{0});

@@ -15,14 +15,13 @@ Operand parse_plain_name(Lexer& lexer, std::string_view what) {
   const Token name = lexer.expect(Token::Kind::kName, what);
   if (name.text == "_") return {.kind = Operand::Kind::kSink, .position = name.position};
   Operand operand{.name = name.text, .position = name.position};
-  if (lexer.at(Token::Kind::kDirective) && lexer.peek().text.data() == name.text.data() + name.text.size()) {
-    operand.component = lexer.take().text.substr(1);
-  }
+  if (lexer.at(Token::Kind::kDirective)) operand.component = lexer.take().text.substr(1);
   return operand;
 }
 
 // What follows a name: nothing, an offset in bytes, or an index in brackets.
 void parse_displacement(Lexer& lexer, Operand& operand) {
+  operand.has_offset = lexer.at("+");
   operand.indexed = lexer.accept("[");
   const bool by_register = operand.indexed && at_symbol(lexer);
   if (by_register) operand.items.push_back(parse_plain_name(lexer, "an index"));
@@ -31,10 +30,11 @@ void parse_displacement(Lexer& lexer, Operand& operand) {
 }
 
 Operand parse_name(Lexer& lexer) {
-  const bool negated = lexer.accept("!") || lexer.accept("-");
+  const bool negated = lexer.accept("!"), minus = !negated && lexer.accept("-");
   Operand operand = parse_plain_name(lexer, "a name");
   operand.negated = negated;
-  parse_displacement(lexer, operand);
+  operand.minus = minus;
+  if (!negated && !minus && operand.component.empty()) parse_displacement(lexer, operand);
   if (!lexer.accept("|")) return operand;
   return {.kind = Operand::Kind::kPair,
           .items = {operand, parse_plain_name(lexer, "a predicate")},
@@ -52,7 +52,7 @@ Operand parse_address(Lexer& lexer) {
   }
   while (lexer.accept(",")) address.items.push_back(parse_operand(lexer));
   lexer.expect("]");
-  lexer.accept(".unified");
+  address.unified = lexer.accept(".unified");
   return address;
 }
 
@@ -60,7 +60,12 @@ Operand parse_group(Lexer& lexer, Operand::Kind kind, std::string_view closer) {
   Operand group{.kind = kind, .position = lexer.take().position};
   if (kind == Operand::Kind::kList && lexer.accept(closer)) return group;
   do {
-    group.items.push_back(parse_operand(lexer));
+    const Operand& item = group.items.emplace_back(parse_operand(lexer));
+    const bool is_name = item.kind == Operand::Kind::kName && !item.negated && !item.minus &&
+                         !item.has_offset && !item.indexed;
+    if (!is_name && !item.is_literal() && item.kind != Operand::Kind::kSink) {
+      lexer.fail(item.position, "only plain names and numbers can stand in a list");
+    }
   } while (lexer.accept(","));
   lexer.expect(closer);
   return group;

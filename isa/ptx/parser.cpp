@@ -21,6 +21,8 @@ namespace {
 using Kind = Token::Kind;
 using NameIndex = std::unordered_map<std::string_view, std::size_t>;
 
+constexpr std::uint32_t kOldestVersion = 14;
+
 // The .loc directives of a module, each with the one that it was inlined at.
 class Locations {
  public:
@@ -67,10 +69,11 @@ class Locations {
 
 class Parser {
  public:
-  explicit Parser(Module& module) : module_(module), lexer_(module), variables_(lexer_) {}
+  explicit Parser(Module& module) : module_(module), lexer_(module), variables_(lexer_, module) {}
 
   void parse_module() {
     parse_version();
+    parse_target();
     while (!lexer_.at(Kind::kEnd)) parse_module_statement();
     locations_.resolve(module_.source_files);
     for (auto [function, instruction] : first_instructions_) {
@@ -91,21 +94,35 @@ class Parser {
       lexer_.fail_expecting("a version such as 8.0");
     }
     module_.version = major * 10 + (dot[1] - '0');
+    if (module_.version < kOldestVersion)
+      lexer_.fail(lexer_.peek().position, "PTX older than version 1.4 is not supported");
     lexer_.take();
+  }
+
+  void parse_target() {
+    if (!lexer_.at(".target")) lexer_.fail_expecting("'.target', which follows '.version'");
+    while (lexer_.accept(".target")) {
+      do {
+        const std::string_view name = lexer_.expect(Kind::kName, "a target such as sm_90").text;
+        module_.targets.push_back(name);
+        if (!name.starts_with("sm_") && !name.starts_with("compute_")) continue;
+        const char* end = name.data() + name.size();
+        module_.architecture_specific =
+            std::from_chars(name.data() + name.find('_') + 1, end, module_.architecture).ptr != end;
+      } while (lexer_.accept(","));
+    }
+    if (module_.architecture == 0)
+      lexer_.fail(lexer_.previous().position, "the target names no architecture, such as sm_90");
+    if (!lexer_.accept(".address_size")) return;
+    if (lexer_.at("32")) {
+      lexer_.fail(lexer_.peek().position, "32-bit addresses are not supported; compile for a 64-bit target");
+    }
+    lexer_.expect("64");
   }
 
   void parse_module_statement() {
     if (parse_debug_directive()) return;
-    if (lexer_.accept(".target")) {
-      const std::vector<std::string_view> targets = parse_names("a target such as sm_90");
-      module_.targets.insert(module_.targets.end(), targets.begin(), targets.end());
-    } else if (lexer_.accept(".address_size")) {
-      if (lexer_.at("32")) {
-        lexer_.fail(lexer_.peek().position,
-                    "32-bit addresses are not supported; compile for a 64-bit target");
-      }
-      lexer_.expect("64");
-    } else if (lexer_.at(".pragma")) {
+    if (lexer_.at(".pragma")) {
       parse_pragma(0);
     } else if (lexer_.at(".alias")) {
       parse_alias();
@@ -118,10 +135,18 @@ class Parser {
     }
   }
 
-  std::vector<std::string_view> parse_names(std::string_view what) {
+  std::vector<std::string_view> parse_target_list() {
     std::vector<std::string_view> names;
     do {
-      names.push_back(lexer_.expect(Kind::kName, what).text);
+      const Token name = lexer_.expect(Kind::kName, "a target");
+      if (!lexer_.accept("<")) {
+        names.push_back(name.text);
+        continue;
+      }
+      for (const std::string_view each :
+           variables_.number(name.text, parse_count(lexer_, "a number of labels"), name.position))
+        names.push_back(each);
+      lexer_.expect(">");
     } while (lexer_.accept(","));
     return names;
   }
@@ -214,26 +239,52 @@ class Parser {
     lexer_.fail(position, fmt::format("{} is already defined, on line {}", quoted(name), first_line));
   }
 
+  [[noreturn]] void fail_unlike(std::string_view name, Position position, std::size_t first_line) const {
+    lexer_.fail(position,
+                fmt::format("{} differs from its declaration on line {}", quoted(name), first_line));
+  }
+
   void add_variable(Variable variable) {
+    if (const auto function = function_index_.find(variable.name); function != function_index_.end()) {
+      fail_twice(variable.name, variable.position, module_.functions[function->second].position.line);
+    }
     const auto [entry, is_new] = variable_index_.try_emplace(variable.name, module_.variables.size());
     if (is_new) return module_.variables.push_back(std::move(variable));
     Variable& earlier = module_.variables[entry->second];
-    if (variable.linkage == Linkage::kExtern) return;
-    // clang and nvcc declare a variable without its initialiser first if two refer to each other.
-    if (earlier.linkage != Linkage::kExtern && (!earlier.initial.empty() || variable.initial.empty())) {
+    if (earlier.linkage != Linkage::kExtern && variable.linkage != Linkage::kExtern) {
       fail_twice(variable.name, variable.position, earlier.position.line);
     }
-    earlier = std::move(variable);
+    if (earlier.space != variable.space || earlier.type != variable.type ||
+        variable.linkage == Linkage::kInternal || earlier.is_array != variable.is_array ||
+        (earlier.bytes() != variable.bytes() && earlier.elements != 0 && variable.elements != 0)) {
+      fail_unlike(variable.name, variable.position, earlier.position.line);
+    }
+    variable.declared = earlier.declared;
+    if (variable.linkage != Linkage::kExtern) earlier = std::move(variable);
   }
 
   // Returns its index in the module.
   std::size_t add_function(Function function) {
+    if (const auto variable = variable_index_.find(function.name); variable != variable_index_.end()) {
+      fail_twice(function.name, function.position, module_.variables[variable->second].position.line);
+    }
     const auto [entry, is_new] = function_index_.try_emplace(function.name, module_.functions.size());
-    if (is_new) module_.functions.emplace_back();
+    if (is_new) {
+      module_.functions.push_back(std::move(function));
+      return entry->second;
+    }
     Function& earlier = module_.functions[entry->second];
-    if (earlier.defined && function.defined)
-      fail_twice(function.name, function.position, earlier.position.line);
-    if (!earlier.defined) earlier = std::move(function);
+    if (earlier.defined) fail_twice(function.name, function.position, earlier.position.line);
+    const bool inherits_linkage =
+        function.linkage == Linkage::kInternal && earlier.linkage != Linkage::kExtern;
+    if (earlier.is_kernel != function.is_kernel ||
+        (earlier.linkage != function.linkage && !inherits_linkage) ||
+        !same_signature(earlier.parameters, function.parameters) ||
+        !same_signature(earlier.results, function.results)) {
+      fail_unlike(function.name, function.position, earlier.position.line);
+    }
+    function.declared = earlier.declared;
+    earlier = std::move(function);
     return entry->second;
   }
 
@@ -243,7 +294,7 @@ class Parser {
     if (!function.is_kernel && lexer_.at("(")) function.results = variables_.parse_parameters();
     const Token name = lexer_.expect(Kind::kName, "a name");
     function.name = name.text;
-    function.position = name.position;
+    function.position = function.declared = name.position;
     if (lexer_.at("(")) function.parameters = variables_.parse_parameters();
     parse_function_directives(function);
     if (!lexer_.at("{")) {
@@ -298,23 +349,16 @@ class Parser {
     const Position opening = lexer_.take().position;
     const auto scope = static_cast<std::uint32_t>(function.scopes.size());
     function.scopes.push_back({.parent = parent});
-    NameIndex lines;  // of the names that this scope defines
     while (!lexer_.accept("}")) {
       if (lexer_.at(Kind::kEnd)) lexer_.fail(opening, "this '{' has no '}'");
-      parse_statement(function, scope, lines);
+      parse_statement(function, scope);
     }
   }
 
-  void define(NameIndex& lines, std::string_view name, Position position) const {
-    const auto [entry, is_new] = lines.try_emplace(name, position.line);
-    if (!is_new) fail_twice(name, position, entry->second);
-  }
-
-  void parse_statement(Function& function, std::uint32_t scope, NameIndex& lines) {
+  void parse_statement(Function& function, std::uint32_t scope) {
     if (lexer_.at(Kind::kName) && lexer_.peek_second().text == ":") {
       const Token name = lexer_.take();
       lexer_.take();
-      define(lines, name.text, name.position);
       parse_labelled(name, function.scopes[scope], function.body.size());
     } else if (lexer_.at(Kind::kName) || lexer_.at("@")) {
       function.body.push_back(parse_instruction(lexer_));
@@ -324,11 +368,9 @@ class Parser {
       parse_scope(function, scope);
     } else if (lexer_.at(".pragma")) {
       for (const Pragma& pragma : parse_pragma(function.body.size())) function.pragmas.push_back(pragma);
-    } else if (!lexer_.accept(";") && !parse_debug_directive()) {
-      const Linkage linkage = parse_linkage();
+    } else if (!parse_debug_directive()) {
       if (!variables_.at_declaration()) lexer_.fail_expecting("an instruction, a label or a declaration");
-      for (Variable& variable : variables_.parse_declaration(linkage)) {
-        if (!variable.range) define(lines, variable.name, variable.position);
+      for (Variable& variable : variables_.parse_declaration(Linkage::kInternal)) {
         function.scopes[scope].variables.push_back(std::move(variable));
       }
     }
@@ -336,7 +378,7 @@ class Parser {
 
   void parse_labelled(const Token& name, Scope& scope, std::size_t next_instruction) {
     if (lexer_.accept(".branchtargets") || lexer_.accept(".calltargets")) {
-      scope.target_lists.push_back({name.text, parse_names("a target"), name.position});
+      scope.target_lists.push_back({name.text, parse_target_list(), name.position});
       return lexer_.expect(";");
     }
     if (!lexer_.accept(".callprototype")) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -10,12 +12,14 @@
 
 #include "isa/common/error.h"
 
-// The syntax tree of a PTX module. Every string_view points into Module::text. Types, modifiers and
+// The syntax tree of a PTX module. Every string_view points into the module's own text. Types, modifiers and
 // directives are held without their dot. Names are not resolved, and mnemonics are not checked.
 namespace heddle::ptx {
 
 struct Position {
   std::uint32_t line = 0, column = 0;  // from 1
+
+  auto operator<=>(const Position&) const = default;
 };
 
 // What the last .loc said. `file` is a key of Module::source_files; line 0 means unknown.
@@ -36,13 +40,20 @@ struct Operand {
     kSink,     // _
   };
   Kind kind = Kind::kName;
-  bool negated = false;        // !name or -name
+  bool negated = false;        // !name
+  bool minus = false;          // -name
+  bool has_offset = false;     // name+value, even if the value is 0
+  bool unified = false;        // [name].unified
   bool indexed = false;        // name[value] or name[items[0]+value]: `value` counts elements, not bytes
   std::string_view name;       // "%tid"
   std::string_view component;  // "x" of %tid.x, "b0" of %r1.b0
   std::uint64_t value = 0;     // two's complement
   std::vector<Operand> items;
   Position position;
+
+  bool is_literal() const {
+    return kind == Kind::kInteger || kind == Kind::kFloat32 || kind == Kind::kFloat64;
+  }
 };
 
 struct Instruction {
@@ -68,6 +79,7 @@ struct Relocation {
   std::string_view symbol;  // a variable or a function
   std::uint64_t addend = 0;
   bool generic = false;
+  bool masked = false;
   Position position;
 };
 
@@ -83,9 +95,11 @@ struct Variable {
   std::optional<std::uint32_t> range;  // %r<8> has the name "%r", and declares %r0 to %r7
   bool is_array = false;
   bool managed = false;
+  bool is_pointer = false;         // .ptr
   std::vector<std::byte> initial;  // the leading bytes, already in the variable's type; the rest are zero
   std::vector<Relocation> relocations;
   Position position;
+  Position declared;  // first: no use may come before it
 
   std::uint64_t bytes() const { return elements * vector * type_bytes; }
 };
@@ -143,6 +157,7 @@ struct Function {
   std::vector<Instruction> body;
   std::vector<Pragma> pragmas;
   Position position;
+  Position declared;  // first: no use may come before it
 
   const Directive* directive(std::string_view wanted) const {
     for (const Directive& candidate : directives) {
@@ -161,8 +176,12 @@ struct Alias {
 struct Module {
   std::string file;  // for messages
   std::shared_ptr<const std::string> text;
+  // Names that the text only implies: a0 and a1 for a<2>, where that is no range of registers.
+  std::shared_ptr<std::deque<std::string>> numbered_names = std::make_shared<std::deque<std::string>>();
   std::uint32_t version = 0;  // 85 for 8.5
   std::vector<std::string_view> targets;
+  std::uint32_t architecture = 0;      // 90 for sm_90a
+  bool architecture_specific = false;  // as sm_90a is
   // Each name stands once: a definition replaces its declarations.
   std::vector<Variable> variables;
   std::vector<Function> functions;
@@ -172,5 +191,8 @@ struct Module {
   // "file:line:column: error: message"
   InputError error(Position position, std::string_view message) const;
 };
+
+// Whether two lists of parameters or results agree in all but their names.
+bool same_signature(const std::vector<Variable>& left, const std::vector<Variable>& right);
 
 }  // namespace heddle::ptx

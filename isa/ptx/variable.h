@@ -10,9 +10,9 @@ namespace heddle::ptx {
 // Reads declarations of variables and parameters, with their initialisers.
 class VariableParser {
  public:
-  explicit VariableParser(Lexer& lexer) : lexer_(lexer) {}
+  VariableParser(Lexer& lexer, Module& module) : lexer_(lexer), numbered_names_(*module.numbered_names) {}
 
-  // Whether the next token is a state space.
+  // Whether the next token starts a declaration.
   bool at_declaration() const;
   // From the state space to the semicolon.
   std::vector<Variable> parse_declaration(Linkage linkage);
@@ -20,20 +20,23 @@ class VariableParser {
   std::vector<Variable> parse_parameters();
   // `.attribute(...)`, if it is next. Returns true if it holds `.managed`.
   bool parse_attributes();
+  // The names that stem<count> stands for.
+  std::vector<std::string_view> number(std::string_view stem, std::uint32_t count, Position position);
 
  private:
-  Variable parse_qualifiers();
-  void parse_type(Variable& variable);
-  void parse_declarator(Variable& variable);
+  void parse_placement(Variable& variable);
+  Variable parse_qualifiers(bool is_parameter);
+  std::size_t parse_declarator(Variable& variable);
   std::vector<std::uint64_t> parse_dimensions(Variable& variable);
   void parse_initializer(Variable& variable, std::vector<std::uint64_t> dimensions);
   std::uint64_t parse_aggregate(Variable& variable, const std::vector<std::uint64_t>& dimensions,
-                                std::size_t level, std::uint64_t offset, std::uint64_t stride);
-  void parse_element(Variable& variable, std::uint64_t offset);
+                                std::size_t level);
+  void parse_element(Variable& variable);
   void parse_relocation(Variable& variable, Relocation relocation);
-  void store(Variable& variable, std::uint64_t offset, std::uint64_t bits);
+  void store(Variable& variable, std::uint64_t bits);
 
   Lexer& lexer_;
+  std::deque<std::string>& numbered_names_;
   std::uint64_t initial_bytes_ = 0;  // of the whole module
 };
 

@@ -11,11 +11,8 @@ constexpr unsigned kBulkStep = 16;
 // arrivals of a whole phase, and the phase's parity.
 class MemoryBarrier {
  public:
-  MemoryBarrier(Translator& translator, const ptx::Operand& operand, Space space) : translator_(translator) {
-    if (space != Space::kShared && space != Space::kGeneric)
-      translator.fail("an mbarrier must be in shared memory");
-    address_ = translator.read_address(operand, space);
-  }
+  MemoryBarrier(Translator& translator, const ptx::Operand& operand, Space space)
+      : translator_(translator), address_(translator.read_address(operand, space)) {}
 
   void initialize(Operand count) {
     const WordPair counts =
@@ -89,7 +86,6 @@ class MemoryBarrier {
 };
 
 void wait_on_barrier(Translator& translator, Qualifiers& qualifiers, Space space) {
-  translator.expect_operands(3, 4);
   const ptx::Operand& phase = translator.operand(2);
   const Operand parity =
       qualifiers.take("parity")
@@ -101,7 +97,6 @@ void wait_on_barrier(Translator& translator, Qualifiers& qualifiers, Space space
 
 void arrive_at_barrier(Translator& translator, Qualifiers& qualifiers, Space space, bool drops) {
   const bool expects = qualifiers.take("expect_tx");
-  translator.expect_operands(expects ? 3 : 2, 3);
   qualifiers.ignore({"noComplete"});
   const Operand zero = immediate(0);
   const Operand number =
@@ -121,8 +116,7 @@ void memory_barrier(Translator& translator, Qualifiers& qualifiers) {
   if (const auto drops = qualifiers.take_one_of({"arrive", "arrive_drop"})) {
     return arrive_at_barrier(translator, qualifiers, space, *drops == 1);
   }
-  if (qualifiers.take("inval")) return translator.expect_operands(1, 1);
-  translator.expect_operands(2, 2);
+  if (qualifiers.take("inval")) return;
   if (qualifiers.take("pending_count")) {
     return translator.set_result(
         ptx::kWordType,
@@ -132,7 +126,6 @@ void memory_barrier(Translator& translator, Qualifiers& qualifiers) {
   const Operand number = translator.read_word(translator.operand(1)), zero = immediate(0);
   if (qualifiers.take("init")) return barrier.initialize(number);
   const auto completes = qualifiers.take_one_of({"expect_tx", "complete_tx"});
-  if (!completes) translator.fail("it needs an operation, such as .init or .arrive");
   barrier.update(zero, zero, *completes == 1 ? zero : number, *completes == 1 ? number : zero);
 }
 
@@ -154,16 +147,10 @@ void copy_to_shared(Translator& translator, const Address& to, const Address& fr
 // There is no copy engine: the thread itself moves 16 bytes at a time, and the copy is over when it goes on.
 void copy_in_bulk(Translator& translator, Qualifiers& qualifiers) {
   if (qualifiers.take_one_of({"commit_group", "wait_group"})) return qualifiers.ignore({"read"});
-  const unsigned hints = take_cache_hints(qualifiers);
+  take_cache_hints(qualifiers);
   if (qualifiers.take("prefetch")) return qualifiers.ignore({"L2", "global"});
   const bool signals = qualifiers.take("mbarrier::complete_tx::bytes");
-  if (!signals && !qualifiers.take("bulk_group"))
-    translator.fail("it needs .mbarrier::complete_tx::bytes or .bulk_group");
-  if (qualifiers.take_space() != Space::kGlobal || qualifiers.take_space() != Space::kShared) {
-    translator.fail(
-        "a bulk copy must be between global and shared memory; thread block clusters are not supported");
-  }
-  translator.expect_operands(3 + signals + hints, 3 + signals + hints);
+  qualifiers.ignore({"bulk_group", "global", "shared", "shared::cta", "shared::cluster"});
   Address to = translator.read_address(translator.operand(0), signals ? Space::kShared : Space::kGlobal);
   Address from = translator.read_address(translator.operand(1), signals ? Space::kGlobal : Space::kShared);
   const Operand bytes = translator.read_word(translator.operand(2)), moved = translator.fresh_register();
@@ -193,17 +180,14 @@ void copy_in_bulk(Translator& translator, Qualifiers& qualifiers) {
 
 void copy_element(Translator& translator, Qualifiers& qualifiers) {
   const unsigned hints = take_cache_hints(qualifiers);
-  translator.expect_operands(3 + hints, 4 + hints);
   const auto bypasses = qualifiers.take_one_of({"ca", "cg"});
-  if (!bypasses || qualifiers.take_space() != Space::kGlobal || qualifiers.take_space() != Space::kShared) {
-    translator.fail("it needs .ca or .cg, and .shared.global");
-  }
-  const std::uint64_t bytes = translator.read_literal(translator.operand(2));
-  if (bytes != 4 && bytes != 8 && bytes != 16) translator.fail("it copies 4, 8 or 16 bytes");
+  qualifiers.ignore({"global", "shared", "shared::cta"});
+  const std::uint64_t bytes = translator.operand(2).value;
   Operand read_bytes = immediate(bytes);
   if (translator.operand_count() == 4 + hints) {
     const ptx::Operand& limit = translator.operand(3);
-    read_bytes = translator.is_predicate(limit)
+    const ptx::Variable* variable = translator.variable_of(limit);
+    read_bytes = variable != nullptr && variable->type == "pred"
                      ? translator.compute(Opcode::kSel, 0,
                                           {immediate(0), read_bytes, translator.read_predicate(limit)})
                      : translator.read_word(limit);
@@ -216,7 +200,6 @@ void copy_element(Translator& translator, Qualifiers& qualifiers) {
 
 // Without .noinc the count first goes up by one, so that the arrival leaves it as it was.
 void arrive_after_copies(Translator& translator, Qualifiers& qualifiers) {
-  translator.expect_operands(1, 1);
   qualifiers.ignore({"arrive", "b64"});
   MemoryBarrier barrier(translator, translator.operand(0), qualifiers.take_space());
   wait_for_all_copies(translator);
@@ -224,17 +207,15 @@ void arrive_after_copies(Translator& translator, Qualifiers& qualifiers) {
 }
 
 void copy(Translator& translator, Qualifiers& qualifiers) {
-  if (qualifiers.take("reduce")) translator.fail("bulk reductions are not supported");
-  if (!qualifiers.take("async")) translator.fail("it needs .async");
+  qualifiers.ignore({"async"});
   if (qualifiers.take("bulk")) return copy_in_bulk(translator, qualifiers);
   if (qualifiers.take("mbarrier")) return arrive_after_copies(translator, qualifiers);
   const auto control = qualifiers.take_one_of({"commit_group", "wait_all", "wait_group"});
   if (!control) return copy_element(translator, qualifiers);
   const bool counts = *control == 2;
-  translator.expect_operands(counts, counts);
   if (!counts) translator.append(Opcode::kCommitCopies, 0, {}, {});
   if (*control == 0) return;
-  const std::uint64_t groups = counts ? translator.read_literal(translator.operand(0)) : 0;
+  const std::uint64_t groups = counts ? translator.operand(0).value : 0;
   translator.append(Opcode::kWaitCopies, std::min(groups, low_bits(16)), {}, {});
 }
 

@@ -22,19 +22,8 @@ AtomicType atomic_type(std::string_view name) {
 
 bool on_floats(const Access& access) { return access.atomic_type >= AtomicType::kF16; }
 
-void check_form(Translator& translator, const Access& access, ptx::Type type, unsigned count) {
-  const AtomicOp op = access.atomic_op;
-  const bool swaps = op == AtomicOp::kExchange || op == AtomicOp::kCompareAndSwap;
-  const bool halves = access.atomic_type == AtomicType::kF16 || access.atomic_type == AtomicType::kBf16;
-  const bool fits = on_floats(access)
-                        ? op == AtomicOp::kAdd || (halves && count > 1 && op <= AtomicOp::kMax)
-                        : count == 1 && (type.bits == 32 || type.bits == 64 || (swaps && type.bits >= 16));
-  if (!fits || type.bits * count > 128) translator.fail("the operation does not take this type");
-  if (count > 1 && access.space == Space::kShared)
-    translator.fail("a vector atomic must be in global memory");
-  if (access.space == Space::kLocal || access.space == Space::kConstant) {
-    translator.fail("an atomic must be in global or shared memory");
-  }
+void refuse_if_impossible(Translator& translator, const Access& access) {
+  if (access.space == Space::kLocal) translator.fail("atomics in local memory are not supported");
   if (access.atomic_type == AtomicType::kF64 && !translator.options().has_float64)
     translator.fail("this GPU has no FP64 unit");
 }
@@ -172,11 +161,9 @@ bool lower_atomic(Translator& translator, Qualifiers& qualifiers) {
   if (!returns && translator.instruction().mnemonic != "red") return false;
   const auto op =
       qualifiers.take_one_of({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
-  if (!op) translator.fail("it needs an operation, such as .add");
   const bool compares = static_cast<AtomicOp>(*op) == AtomicOp::kCompareAndSwap;
-  const unsigned first = returns ? 1 : 0,
-                 operands = first + (compares ? 3 : 2) + take_cache_hints(qualifiers);
-  translator.expect_operands(operands, operands);
+  const unsigned first = returns ? 1 : 0;
+  take_cache_hints(qualifiers);
   qualifiers.ignore({"noftz"});
   const Ordering ordering = Ordering::take(qualifiers);
   const unsigned count = qualifiers.take_vector();
@@ -193,11 +180,11 @@ bool lower_atomic(Translator& translator, Qualifiers& qualifiers) {
                  .cache = CachePolicy::kBypassL1,
                  .offset = address.offset},
       .address = address.base};
-  check_form(translator, atomic.access, type, count);
+  refuse_if_impossible(translator, atomic.access);
   const bool packs = type.bits == 16 && count > 1;
-  atomic.operand = translator.pack(
-      translator.read_values(translator.operand(first + (compares ? 2 : 1)), type, count), packs ? 2 : 4);
-  if (compares) atomic.expected = translator.read_values(translator.operand(first + 1), type, count);
+  atomic.operand =
+      translator.pack(translator.read(translator.operand(first + (compares ? 2 : 1)), type), packs ? 2 : 4);
+  if (compares) atomic.expected = translator.read(translator.operand(first + 1), type);
   while (returns && atomic.old.size() < atomic.operand.size())
     atomic.old.push_back(translator.fresh_register());
 
@@ -214,7 +201,7 @@ bool lower_atomic(Translator& translator, Qualifiers& qualifiers) {
   }
   ordering.fence_if(ordering.acquires && space != Space::kShared, translator);
 
-  const Words results = returns ? translator.write_values(translator.operand(0), type, count) : Words{};
+  const Words results = returns ? translator.write(translator.operand(0), type) : Words{};
   for (std::size_t index = 0; index < results.size(); ++index) {
     translator.copy(results[index], packs ? translator.extract(atomic.old[index / 2], index % 2 * 2, 2, false)
                                           : atomic.old[index]);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "isa/common/bits.h"
+#include "isa/compiler/check/operands.h"
 #include "isa/compiler/lower/translator.h"
 
 namespace heddle::lower {
@@ -12,11 +13,6 @@ using ir::kResultRegisters;
 
 constexpr Access kLocalLoad{.space = Space::kLocal};
 constexpr Access kLocalStore{.kind = AccessKind::kStore, .space = Space::kLocal};
-
-bool holds_words(const ptx::Variable* variable) {
-  return variable != nullptr &&
-         (variable->space == ptx::StateSpace::kReg || variable->space == ptx::StateSpace::kParam);
-}
 
 }  // namespace
 
@@ -81,7 +77,7 @@ void Translator::place_locals() {
   for (const ptx::Instruction& instruction : function_.body) {
     if (instruction.operands.size() != 2 || (instruction.mnemonic != "mov" && instruction.mnemonic != "cvta"))
       continue;
-    const ptx::Variable* variable = names_.find(instruction.scope, instruction.operands[1].name).variable;
+    const ptx::Variable* variable = names_.find(instruction, instruction.operands[1].name).variable;
     if (variable != nullptr && variable->space == ptx::StateSpace::kParam) place_local(*variable);
   }
 }
@@ -119,8 +115,6 @@ void Translator::load_variable(const ptx::Variable& variable, std::uint32_t inde
     if (frame_offsets_.contains(&variable)) {
       access(kLocalLoad, address_of(variable).base, {words.back()}).access.offset =
           static_cast<std::int32_t>(4 * word);
-    } else if (kernel_parameter_offset(variable)) {
-      copy(words.back(), find_parameter({.name = variable.name}, 4)->word(word));
     } else {
       copy(words.back(), ParameterWords{first_register(variable, index)}.word(word));
     }
@@ -142,26 +136,16 @@ void Translator::receive_overflow(std::vector<Operand>& words, std::size_t total
   }
 }
 
-std::vector<Operand> Translator::read_arguments(const ptx::Operand* list, const ptx::Function* callee) {
-  const std::size_t count = list == nullptr ? 0 : list->items.size();
-  if (callee != nullptr && count != callee->parameters.size()) {
-    fail("'" + std::string(callee->name) + "' takes " + std::to_string(callee->parameters.size()) +
-         " arguments, not " + std::to_string(count));
-  }
+std::vector<Operand> Translator::read_arguments(const ptx::Operand* list,
+                                                const std::vector<ptx::Variable>& parameters) {
   std::vector<Operand> words;
-  for (std::size_t index = 0; index < count; ++index) {
+  for (std::size_t index = 0; list != nullptr && index < list->items.size(); ++index) {
     const ptx::Operand& argument = list->items[index];
-    const ptx::Variable* parameter = callee == nullptr ? nullptr : &callee->parameters[index];
-    const std::size_t start = words.size();
-    if (const Names::Meaning meaning = find(argument.name); holds_words(meaning.variable)) {
+    if (const Names::Meaning meaning = find(argument.name); meaning.variable != nullptr) {
       load_variable(*meaning.variable, meaning.index, words);
     } else {
-      const auto type = parameter == nullptr ? std::nullopt : ptx::parse_type(parameter->type);
+      const auto type = ptx::parse_type(parameters[index].type);
       for (const Operand& word : read(argument, type.value_or(ptx::kWordType))) words.push_back(word);
-    }
-    if (parameter != nullptr && words.size() - start != words_of(*parameter)) {
-      fail("argument " + std::to_string(index + 1) + " differs in size from the parameter '" +
-           std::string(parameter->name) + "'");
     }
   }
   return words;
@@ -209,27 +193,29 @@ Operand Translator::find_pointer_target(const ptx::Operand& pointer, std::size_t
 
 void Translator::lower_call() {
   const CallOperands call(*instruction_);
-  if (call.target == nullptr) fail("it names no function");
   const std::string name = "'" + std::string(call.target->name) + "'";
   const Callee callee = find_callee(module_, call.target->name);
-  if (callee.function != nullptr && callee.function->is_kernel)
-    fail(name + " is a kernel, which cannot be called");
   if (callee.function != nullptr && !callee.function->defined) {
     fail(name + " is declared, but this module does not define it" +
          (call.target->name.find("cuda") != std::string_view::npos ? "; the device runtime is not supported"
                                                                    : ""));
   }
-  const std::vector<Operand> arguments = read_arguments(call.arguments, callee.function);
+  const check::Formals formals =
+      check::formals_of({function_, names_, *instruction_},
+                        callee.function != nullptr ? *call.target : instruction_->operands.back())
+          .at(0);
+  const std::vector<Operand> arguments = read_arguments(call.arguments, *formals.parameters);
 
-  std::vector<Names::Meaning> targets;
+  // A discarded result has no variable.
+  std::vector<std::pair<Names::Meaning, std::size_t>> targets;
   std::size_t result_words = 0;
   for (std::size_t index = 0; call.results != nullptr && index < call.results->items.size(); ++index) {
-    targets.push_back(find(call.results->items[index].name));
-    if (!holds_words(targets.back().variable)) fail("a result must go to a register or a parameter");
-    result_words += words_of(*targets.back().variable);
+    const Names::Meaning& target =
+        targets.emplace_back(find(call.results->items[index].name), result_words).first;
+    result_words += words_of(target.variable != nullptr ? *target.variable : formals.results->at(index));
   }
-  if (callee.function != nullptr && !targets.empty() && result_words != words_of(callee.function->results)) {
-    fail("the results differ in size from those that " + name + " gives");
+  if (arguments.size() != words_of(*formals.parameters) || result_words != words_of(*formals.results)) {
+    fail("arrays of no fixed size, and vectors that stand for one value, are not supported in a call");
   }
 
   std::vector<Operand> results;
@@ -243,10 +229,9 @@ void Translator::lower_call() {
   } else {
     results = call_procedure(immediate(0), context_.procedure_for(callee), arguments, result_words);
   }
-  const Operand* next = results.data();
-  for (const Names::Meaning& target : targets) {
-    store_variable(*target.variable, target.index, next);
-    next += words_of(*target.variable);
+  for (const auto& [target, first_word] : targets) {
+    if (target.variable != nullptr)
+      store_variable(*target.variable, target.index, results.data() + first_word);
   }
 }
 

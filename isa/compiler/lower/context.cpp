@@ -9,17 +9,14 @@
 namespace heddle::lower {
 namespace {
 
-constexpr std::uint64_t kMaxParameterBytes = 32764;
 constexpr std::uint64_t kMaxSharedBytes = bit(24);
 
 Dim3 dimensions(const LinkedModule& module, const ptx::Directive& directive) {
   std::array<std::uint32_t, 3> sizes{1, 1, 1};
   const std::vector<std::uint64_t>& values = directive.values;
-  if (values.empty() || values.size() > sizes.size() ||
-      std::any_of(values.begin(), values.end(),
-                  [](std::uint64_t size) { return size == 0 || size > bit(16); })) {
-    throw module.tree().error(
-        directive.position, "." + std::string(directive.name) + " takes one to three sizes from 1 to 65536");
+  if (std::any_of(values.begin(), values.end(), [](std::uint64_t size) { return size > bit(16); })) {
+    throw module.tree().error(directive.position,
+                              "." + std::string(directive.name) + ": sizes above 65536 are not supported");
   }
   std::copy(values.begin(), values.end(), sizes.begin());
   return {sizes[0], sizes[1], sizes[2]};
@@ -47,13 +44,6 @@ void Context::declare_kernel(const ptx::Function& kernel) {
   declared.origins.emplace_back();
   for (const ptx::Variable& parameter : kernel.parameters) {
     const std::uint64_t offset = round_up(declared.parameter_bytes, parameter.alignment);
-    if (parameter.space != ptx::StateSpace::kParam) {
-      throw module.tree().error(parameter.position, "a kernel's parameters must be in the .param space");
-    }
-    if (parameter.bytes() > kMaxParameterBytes || offset + parameter.bytes() > kMaxParameterBytes) {
-      throw module.tree().error(parameter.position, "the kernel's parameters take more than " +
-                                                        std::to_string(kMaxParameterBytes) + " bytes");
-    }
     declared.parameters.push_back({std::string(parameter.name), std::string(parameter.type),
                                    static_cast<std::uint32_t>(offset),
                                    static_cast<std::uint32_t>(parameter.bytes())});

@@ -3,11 +3,8 @@
 namespace heddle::lower {
 namespace {
 
-constexpr std::uint64_t kBarriers = 16;
-
 void barrier(Translator& translator, Qualifiers& qualifiers) {
   if (qualifiers.take("warp")) {
-    translator.expect_operands(1, 1);
     qualifiers.ignore({"sync"});
     translator.append(Opcode::kWarpSync, 0, {}, {translator.read_word(translator.operand(0))});
     return;
@@ -16,34 +13,26 @@ void barrier(Translator& translator, Qualifiers& qualifiers) {
   const bool reduces = qualifiers.take("red");
   const auto choice =
       reduces ? qualifiers.take_one_of({"popc", "and", "or"}) : qualifiers.take_one_of({"sync", "arrive"});
-  if (!choice) translator.fail("it needs .sync, .arrive, or .red with .popc, .and or .or");
   const auto mode =
       static_cast<BarrierMode>(*choice + (reduces ? static_cast<unsigned>(BarrierMode::kCount) : 0));
   const unsigned first = reduces ? 1 : 0, least = reduces ? 3 : 1;
-  translator.expect_operands(least + (mode == BarrierMode::kArrive), least + 1);
   const Operand number = translator.read_word(translator.operand(first));
   const Operand threads =
       translator.operand_count() > least ? translator.read_word(translator.operand(first + 1)) : immediate(0);
-  if (ir::is_immediate(number) && number.value >= kBarriers)
-    translator.fail("barriers are numbered from 0 to 15");
-  if (ir::is_immediate(threads) && threads.value % kWarpSize != 0)
-    translator.fail("the thread count must be a multiple of 32");
   const Operand vote =
       reduces ? translator.read_predicate(translator.instruction().operands.back()) : immediate(0);
   translator.append(Opcode::kBarrier, encode(mode), {}, {number, threads, vote});
   if (!reduces) return;
   const ptx::Type type = qualifiers.take_type();
-  if (type.bits > 32) translator.fail("its result is a .u32 or a .pred");
   translator.set_result(type, translator.compute(Opcode::kBarrierResult, 0, {}));
 }
 
 // A proxy fence orders two ways into the same memory, which are one and the same here.
 void fence(Translator& translator, Qualifiers& qualifiers) {
-  translator.expect_operands(0, 0);
   qualifiers.ignore({"sc", "acq_rel", "acquire", "release", "mbarrier_init", "sync_restrict::shared::cta",
                      "sync_restrict::shared::cluster"});
   if (qualifiers.take("proxy")) {
-    qualifiers.ignore({"alias", "async", "async::generic"});
+    qualifiers.ignore({"alias", "async", "async::generic", "tensormap::generic"});
     qualifiers.take_space();
   }
   const FenceScope scope =
@@ -53,16 +42,12 @@ void fence(Translator& translator, Qualifiers& qualifiers) {
 
 // The lowest lane of those that take part is elected.
 void elect(Translator& translator, Qualifiers& qualifiers) {
-  translator.expect_operands(2, 2);
   qualifiers.ignore({"sync"});
   const Operand members =
       translator.compute(Opcode::kVote, 0, {immediate(1), translator.read_word(translator.operand(1))});
   const Operand leader = translator.compute(Opcode::kFlo, encode(IntegerMode{.high = true}),
                                             {translator.compute(Opcode::kBrev, 0, {members})});
   const Words results = translator.write(translator.operand(0), ptx::kWordType);
-  if (translator.operand(0).kind != ptx::Operand::Kind::kPair || results.size() != 2) {
-    translator.fail("its result must be a register and a predicate, as in d|p");
-  }
   translator.copy(results[0], leader);
   translator.copy(results[1],
                   translator.compare(translator.special(SpecialRegister::kLane), Compare::kEq, leader));
@@ -74,10 +59,8 @@ void trap(Translator& translator, Qualifiers& qualifiers) {
                           : qualifiers.take("free")    ? TrapCause::kBadFree
                                                        : TrapCause::kTrap;
   const std::size_t pointers = cause == TrapCause::kAssertion ? 3 : cause == TrapCause::kBadFree ? 1 : 0;
-  const std::size_t operands = pointers + (cause == TrapCause::kAssertion);
-  translator.expect_operands(operands, operands);
   Instruction instruction = make_instruction(Opcode::kTrap, encode(cause));
-  for (std::size_t index = 0; index < operands; ++index) {
+  for (std::size_t index = 0; index < translator.operand_count(); ++index) {
     const WordPair value = translator.read_pointer(translator.operand(index));
     instruction.sources.push_back(value[0]);
     if (index < pointers) instruction.sources.push_back(value[1]);
@@ -97,7 +80,6 @@ bool lower_control(Translator& translator, Qualifiers& qualifiers) {
     qualifiers.ignore({"idx", "uni"});
     translator.lower_indexed_branch();
   } else if (mnemonic == "exit") {
-    translator.expect_operands(0, 0);
     translator.append(Opcode::kExit, 0, {}, {});
     translator.end_path();
   } else if (mnemonic == "trap" || mnemonic == "brkpt") {
@@ -107,16 +89,16 @@ bool lower_control(Translator& translator, Qualifiers& qualifiers) {
   } else if (mnemonic == "membar" || mnemonic == "fence") {
     fence(translator, qualifiers);
   } else if (mnemonic == "nanosleep") {
-    translator.expect_operands(1, 1);
     qualifiers.ignore({"u32"});
     translator.append(Opcode::kSleep, 0, {}, {translator.read_word(translator.operand(0))}).polls = true;
   } else if (mnemonic == "elect") {
     elect(translator, qualifiers);
   } else if (mnemonic == "griddepcontrol") {
     // A grid starts only when the one before it in its stream has ended, so there is nothing to wait for.
-    translator.expect_operands(0, 0);
-    if (!qualifiers.take_one_of({"wait", "launch_dependents"}))
-      translator.fail("it needs .wait or .launch_dependents");
+    qualifiers.ignore({"wait", "launch_dependents"});
+  } else if (mnemonic == "pmevent") {
+    // Only a profiler sees these events.
+    qualifiers.ignore({"mask"});
   } else {
     return false;
   }

@@ -12,6 +12,7 @@ constexpr unsigned kMaxAccessBytes = 16;
 struct Transfer {
   ptx::Type type;
   unsigned count = 1;
+  bool of_kernel = false;  // .param::entry
   bool parameter = false;
   Ordering ordering;
   Access access;
@@ -31,15 +32,12 @@ CachePolicy take_cache_policy(Qualifiers& qualifiers, const Ordering& ordering) 
   return streams ? CachePolicy::kStreaming : read_only ? CachePolicy::kReadOnly : CachePolicy::kAllLevels;
 }
 
-Transfer take_transfer(Translator& translator, Qualifiers& qualifiers, AccessKind kind) {
-  Transfer transfer{qualifiers.take_type(), qualifiers.take_vector(),
-                    qualifiers.take_one_of({"param", "param::entry", "param::func"}).has_value(),
+Transfer take_transfer(Qualifiers& qualifiers, AccessKind kind) {
+  const bool of_kernel = qualifiers.take("param::entry");
+  Transfer transfer{qualifiers.take_type(), qualifiers.take_vector(), of_kernel,
+                    of_kernel || qualifiers.take_one_of({"param", "param::func"}),
                     Ordering::take(qualifiers)};
-  if (transfer.type.kind == ptx::Type::Kind::kPredicate) translator.fail("memory cannot hold a predicate");
-  if (transfer.bytes() > 2 * kMaxAccessBytes) translator.fail("a vector has at most 32 bytes");
-  if (transfer.type.bits == 128 && transfer.count > 1) translator.fail("there are no vectors of .b128");
-  const unsigned operands = 2 + take_cache_hints(qualifiers);
-  translator.expect_operands(operands, operands);
+  take_cache_hints(qualifiers);
   transfer.access = {.kind = kind,
                      .space = transfer.parameter ? Space::kGeneric : qualifiers.take_space(),
                      .bytes = static_cast<std::uint8_t>(std::min(transfer.bytes(), kMaxAccessBytes)),
@@ -49,13 +47,15 @@ Transfer take_transfer(Translator& translator, Qualifiers& qualifiers, AccessKin
   return transfer;
 }
 
-// A pointer into the parameter space is an offset in the constant bank for a kernel, and else a local
+// A pointer to a kernel's parameter is an offset in the constant bank. One to a function's is a local
 // address.
 void access_words(Translator& translator, const Transfer& transfer, const ptx::Operand& operand,
                   const Words& words) {
   Address address = translator.read_address(operand, transfer.access.space);
-  if (transfer.parameter) address.space = translator.is_kernel() ? Space::kConstant : Space::kLocal;
-  if (transfer.parameter && translator.is_kernel()) {
+  const bool in_bank =
+      transfer.parameter && address.space != Space::kLocal && (transfer.of_kernel || translator.is_kernel());
+  if (transfer.parameter) address.space = in_bank ? Space::kConstant : Space::kLocal;
+  if (in_bank) {
     address.base = translator.add_pairs(constant_pair(offsetof(LaunchConstants, bank_address)), address.base);
   }
   if (address.space == Space::kConstant && !transfer.parameter) address.base[1] = immediate(0);
@@ -63,7 +63,7 @@ void access_words(Translator& translator, const Transfer& transfer, const ptx::O
   access.space = address.space;
   access.offset = address.offset;
   if (access.space == Space::kConstant && access.kind == AccessKind::kStore)
-    translator.fail("a kernel cannot write there");
+    translator.fail("a kernel's stores through a pointer to its parameters are not supported");
   const bool ordered = access.space != Space::kShared;
   transfer.ordering.fence_if(ordered && transfer.ordering.releases, translator);
   for (std::size_t first = 0; first < words.size(); first += access.data_words()) {
@@ -81,7 +81,7 @@ void access_words(Translator& translator, const Transfer& transfer, const ptx::O
 }
 
 void load(Translator& translator, Qualifiers& qualifiers) {
-  const Transfer transfer = take_transfer(translator, qualifiers, AccessKind::kLoad);
+  const Transfer transfer = take_transfer(qualifiers, AccessKind::kLoad);
   const ptx::Operand& address = translator.operand(1);
   const auto parameter =
       transfer.parameter ? translator.find_parameter(address, transfer.bytes()) : std::nullopt;
@@ -91,7 +91,7 @@ void load(Translator& translator, Qualifiers& qualifiers) {
   }
   if (!parameter) access_words(translator, transfer, address, words);
 
-  const Words results = translator.write_values(translator.operand(0), transfer.type, transfer.count);
+  const Words results = translator.write(translator.operand(0), transfer.type);
   const unsigned bytes = std::min(transfer.element_bytes(), 4U);
   for (unsigned index = 0; index < results.size(); ++index) {
     const unsigned byte = (parameter ? parameter->byte % 4 : 0) + index * bytes;
@@ -101,30 +101,36 @@ void load(Translator& translator, Qualifiers& qualifiers) {
   }
 }
 
+// The manual keeps the low bits of a register that is too wide. For an .f32, ptxas converts the whole integer
+// instead.
+Words read_stored(Translator& translator, const Transfer& transfer) {
+  const ptx::Operand& source = translator.operand(1);
+  const ptx::Variable* variable = translator.variable_of(source);
+  if (transfer.type != ptx::Type{ptx::Type::Kind::kFloat, 32} || transfer.count > 1 || variable == nullptr ||
+      variable->type != "b64") {
+    return translator.read(source, transfer.type);
+  }
+  const Words whole = translator.read(source, ptx::kPairType);
+  return {translator.compute(Opcode::kI2f, encode(ConvertMode{.from = Number::kU64}), {whole[0], whole[1]})};
+}
+
 void store(Translator& translator, Qualifiers& qualifiers) {
-  const Transfer transfer = take_transfer(translator, qualifiers, AccessKind::kStore);
+  const Transfer transfer = take_transfer(qualifiers, AccessKind::kStore);
   const ptx::Operand& address = translator.operand(0);
-  Words words = translator.pack(translator.read_values(translator.operand(1), transfer.type, transfer.count),
-                                std::min(transfer.element_bytes(), 4U));
+  Words words = translator.pack(read_stored(translator, transfer), std::min(transfer.element_bytes(), 4U));
   const auto parameter =
       transfer.parameter ? translator.find_parameter(address, transfer.bytes()) : std::nullopt;
   if (!parameter) return access_words(translator, transfer, address, words);
-  if (ir::is_constant(parameter->first)) translator.fail("a kernel cannot write its own parameters");
   if (transfer.bytes() < 4)
     words[0] = translator.insert(parameter->word(0), words[0], parameter->byte % 4, transfer.bytes());
   for (unsigned word = 0; word < words.size(); ++word) translator.assign(parameter->word(word), words[word]);
 }
 
 void move_matrices(Translator& translator, Qualifiers& qualifiers, bool loads) {
-  translator.expect_operands(2, 2);
   if (!translator.options().has_tensor_cores) translator.fail("this GPU has no tensor cores");
   qualifiers.ignore({"sync", "aligned", "m8n8", "b16"});
-  const auto log_count = qualifiers.take_one_of({"x1", "x2", "x4"});
-  if (!log_count) translator.fail("it needs .x1, .x2 or .x4");
-  const unsigned count = 1U << *log_count;
+  const unsigned count = 1U << *qualifiers.take_one_of({"x1", "x2", "x4"});
   const Space space = qualifiers.take_space();
-  if (space != Space::kShared && space != Space::kGeneric)
-    translator.fail("the matrices must be in shared memory");
   const Address address = translator.read_address(translator.operand(loads ? 1 : 0), space);
   translator.access({.kind = loads ? AccessKind::kLoadMatrix : AccessKind::kStoreMatrix,
                      .space = Space::kShared,
@@ -132,12 +138,13 @@ void move_matrices(Translator& translator, Qualifiers& qualifiers, bool loads) {
                      .transpose = qualifiers.take("trans"),
                      .offset = address.offset},
                     address.base,
-                    loads ? translator.write_values(translator.operand(0), ptx::kWordType, count)
-                          : translator.read_values(translator.operand(1), ptx::kWordType, count));
+                    loads ? translator.write(translator.operand(0), ptx::kWordType)
+                          : translator.read(translator.operand(1), ptx::kWordType));
 }
 
 void prefetch(Translator& translator, Qualifiers& qualifiers) {
-  translator.expect_operands(1, 1);
+  // No cache holds tensor maps.
+  if (qualifiers.take("tensormap")) return qualifiers.ignore({"const", "param", "global"});
   take_cache_hints(qualifiers);
   qualifiers.ignore({"L2"});
   const CachePolicy cache = qualifiers.take("L1") ? CachePolicy::kAllLevels : CachePolicy::kBypassL1;

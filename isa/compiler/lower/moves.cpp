@@ -6,36 +6,20 @@
 namespace heddle::lower {
 namespace {
 
-ptx::Type part_of(Translator& translator, ptx::Type whole, const ptx::Operand& vector) {
-  const std::size_t parts = vector.items.size();
-  if ((parts != 1 && parts != 2 && parts != 4) || whole.bits / parts < 8) {
-    translator.fail("a value of " + std::to_string(whole.bits) + " bits cannot have " +
-                    std::to_string(parts) + " parts");
-  }
-  return {ptx::Type::Kind::kBits, static_cast<std::uint8_t>(whole.bits / parts)};
-}
-
 void move(Translator& translator, Qualifiers& qualifiers) {
-  translator.expect_operands(2, 2);
-  const unsigned count = qualifiers.take_vector();
+  const bool is_scalar = qualifiers.take_vector() == 1;
   const ptx::Type type = qualifiers.take_type();
-  const auto is_split = [&](const ptx::Operand& side) {
-    return count == 1 && side.kind == ptx::Operand::Kind::kVector;
+  // A vector on one side of a scalar move holds the value's parts.
+  const auto type_of = [&](const ptx::Operand& side) {
+    const unsigned parts = is_scalar ? translator.elements_of(side) : 0;
+    return parts == 0 ? type
+                      : ptx::Type{ptx::Type::Kind::kBits, static_cast<std::uint8_t>(type.bits / parts)};
   };
+  const auto bytes_of = [&](ptx::Type part) { return part == type ? 4U : std::min(part.bits / 8U, 4U); };
   const ptx::Operand &to = translator.operand(0), &from = translator.operand(1);
-
-  Words words;
-  if (is_split(from)) {
-    const ptx::Type part = part_of(translator, type, from);
-    words =
-        translator.pack(translator.read_values(from, part, from.items.size()), std::min(part.bits / 8, 4));
-  } else {
-    words = translator.read_values(from, type, count);
-  }
-
-  const ptx::Type part = is_split(to) ? part_of(translator, type, to) : type;
-  const Words results = translator.write_values(to, part, is_split(to) ? to.items.size() : count);
-  const unsigned bytes = is_split(to) ? std::min(part.bits / 8, 4) : 4;
+  const Words words = translator.pack(translator.read(from, type_of(from)), bytes_of(type_of(from)));
+  const Words results = translator.write(to, type_of(to));
+  const unsigned bytes = bytes_of(type_of(to));
   for (unsigned index = 0; index < results.size(); ++index) {
     const Operand word = words[index * bytes / 4];
     const unsigned byte = index * bytes % 4;
@@ -47,27 +31,23 @@ bool take_parameter_space(Qualifiers& qualifiers) {
   return qualifiers.take_one_of({"param", "param::entry"}).has_value();
 }
 
-Space take_named_space(Translator& translator, Qualifiers& qualifiers) {
-  const Space space = qualifiers.take_space();
-  if (space == Space::kGeneric) translator.fail("it needs a state space");
-  return space;
-}
-
 std::uint32_t window_of(Space space) {
   return space == Space::kShared ? kSharedWindow : space == Space::kLocal ? kLocalWindow : 0;
 }
 
 void convert_address(Translator& translator, Qualifiers& qualifiers) {
-  translator.expect_operands(2, 2);
   const bool from_generic = qualifiers.take("to");
   const ptx::Type type = qualifiers.take_type();
   WordPair address = translator.read_pointer(translator.operand(1));
-  if (take_parameter_space(qualifiers)) {
+  const bool is_parameter = take_parameter_space(qualifiers);
+  // A function's own parameter lies in local memory once its address is taken.
+  const ptx::Variable* named = translator.variable_of(translator.operand(1));
+  const bool is_own = !translator.is_kernel() && named != nullptr && named->space == ptx::StateSpace::kParam;
+  if (is_parameter && !is_own) {
     address =
         translator.add_pairs(address, constant_pair(offsetof(LaunchConstants, bank_address)), from_generic);
-  } else if (const std::uint32_t window = window_of(take_named_space(translator, qualifiers)); window != 0) {
-    if (type.bits != 64)
-      translator.fail("32-bit generic addresses are not supported; compile for .address_size 64");
+  } else if (const std::uint32_t window = window_of(is_parameter ? Space::kLocal : qualifiers.take_space());
+             window != 0) {
     address[1] = translator.add(address[1], immediate(from_generic ? -window : window));
   }
   translator.write_pointer(translator.operand(0), type, address);
@@ -81,7 +61,6 @@ Operand is_within(Translator& translator, WordPair address, WordPair start, std:
 }
 
 void test_space(Translator& translator, Qualifiers& qualifiers) {
-  translator.expect_operands(2, 2);
   const WordPair address = translator.read_pointer(translator.operand(1));
   const auto in_window = [&](Space space, Compare relation, Operand also) {
     return translator.compare(address[1], relation, immediate(window_of(space)), also);
@@ -90,7 +69,7 @@ void test_space(Translator& translator, Qualifiers& qualifiers) {
   if (take_parameter_space(qualifiers)) {
     const std::uint32_t bytes = kParameterOffset + translator.context().program.kernel.parameter_bytes;
     answer = is_within(translator, address, constant_pair(offsetof(LaunchConstants, bank_address)), bytes);
-  } else if (const Space space = take_named_space(translator, qualifiers); space == Space::kGlobal) {
+  } else if (const Space space = qualifiers.take_space(); space == Space::kGlobal) {
     answer = in_window(Space::kShared, Compare::kNe, in_window(Space::kLocal, Compare::kNe, immediate(1)));
   } else if (space != Space::kConstant) {
     answer = in_window(space, Compare::kEq, immediate(1));
@@ -112,7 +91,6 @@ void manage_stack(Translator& translator, Qualifiers& qualifiers) {
   const ptx::Type type = qualifiers.take_type();
   const WordPair pointer = immediate_pair(Context::kAllocaPointer);
   const Access store{.kind = AccessKind::kStore, .space = Space::kLocal};
-  translator.expect_operands(mnemonic == "alloca" ? 2 : 1, mnemonic == "alloca" ? 3 : 1);
   if (mnemonic == "stackrestore") {
     translator.access(store, pointer, {translator.read_pointer(translator.operand(0))[0]});
     return;
@@ -120,10 +98,8 @@ void manage_stack(Translator& translator, Qualifiers& qualifiers) {
   Operand top = translator.fresh_register();
   translator.access({.space = Space::kLocal}, pointer, {top});
   if (mnemonic == "alloca") {
-    const std::uint64_t alignment =
-        translator.operand_count() == 3 ? translator.read_literal(translator.operand(2)) : 8;
-    if (!std::has_single_bit(alignment) || alignment > ir::kMaxLocalBytes)
-      translator.fail("the alignment must be a power of two");
+    const std::uint64_t alignment = translator.operand_count() == 3 ? translator.operand(2).value : 8;
+    if (alignment > ir::kMaxLocalBytes) translator.fail("an alignment above 512 KiB is not supported");
     const auto slack = static_cast<std::uint32_t>(std::max<std::uint64_t>(alignment, 8) - 1);
     top = translator.mask(translator.add(top, immediate(slack)), ~slack);
     const WordPair end =

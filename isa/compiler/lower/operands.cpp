@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "isa/compiler/check/special_registers.h"
 #include "isa/compiler/lower/translator.h"
 #include "isa/machine/launch.h"
 
@@ -19,6 +20,15 @@ Operand after(Operand first, unsigned words) {
   return first;
 }
 
+// As in ptxas, only a double that stands for an .f32 is converted. Any other literal gives its bits, if it
+// has room.
+std::uint64_t literal_bits(const ptx::Operand& literal, ptx::Type type) {
+  if (type == ptx::kPredicateType) return literal.value != 0;
+  if (literal.kind != Kind::kInteger && type.bits < 32) return 0;
+  if (literal.kind != Kind::kFloat64 || type != ptx::Type{ptx::Type::Kind::kFloat, 32}) return literal.value;
+  return std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(literal.value)));
+}
+
 }  // namespace
 
 Operand Translator::ParameterWords::word(unsigned index) const { return after(first, byte / 4 + index); }
@@ -26,7 +36,7 @@ Operand Translator::ParameterWords::word(unsigned index) const { return after(fi
 Operand Translator::first_register(const ptx::Variable& variable, std::uint32_t index) {
   const auto [entry, added] = registers_.try_emplace({&variable, index});
   if (added) {
-    if (words_of(variable) > ir::kMaxLocalBytes / 4 || (is_register(&variable) && variable.is_array)) {
+    if (words_of(variable) > ir::kMaxLocalBytes / 4) {
       throw module_.tree().error(variable.position, quote(variable.name) + " does not fit in registers");
     }
     entry->second = variable.type == "pred" ? fresh_predicate() : fresh_register();
@@ -37,25 +47,12 @@ Operand Translator::first_register(const ptx::Variable& variable, std::uint32_t 
 }
 
 Translator::RegisterElements Translator::find_register(const ptx::Operand& operand,
-                                                       const Names::Meaning& meaning, ptx::Type type) {
+                                                       const Names::Meaning& meaning) {
   const ptx::Variable& variable = *meaning.variable;
   RegisterElements found{first_register(variable, meaning.index), variable.vector,
                          (variable.type_bytes + 3) / 4, 8 * variable.type_bytes};
-  const bool wants_predicate = type.kind == ptx::Type::Kind::kPredicate;
-  if ((found.first.kind == Operand::Kind::kPredicate) != wants_predicate) {
-    fail(quote(operand.name) +
-         (wants_predicate ? " is not a predicate" : " is a predicate, which cannot stand here"));
-  }
-  if (found.bits < type.bits) {
-    fail(quote(operand.name) + " has " + std::to_string(found.bits) + " bits, but " +
-         std::to_string(type.bits) + " are needed");
-  }
   if (variable.vector > 1 && !operand.component.empty()) {
     const std::size_t element = std::string_view("xyzwrgba").find(operand.component);
-    if (operand.component.size() != 1 || element == std::string_view::npos ||
-        element % 4 >= variable.vector) {
-      fail(quote(operand.name) + " has no element ." + std::string(operand.component));
-    }
     found.first = after(found.first, element % 4 * found.words);
     found.count = 1;
   }
@@ -65,23 +62,6 @@ Translator::RegisterElements Translator::find_register(const ptx::Operand& opera
 void Translator::push(Words& words, Operand word) const {
   if (words.full()) fail("a vector has too many elements");
   words.push_back(word);
-}
-
-std::uint64_t Translator::literal_bits(const ptx::Operand& operand, ptx::Type type) const {
-  if (type.kind == ptx::Type::Kind::kPredicate) return operand.value != 0;
-  if (operand.kind == Kind::kInteger) {
-    if (type.kind != ptx::Type::Kind::kFloat || type.bits == 16 || operand.value == 0) return operand.value;
-    fail("an integer stands where a floating-point number is needed; write it with a decimal point");
-  }
-  if (type.bits == 64) {
-    if (operand.kind == Kind::kFloat64 || type.kind != ptx::Type::Kind::kFloat) return operand.value;
-    return std::bit_cast<std::uint64_t>(
-        double{std::bit_cast<float>(static_cast<std::uint32_t>(operand.value))});
-  }
-  if (type.bits != 32)
-    fail("a floating-point literal cannot stand for a value of " + std::to_string(type.bits) + " bits");
-  if (operand.kind == Kind::kFloat32) return operand.value;
-  return std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(operand.value)));
 }
 
 // What a name that is no register stands for: an address, a function pointer or a special register.
@@ -95,13 +75,10 @@ WordPair Translator::named_value(const ptx::Operand& operand) {
            {index[0], immediate(scale), start[0], start[1]});
     return element;
   }
-  if (const ptx::Function* function = module_.find_function(operand.name)) {
-    if (instruction_->mnemonic != "mov" || &operand != &this->operand(1))
-      fail("only mov can take a function's address");
+  if (const ptx::Function* function = find(operand.name).function)
     return immediate_pair(module_.pointer_to(*function));
-  }
-  if (const auto special = read_special_register(*this, operand)) return *special;
-  fail(quote(operand.name) + " is not declared");
+  const WordPair special = read_special_register(*this, operand);
+  return operand.value == 0 ? special : add_pairs(special, immediate_pair(operand.value));
 }
 
 void Translator::read_into(Words& words, const ptx::Operand& operand, ptx::Type type) {
@@ -110,28 +87,25 @@ void Translator::read_into(Words& words, const ptx::Operand& operand, ptx::Type 
     for (const ptx::Operand& item : operand.items) read_into(words, item, type);
     return;
   }
-  if (operand.kind == Kind::kInteger || operand.kind == Kind::kFloat32 || operand.kind == Kind::kFloat64) {
-    value = immediate_pair(literal_bits(operand, type) ^
-                           (type.kind == ptx::Type::Kind::kPredicate && operand.negated));
-  } else if (operand.kind != Kind::kName) {
-    fail("a register or a number is needed as a source");
+  if (operand.is_literal() || operand.kind == Kind::kSink) {
+    value = immediate_pair(literal_bits(operand, type));
   } else if (const Names::Meaning meaning = find(operand.name); !is_register(meaning.variable)) {
-    value = named_value(operand);
-    if (type.kind == ptx::Type::Kind::kPredicate) fail(quote(operand.name) + " is not a predicate");
-  } else {
-    const RegisterElements found = find_register(operand, meaning, type);
-    if (operand.value == 0) {
-      for (unsigned index = 0; index < found.count * type.words(); ++index) {
-        Operand word = after(found.first, index / type.words() * found.words + index % type.words());
-        word.negate = operand.negated && word.kind == Operand::Kind::kPredicate;
-        push(words, word);
-      }
+    if (elements_of(operand) != 0) {
+      for (const std::string_view axis : {"x", "y", "z", "w"})
+        read_into(words, {.name = operand.name, .component = axis}, type);
       return;
     }
-    if (type.kind >= ptx::Type::Kind::kFloat || found.count != 1)
-      fail(quote(operand.name) + " cannot take an offset here");
-    value = add_pairs({found.first, found.words > 1 ? after(found.first, 1) : immediate(0)},
-                      immediate_pair(operand.value));
+    value = named_value(operand);
+  } else if (operand.has_offset) {
+    value = add_pairs(read_pointer({.name = operand.name}), immediate_pair(operand.value));
+  } else {
+    const RegisterElements found = find_register(operand, meaning);
+    for (unsigned index = 0; index < found.count * type.words(); ++index) {
+      Operand word = after(found.first, index / type.words() * found.words + index % type.words());
+      word.negate = operand.negated;
+      push(words, word);
+    }
+    return;
   }
   for (unsigned word = 0; word < type.words(); ++word)
     push(words, word < value.size() ? value[word] : immediate(0));
@@ -150,11 +124,7 @@ void Translator::write_into(Words& words, const ptx::Operand& operand, ptx::Type
   } else if (operand.kind == Kind::kSink) {
     for (unsigned word = 0; word < type.words(); ++word) add_fresh();
   } else {
-    if (operand.kind != Kind::kName || operand.negated || operand.value != 0)
-      fail("its result must be a register");
-    const Names::Meaning meaning = find(operand.name);
-    if (!is_register(meaning.variable)) fail(quote(operand.name) + " is not a declared register");
-    const RegisterElements found = find_register(operand, meaning, type);
+    const RegisterElements found = find_register(operand, find(operand.name));
     const bool extends = found.bits > type.bits && type.kind != ptx::Type::Kind::kPredicate;
     for (unsigned index = 0; index < found.count * found.words; ++index) {
       const Operand target = after(found.first, index);
@@ -173,53 +143,38 @@ void Translator::write_into(Words& words, const ptx::Operand& operand, ptx::Type
 Words Translator::read(const ptx::Operand& operand, ptx::Type type) {
   Words words;
   read_into(words, operand, type);
-  if (words.empty()) fail("a vector is empty");
   return words;
 }
 
 Words Translator::write(const ptx::Operand& operand, ptx::Type type) {
   Words words;
   write_into(words, operand, type);
-  if (words.empty()) fail("a vector is empty");
-  return words;
-}
-
-Words Translator::read_values(const ptx::Operand& operand, ptx::Type type, unsigned count) {
-  const Words words = read(operand, type);
-  if (words.size() != count * type.words())
-    fail("a source must have " + std::to_string(count) + " element(s)");
-  return words;
-}
-
-Words Translator::write_values(const ptx::Operand& operand, ptx::Type type, unsigned count) {
-  if (operand.kind == Kind::kPair) fail("it has no predicate result");
-  const Words words = write(operand, type);
-  if (words.size() != count * type.words())
-    fail("the result must have " + std::to_string(count) + " element(s)");
   return words;
 }
 
 WordPair Translator::read_pointer(const ptx::Operand& operand) {
   const ptx::Variable* variable = operand.kind == Kind::kName ? find(operand.name).variable : nullptr;
-  if (is_register(variable) && variable->type_bytes < 8) return {read_word(operand), immediate(0)};
-  const Words words = read_values(operand, ptx::kPairType, 1);
+  if (is_register(variable) && variable->type_bytes < 8 && !operand.has_offset) {
+    const Operand word = read_word(operand);
+    return {variable->type_bytes < 4 ? extract(word, 0, variable->type_bytes, false) : word, immediate(0)};
+  }
+  const Words words = read(operand, ptx::kPairType);
   return {words[0], words[1]};
 }
 
 void Translator::write_pointer(const ptx::Operand& operand, ptx::Type type, WordPair pointer) {
-  if (type.bits != 32 && type.bits != 64) fail("an address has 32 or 64 bits");
-  const Words words = write_values(operand, type, 1);
+  const Words words = write(operand, type);
   for (std::size_t word = 0; word < words.size(); ++word) copy(words[word], pointer[word]);
 }
 
-std::uint64_t Translator::read_literal(const ptx::Operand& operand) const {
-  if (operand.kind != Kind::kInteger) fail("an integer constant is needed");
-  return operand.value;
-}
-
-bool Translator::is_predicate(const ptx::Operand& operand) const {
-  const ptx::Variable* variable = find(operand.name).variable;
-  return is_register(variable) && variable->type == "pred";
+unsigned Translator::elements_of(const ptx::Operand& operand) const {
+  if (operand.kind == Kind::kVector) return operand.items.size();
+  if (operand.kind != Kind::kName || !operand.component.empty()) return 0;
+  const Names::Meaning meaning = find(operand.name);
+  const check::SpecialDeclaration* special =
+      meaning.declared.line == 0 ? check::find_special_register(operand.name) : nullptr;
+  const ptx::Variable* variable = special != nullptr ? &special->variable : meaning.variable;
+  return is_register(variable) && variable->vector > 1 ? variable->vector : 0;
 }
 
 std::optional<std::uint32_t> Translator::kernel_parameter_offset(const ptx::Variable& variable) const {
@@ -261,19 +216,15 @@ Address Translator::address_of(const ptx::Variable& variable) {
 }
 
 Address Translator::read_address(const ptx::Operand& operand, Space space) {
-  if (operand.kind != Kind::kAddress && !operand.indexed) fail("an address in brackets is needed");
   if (operand.name.empty()) return {space, immediate_pair(operand.value)};
   const ptx::Variable* variable = find(operand.name).variable;
-  if (variable == nullptr) fail(quote(operand.name) + " is not declared");
-  if (is_register(variable)) {
-    const WordPair base = read_pointer({.name = operand.name, .component = operand.component});
+  if (variable == nullptr || is_register(variable)) {
+    const WordPair base = read_pointer({.name = operand.name});
     const auto offset = static_cast<std::int32_t>(operand.value);
     if (static_cast<std::uint64_t>(offset) == operand.value) return {space, base, offset};
     return {space, add_pairs(base, immediate_pair(operand.value))};
   }
-  const Space own = address_of(*variable).space;
-  if (space != own && space != Space::kGeneric) fail(quote(operand.name) + " lies in another state space");
-  return {own, named_value(operand)};
+  return {address_of(*variable).space, named_value(operand)};
 }
 
 std::optional<Translator::ParameterWords> Translator::find_parameter(const ptx::Operand& address,
@@ -286,7 +237,7 @@ std::optional<Translator::ParameterWords> Translator::find_parameter(const ptx::
   }
   const auto offset = kernel_parameter_offset(*variable);
   const std::uint64_t byte =
-      offset.value_or(0) + address.value * (address.indexed ? variable->type_bytes : 1);
+      offset.value_or(0) + address.value * (address.indexed ? variable->type_bytes * variable->vector : 1);
   const std::uint64_t limit =
       offset ? round_up(context_.program.kernel.parameter_bytes, 4) : 4 * words_of(*variable);
   if (byte > limit || bytes > limit - byte)

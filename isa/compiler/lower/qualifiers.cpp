@@ -2,23 +2,12 @@
 
 #include <algorithm>
 
-#include "isa/common/bits.h"
-
 namespace heddle::lower {
 
 Qualifiers::Qualifiers(const ptx::Instruction& instruction, const Builder& builder)
-    : names_(instruction.modifiers), builder_(builder) {
-  if (names_.size() > 64) builder.fail("it has too many modifiers");
-}
+    : untaken_(instruction.modifiers), builder_(builder) {}
 
-bool Qualifiers::take(std::string_view name) {
-  for (unsigned index = 0; index < names_.size(); ++index) {
-    if (names_[index] != name || (taken_ & bit(index)) != 0) continue;
-    taken_ |= bit(index);
-    return true;
-  }
-  return false;
-}
+bool Qualifiers::take(std::string_view name) { return std::erase(untaken_, name) != 0; }
 
 std::optional<unsigned> Qualifiers::take_one_of(std::initializer_list<std::string_view> names) {
   for (unsigned index = 0; index < names.size(); ++index) {
@@ -32,9 +21,8 @@ void Qualifiers::ignore(std::initializer_list<std::string_view> names) {
 }
 
 ptx::Type Qualifiers::take_type() {
-  const auto name = std::find_if(names_.begin(), names_.end(), ptx::parse_type);
-  if (name == names_.end()) builder_.fail("it needs a type, such as .b32");
-  take(type_name_ = *name);
+  take(type_name_ = *std::ranges::find_if(
+           untaken_, [](std::string_view name) { return ptx::parse_type(name).has_value(); }));
   return *ptx::parse_type(type_name_);
 }
 
@@ -58,10 +46,8 @@ FenceScope Qualifiers::take_scope(FenceScope otherwise) {
 }
 
 void Qualifiers::finish() const {
-  for (unsigned index = 0; index < names_.size(); ++index) {
-    if ((taken_ & bit(index)) == 0)
-      builder_.fail("the modifier ." + std::string(names_[index]) + " is not supported here");
-  }
+  if (!untaken_.empty())
+    builder_.fail("the modifier ." + std::string(untaken_[0]) + " is not supported here");
 }
 
 }  // namespace heddle::lower

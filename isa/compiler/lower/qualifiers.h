@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "isa/compiler/builder.h"
 
@@ -28,9 +28,8 @@ class Qualifiers {
   void finish() const;
 
  private:
-  const std::vector<std::string_view>& names_;
+  std::vector<std::string_view> untaken_;
   const Builder& builder_;
-  std::uint64_t taken_ = 0;
   std::string_view type_name_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isa/compiler/check/pattern.h"
+
 namespace heddle::lower {
 namespace {
 
@@ -14,23 +16,6 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
 bool has_modifier(const ptx::Instruction& instruction, std::initializer_list<std::string_view> names) {
   return std::any_of(instruction.modifiers.begin(), instruction.modifiers.end(),
                      [&](std::string_view modifier) { return is_one_of(modifier, names); });
-}
-
-// The feature that an instruction belongs to, if that is one which the model lacks.
-std::string_view missing_feature(const ptx::Instruction& instruction) {
-  const std::string_view name = instruction.mnemonic;
-  if (is_one_of(name, {"wgmma", "setmaxnreg", "tcgen05"})) return "warpgroup instructions";
-  if (is_one_of(name, {"suld", "sust", "sured", "suq"})) return "surfaces";
-  if (name == "tensormap" || (name == "cp" && has_modifier(instruction, {"tensor"})))
-    return "bulk tensor copies";
-  if (name == "multimem") return "multicast addresses";
-  if (is_one_of(name, {"mapa", "getctarank", "clusterlaunchcontrol"}) ||
-      (name == "barrier" && has_modifier(instruction, {"cluster"})) ||
-      (is_one_of(name, {"st", "red"}) && has_modifier(instruction, {"async"})) ||
-      has_modifier(instruction, {"multicast::cluster"})) {
-    return "thread block clusters";
-  }
-  return {};
 }
 
 // Whether the node can take the guard of its PTX instruction, or run without it.
@@ -58,10 +43,12 @@ const ptx::Operand& Translator::operand(std::size_t index) const {
   return instruction_->operands[index];
 }
 
-void Translator::expect_operands(std::size_t least, std::size_t most) const {
-  if (operand_count() >= least && operand_count() <= most) return;
-  fail("it takes " + std::to_string(least) + (least == most ? "" : " to " + std::to_string(most)) +
-       " operands, not " + std::to_string(operand_count()));
+// The device library has instructions of its own.
+void Translator::refuse_if_unsupported() const {
+  if (&module_ != &context_.module || !check::fitting_patterns(*instruction_).empty()) return;
+  const std::string feature(check::missing_feature(*instruction_));
+  fail(feature.empty() ? "this form is not supported: " + check::explain_misfit(*instruction_)
+                       : feature + " are not supported");
 }
 
 // The device library's code counts as the call that brought it in.
@@ -102,6 +89,7 @@ void Translator::translate_body() {
     origin_ = add_origin(*instruction_);
     if (cursor_.procedure.value_count() > kMaxValues)
       fail("the kernel is too large: it has over 16 million values");
+    refuse_if_unsupported();
     const Operand guard = instruction_->guard ? read_predicate(*instruction_->guard) : Operand{};
     if (is_one_of(instruction_->mnemonic, {"bra", "ret"})) {
       lower_branch(guard);
@@ -154,9 +142,6 @@ void Translator::translate_guarded(Operand guard) {
 
 void Translator::translate_instruction() {
   const ptx::Instruction& instruction = *instruction_;
-  if (const std::string_view feature = missing_feature(instruction); !feature.empty()) {
-    fail(std::string(feature) + " are not supported");
-  }
   converge();
   fusable_ = instruction.opcode == "selp.f32" || (is_one_of(instruction.mnemonic, {"mul", "add", "sub"}) &&
                                                   !has_modifier(instruction, {"rn", "rz", "rm", "rp"}));
@@ -164,7 +149,7 @@ void Translator::translate_instruction() {
   for (const auto family : {lower_move, lower_memory, lower_atomic, lower_control, lower_asynchronous}) {
     if (family(*this, qualifiers)) return qualifiers.finish();
   }
-  if (!select_instruction(instruction, *this)) fail("unknown instruction");
+  select_instruction(instruction, *this);
 }
 
 void Translator::converge() {
@@ -200,25 +185,17 @@ std::size_t Translator::finish_assignments() {
 }
 
 Builder::Label Translator::label_named(std::string_view name) {
-  const ptx::Label* label = find(name).label;
-  if (label == nullptr) fail("'" + std::string(name) + "' is not a label of this function");
-  return {labels_[label->instruction]};
+  return {labels_[find(name).label->instruction]};
 }
 
 void Translator::lower_branch(Operand condition) {
-  Qualifiers qualifiers(*instruction_, *this);
-  qualifiers.ignore({"uni"});
-  qualifiers.finish();
   const bool returns = instruction_->mnemonic == "ret";
-  expect_operands(returns ? 0 : 1, returns ? 0 : 1);
   branch(condition, returns ? Label{labels_.back()} : label_named(operand(0).name));
 }
 
 // An index past the list takes a last slot, which traps.
 void Translator::lower_indexed_branch() {
-  expect_operands(2, 2);
   const ptx::TargetList* list = find(operand(1).name).targets;
-  if (list == nullptr) fail("'" + std::string(operand(1).name) + "' is not a .branchtargets list");
   const auto count = static_cast<std::uint32_t>(list->targets.size());
   const Operand slot = compute(Opcode::kImnmx, 0, {read_word(operand(0)), immediate(count)});
   block().condition = append(ir::Pseudo::kAfterJump, 0, {fresh_register()}, {slot}).results[0];

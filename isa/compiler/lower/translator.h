@@ -9,8 +9,8 @@
 
 #include "isa/compiler/lower/context.h"
 #include "isa/compiler/lower/emitter.h"
-#include "isa/compiler/lower/names.h"
 #include "isa/compiler/lower/qualifiers.h"
+#include "isa/compiler/names.h"
 
 namespace heddle::lower {
 
@@ -20,7 +20,7 @@ struct Address {
   std::int32_t offset = 0;
 };
 
-// Translates one function: a kernel, a called function, or one inlined copy.
+// Translates one function: a kernel, a called function, or one inlined copy. The module has been checked.
 // translator.cpp walks the body, operands.cpp resolves operands, and calls.cpp passes arguments.
 class Translator final : public Emitter {
  public:
@@ -42,22 +42,18 @@ class Translator final : public Emitter {
   const ptx::Instruction& instruction() const { return *instruction_; }
   const ptx::Operand& operand(std::size_t index) const;
   std::size_t operand_count() const { return instruction_->operands.size(); }
-  void expect_operands(std::size_t least, std::size_t most) const;
 
-  // These refuse an operand that is not `count` values of the type.
-  Words read_values(const ptx::Operand& operand, ptx::Type type, unsigned count);
-  Words write_values(const ptx::Operand& operand, ptx::Type type, unsigned count);
-  Operand read_word(const ptx::Operand& operand) { return read_values(operand, ptx::kWordType, 1)[0]; }
-  Operand read_predicate(const ptx::Operand& operand) {
-    return read_values(operand, ptx::kPredicateType, 1)[0];
-  }
+  Operand read_word(const ptx::Operand& operand) { return read(operand, ptx::kWordType)[0]; }
+  Operand read_predicate(const ptx::Operand& operand) { return read(operand, ptx::kPredicateType)[0]; }
   // Writes the first operand.
-  void set_result(ptx::Type type, Operand value) { copy(write_values(operand(0), type, 1)[0], value); }
-  // A 32-bit register is extended with zeros.
+  void set_result(ptx::Type type, Operand value) { copy(write(operand(0), type)[0], value); }
+  // A narrower register is extended with zeros.
   WordPair read_pointer(const ptx::Operand& operand);
   void write_pointer(const ptx::Operand& operand, ptx::Type type, WordPair pointer);
-  std::uint64_t read_literal(const ptx::Operand& operand) const;
-  bool is_predicate(const ptx::Operand& operand) const;
+  // The declaration of the register or variable that an operand names, or null.
+  const ptx::Variable* variable_of(const ptx::Operand& operand) const { return find(operand.name).variable; }
+  // Of a vector in braces or in a register; 0 for any other operand.
+  unsigned elements_of(const ptx::Operand& operand) const;
   // A generic access to a named variable takes that variable's space.
   Address read_address(const ptx::Operand& operand, Space space);
 
@@ -97,6 +93,7 @@ class Translator final : public Emitter {
 
   std::vector<Operand> translate_function(const std::vector<Operand>& arguments);
   void translate_body();
+  void refuse_if_unsupported() const;
   void translate_guarded(Operand guard);
   void translate_instruction();
   void lower_branch(Operand condition);
@@ -105,13 +102,12 @@ class Translator final : public Emitter {
   std::uint32_t add_origin(const ptx::Instruction& instruction);
   Label label_named(std::string_view name);
 
-  Names::Meaning find(std::string_view name) const { return names_.find(instruction_->scope, name); }
+  Names::Meaning find(std::string_view name) const { return names_.find(*instruction_, name); }
   Operand first_register(const ptx::Variable& variable, std::uint32_t index);
-  RegisterElements find_register(const ptx::Operand& operand, const Names::Meaning& meaning, ptx::Type type);
+  RegisterElements find_register(const ptx::Operand& operand, const Names::Meaning& meaning);
   void read_into(Words& words, const ptx::Operand& operand, ptx::Type type);
   void write_into(Words& words, const ptx::Operand& operand, ptx::Type type);
   void push(Words& words, Operand word) const;
-  std::uint64_t literal_bits(const ptx::Operand& operand, ptx::Type type) const;
   WordPair named_value(const ptx::Operand& operand);
   Address address_of(const ptx::Variable& variable);
   std::optional<std::uint32_t> kernel_parameter_offset(const ptx::Variable& variable) const;
@@ -120,7 +116,7 @@ class Translator final : public Emitter {
   void place_local(const ptx::Variable& variable);
   void store_variable(const ptx::Variable& variable, std::uint32_t index, const Operand* words);
   void load_variable(const ptx::Variable& variable, std::uint32_t index, std::vector<Operand>& words);
-  std::vector<Operand> read_arguments(const ptx::Operand* list, const ptx::Function* callee);
+  std::vector<Operand> read_arguments(const ptx::Operand* list, const std::vector<ptx::Variable>& parameters);
   std::vector<Operand> call_procedure(Operand target, std::uint32_t procedure,
                                       const std::vector<Operand>& arguments, std::size_t result_words);
   Operand find_pointer_target(const ptx::Operand& pointer, std::size_t argument_words,
@@ -139,8 +135,8 @@ class Translator final : public Emitter {
   std::vector<Assignment> assignments_;
 };
 
-// What %tid.x, %clock64 and the like hold. Empty if the name is no special register.
-std::optional<WordPair> read_special_register(Translator& translator, const ptx::Operand& operand);
+// What %tid.x, %clock64 and the like hold.
+WordPair read_special_register(Translator& translator, const ptx::Operand& operand);
 
 // Each translates the instructions of one family, and returns false for any other.
 bool lower_move(Translator& translator, Qualifiers& qualifiers);

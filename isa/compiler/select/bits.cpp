@@ -38,7 +38,6 @@ void logical_not(Selection& s) {
 
 void truth_table(Selection& s) {
   const Operand table = s.source(4);
-  if (!is_immediate(table) || table.value > 0xff) s.fail("the truth table must be a constant from 0 to 255");
   if (s.operand_count() == 5)
     return s.set(s.word({kLop3, table.value}, {s.source(1), s.source(2), s.source(3)}));
   const auto [result, any] = s.word_and_flag({kLop3, table.value}, {s.source(1), s.source(2), s.source(3)});

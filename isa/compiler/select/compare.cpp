@@ -14,9 +14,6 @@ class Comparison {
     constexpr unsigned kNone = 3;
     const unsigned combine = s.which({"and", "or", "xor"}, kNone),
                    unsigned_order = s.which({"", "lo", "", "ls", "hi", "", "hs"});
-    if ((combine != kNone) != (s.operand_count() == 4))
-      s.fail("a fourth operand goes with .and, .or or .xor");
-    if (unsigned_order != 0 && type.is_signed()) s.fail(".lo, .ls, .hi and .hs compare unsigned types only");
     if (combine != kNone) combined_ = s.source(3, kPredicate);
     mode_ = {.compare = static_cast<Compare>(s.which({"", "lt", "eq", "le", "gt", "ne", "ge", "num", "nan",
                                                       "ltu", "equ", "leu", "gtu", "neu", "geu"},
@@ -26,8 +23,6 @@ class Comparison {
                      : type.is_signed()    ? Number::kS32
                                            : Number::kU32,
              .flush = s.has("ftz")};
-    if (mode_.flush && type.number != Number::kF32 && type.number != Number::kF16)
-      s.fail("the modifier .ftz needs .f32 or .f16 sources");
     if (!is_float(type.number)) {
       a_[0] = s.extend(a_[0], type.bits(), type.is_signed());
       b_[0] = s.extend(b_[0], type.bits(), type.is_signed());

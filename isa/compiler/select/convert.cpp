@@ -8,16 +8,13 @@ namespace {
 using enum Opcode;
 
 ConvertMode mode_of(const Selection& s) {
-  const ConvertMode mode{.to = s.type(0).number,
-                         .from = s.type(1).number,
-                         .rounding = s.rounding(),
-                         .flush = s.has("ftz"),
-                         .saturate = s.has("sat") && is_float(s.type(0).number),
-                         .relu = s.has("relu"),
-                         .finite = s.has("satfinite")};
-  if (mode.flush && mode.to != Number::kF32 && mode.from != Number::kF32)
-    s.fail("the modifier .ftz needs an .f32 source or result");
-  return mode;
+  return {.to = s.type(0).number,
+          .from = s.type(1).number,
+          .rounding = s.rounding(),
+          .flush = s.has("ftz"),
+          .saturate = s.has("sat") && is_float(s.type(0).number),
+          .relu = s.has("relu"),
+          .finite = s.has("satfinite")};
 }
 
 // One instruction, with a pair on each side that has 64 bits.
@@ -55,17 +52,14 @@ void integer_to_float(Selection& s) {
 
 void float_to_integer(Selection& s) { s.set(converted(s, kF2i, mode_of(s), source_of(s))); }
 
-void round_to_whole(Selection& s) {
-  const ConvertMode mode = mode_of(s);
-  if (mode.to != mode.from) s.fail("rounding to a whole number cannot change the type");
-  s.set(converted(s, kFrnd, mode, source_of(s)));
+void convert_within_type(Selection& s) {
+  if (s.which({"", "rni", "rzi", "rmi", "rpi"}) == 0) return convert_float(s);
+  s.set(converted(s, kFrnd, mode_of(s), source_of(s)));
 }
 
 void convert_float(Selection& s) {
   const ConvertMode mode = mode_of(s);
-  const bool narrows = bits_of(mode.to) < bits_of(mode.from),
-             rounds = s.which({"", "rn", "rz", "rm", "rp"}) != 0;
-  if (narrows && !rounds) s.fail("a modifier is missing: .rn or .rz or .rm or .rp");
+  const bool narrows = bits_of(mode.to) < bits_of(mode.from);
   WordPair a = source_of(s);
   const bool plain = !mode.flush && !mode.saturate;
   if (mode.to == mode.from && plain && bits_of(mode.to) > 16) return s.set(a);

@@ -52,6 +52,18 @@ Operand with_subnormals(Emitter& out, SfuFunction function, Operand a) {
   return scaled_if(out, tiny, result, function == SfuFunction::kRsq ? 0x1p12F : 0x1p-12F);
 }
 
+// A tensor copy fills what lies out of bounds with a NaN of its own. Either half of a product with it gives
+// 0.
+Operand zero_if_out_of_bounds(Emitter& out, Operand result, Operand factor) {
+  constexpr std::uint32_t kFiller = 0x7ff7;
+  for (const unsigned shift : {0, 16}) {
+    const Operand is_filler = out.compare(Compare::kEq, Number::kU32, out.masked(factor, 0x7fffU << shift),
+                                          immediate(kFiller << shift));
+    result = out.choose(is_filler, out.masked(result, ~(0xffffU << shift)), result);
+  }
+  return result;
+}
+
 }  // namespace
 
 void float_arithmetic(Selection& s) {
@@ -97,7 +109,11 @@ void half_arithmetic(Selection& s) {
                       .negate_a = s.is("neg"),
                       .negate_b = s.is("sub"),
                       .absolute_a = s.is("abs")};
-  if (s.is("fma")) return s.set(s.word({kHfma2, mode}, {s.source(1), s.source(2), s.source(3)}));
+  if (s.rounding() != Rounding::kNearestEven) s.fail("directed rounding of a BF16 product is not supported");
+  if (s.is("fma")) {
+    const Operand a = s.source(1), b = s.source(2), result = s.word({kHfma2, mode}, {a, b, s.source(3)});
+    return s.set(s.has("oob") ? zero_if_out_of_bounds(s, zero_if_out_of_bounds(s, result, a), b) : result);
+  }
   s.set(s.word({s.is("mul") ? kHmul2 : kHadd2, mode},
                {s.source(1), s.operand_count() == 2 ? immediate(0x8000'8000) : s.source(2)}));
 }

@@ -63,7 +63,6 @@ unsigned Selection::type_count() const {
 
 WordPair Selection::value(const ptx::Operand& operand, Type type) {
   const Words words = builder().read(operand, type.operand);
-  if (words.size() != type.operand.words()) fail("a source is a vector where one value is expected");
   return {words[0], type.wide() ? words[1] : Operand{}};
 }
 
@@ -73,7 +72,6 @@ Operand Selection::extended(unsigned index) {
 
 void Selection::set(const ptx::Operand& operand, Type type, WordPair result) {
   const Words words = builder().write(operand, type.operand);
-  if (words.size() != type.operand.words()) fail("the result must be one register");
   for (unsigned index = 0; index < words.size(); ++index) builder().copy(words[index], result[index]);
 }
 

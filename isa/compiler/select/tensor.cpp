@@ -35,22 +35,14 @@ ptx::Type register_type(Number type) {
                                 : ptx::kWordType;
 }
 
-Words checked(Selection& s, const Words& words, unsigned count, Number type) {
-  const unsigned size = register_type(type).words();
-  if (words.size() != count)
-    s.fail("expected a fragment of " + std::to_string(count / size) + " registers, found " +
-           std::to_string(words.size() / size));
-  return words;
-}
-
-Words read_fragment(Selection& s, unsigned index, Number type, unsigned count) {
-  return checked(s, s.builder().read(s.ptx().operands[index], register_type(type)), count, type);
+Words read_fragment(Selection& s, unsigned index, Number type) {
+  return s.builder().read(s.ptx().operands[index], register_type(type));
 }
 
 // A fragment with more registers than words repeats them.
-void write_fragment(Selection& s, Number type, unsigned count, const Words& words) {
-  const Words results = checked(s, s.builder().write(s.ptx().operands[0], register_type(type)), count, type);
-  for (unsigned index = 0; index < count; ++index)
+void write_fragment(Selection& s, Number type, const Words& words) {
+  const Words results = s.builder().write(s.ptx().operands[0], register_type(type));
+  for (unsigned index = 0; index < results.size(); ++index)
     s.builder().copy(results[index], words[index % words.size()]);
 }
 
@@ -157,13 +149,13 @@ Words narrowed(Emitter& out, const Words& floats) {
 
 // Reads C, hands it to `multiply`, and writes what that returns to D.
 template <class Multiply>
-void accumulate(Selection& s, Shape shape, Multiply multiply) {
+void accumulate(Selection& s, Multiply multiply) {
   const Number to = s.type(0).number, from = s.type(s.type_count() - 1).number;
-  Words sums = read_fragment(s, 3, from, shape.m * shape.n * bits_of(from) / 1024);
+  Words sums = read_fragment(s, 3, from);
   if (from != to && from == Number::kF16) sums = widened(s, sums);
   sums = multiply(sums);
   if (from != to && to == Number::kF16) sums = narrowed(s, sums);
-  write_fragment(s, to, sums.size(), sums);
+  write_fragment(s, to, sums);
 }
 
 bool accumulates_halves(const Selection& s) {
@@ -187,7 +179,6 @@ class Tile {
     run_ = sums ? 2 : std::max(32 / bits_, 1U);
     paired_ = lines_ > 8 && (sums || is_b == shape.swapped());
     contiguous_ = s.has("col") == lines_are_columns;
-    if (bits_ < 8 && !contiguous_) s.fail("4-bit matrices need A in .row layout and B in .col layout");
     space_ = s.has("global")                           ? Space::kGlobal
              : s.has("shared") || s.has("shared::cta") ? Space::kShared
                                                        : Space::kGeneric;
@@ -298,17 +289,13 @@ class Tile {
   Operand stride_, lane_;
 };
 
-// An FP16 factor always has 8 registers.
-unsigned factor_registers(Number type, unsigned words) { return type == Number::kF16 ? 8 : words; }
-
 }  // namespace
 
 void matrix_multiply(Selection& s) {
   const Shape shape = shape_of(s);
   const MatrixMode mode = mode_of(s, shape, s.type(1).number, s.type(2).number, accumulates_halves(s));
-  const Words a = read_fragment(s, 1, mode.a, mode.a_words()),
-              b = read_fragment(s, 2, mode.b, mode.b_words());
-  accumulate(s, shape, [&](const Words& c) {
+  const Words a = read_fragment(s, 1, mode.a), b = read_fragment(s, 2, mode.b);
+  accumulate(s, [&](const Words& c) {
     if (mode.a == Number::kF64) return stepped_product(s, mode, a, b, c);
     return is_float(mode.a) && bits_of(mode.a) == 8 ? fp8_product(s, mode, a, b, c)
                                                     : product(s, mode, a, b, c);
@@ -321,7 +308,7 @@ void quad_pair_multiply(Selection& s) {
   const Shape shape = shape_of(s);
   const bool halves = accumulates_halves(s), a_by_rows = s.which({"row", "col"}) == 0;
   const bool b_by_columns = std::ranges::count(s.ptx().modifiers, "col") > !a_by_rows;
-  const Words a = read_fragment(s, 1, Number::kF16, 2), b = read_fragment(s, 2, Number::kF16, 2);
+  const Words a = read_fragment(s, 1, Number::kF16), b = read_fragment(s, 2, Number::kF16);
   const Operand lane = lane_number(s), quad = s.masked(lane, 12), upper = s.masked(lane, 16);
   // A row or column is named by its place within a half of the matrix, and by 16 for the upper half.
   const auto element = [&](const Words& fragment, bool own_line, Operand place, Operand half,
@@ -333,7 +320,7 @@ void quad_pair_multiply(Selection& s) {
                 s.multiply_low(own_line ? immediate(depth) : place, immediate(0x22), immediate(0x10))});
     return s.word({kHwiden, ConvertMode{.from = Number::kF16}}, {picked});
   };
-  Words sums = read_fragment(s, 3, s.type().number, halves ? 4 : 8);
+  Words sums = read_fragment(s, 3, s.type().number);
   if (halves) sums = widened(s, sums);
   for (unsigned index = 0; index < sums.size(); ++index) {
     const Operand row = halves ? s.masked(lane, 3) : s.add(s.masked(lane, 1), immediate(index & 2));
@@ -346,22 +333,21 @@ void quad_pair_multiply(Selection& s) {
     sums[index] = halves ? sum : s.word(kFadd, {sums[index], sum});
   }
   if (halves) sums = narrowed(s, sums);
-  write_fragment(s, s.type().number, sums.size(), sums);
+  write_fragment(s, s.type().number, sums);
 }
 
 void tile_multiply(Selection& s) {
   const Shape shape = shape_of(s);
   Number a_type = s.type_count() == 2 ? Number::kF16 : s.type(1).number,
          b_type = s.type_count() == 2 ? Number::kF16 : s.type(2).number;
-  const unsigned line_bits = shape.k * bits_of(a_type);
-  Words a = read_fragment(s, 1, a_type, factor_registers(a_type, shape.m * line_bits / 1024));
-  Words b = read_fragment(s, 2, b_type, factor_registers(b_type, shape.n * line_bits / 1024));
+  Words a = read_fragment(s, 1, a_type);
+  Words b = read_fragment(s, 2, b_type);
   if (shape.swapped()) {
     std::swap(a, b);
     std::swap(a_type, b_type);
   }
   const MatrixMode mode = mode_of(s, shape, a_type, b_type, accumulates_halves(s));
-  accumulate(s, shape, [&](const Words& c) {
+  accumulate(s, [&](const Words& c) {
     // A square tile is two products side by side, and a long one two above each other.
     Words d;
     for (unsigned part = 0; d.size() < c.size(); ++part) {
@@ -379,8 +365,8 @@ void tile_multiply(Selection& s) {
 void tile_access(Selection& s) {
   Tile tile(s);
   const Number type = s.type().number;
-  if (s.has("store")) return tile.store(read_fragment(s, 1, type, tile.words()));
-  write_fragment(s, type, s.has("c") ? tile.words() : factor_registers(type, tile.words()), tile.load());
+  if (s.has("store")) return tile.store(read_fragment(s, 1, type));
+  write_fragment(s, type, tile.load());
 }
 
 }  // namespace heddle::select

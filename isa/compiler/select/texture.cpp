@@ -10,9 +10,6 @@ namespace {
 
 Instruction texture_instruction(Selection& s, TextureMode mode) {
   const ptx::Operand& place = s.ptx().operands[1];
-  if (place.kind != ptx::Operand::Kind::kAddress || place.name.empty() || place.value != 0) {
-    s.fail("expected a texture object in brackets");
-  }
   Instruction instruction = make_instruction(Opcode::kTexture, encode(mode));
   const ptx::Operand handle{.name = place.name, .position = place.position};
   for (const Operand word : s.builder().read(handle, ptx::kPairType)) instruction.sources.push_back(word);
@@ -32,20 +29,13 @@ void read_texture(Selection& s) {
   Instruction instruction = texture_instruction(s, mode);
 
   const std::vector<ptx::Operand>& items = s.ptx().operands[1].items;
-  if (items.size() != 1) s.fail("expected [texture, {coordinates}]; separate samplers are not supported");
-  const std::vector<ptx::Operand>& coordinates =
-      items[0].kind == ptx::Operand::Kind::kVector ? items[0].items : items;
-  const unsigned count = mode.layered() + mode.coordinates();
-  if (coordinates.size() < count) s.fail("expected " + std::to_string(count) + " coordinates");
-  for (unsigned index = 0; index < count; ++index) {
-    instruction.sources.push_back(
-        s.value(coordinates[index], index == 0 && mode.layered() ? kWord : s.type(1))[0]);
-  }
+  if (items.size() != 1) s.fail("separate samplers are not supported");
+  const Words coordinates = s.builder().read(items[0], s.type(1).operand);
+  for (unsigned index = 0; index < mode.layered() + mode.coordinates(); ++index)
+    instruction.sources.push_back(coordinates[index]);
 
   const ptx::Operand& result = s.ptx().operands[0];
-  if (result.kind != ptx::Operand::Kind::kVector || result.items.size() != 4) {
-    s.fail("expected a vector of four results; sparse textures are not supported");
-  }
+  if (s.has_second_result()) s.fail("sparse textures are not supported");
   for (const Operand word : s.builder().write(result, s.type().operand)) instruction.results.push_back(word);
   s.builder().emit(instruction);
 }
@@ -55,6 +45,13 @@ void query_texture(Selection& s) {
   for (unsigned index = 0; index < 4; ++index) instruction.results.push_back(s.builder().fresh_register());
   s.builder().emit(instruction);
   s.set(instruction.results[s.which({"width", "height", "depth", "array_size"})]);
+}
+
+// The top three bits of a handle mark the three kinds of reference. An object's handle has none of them.
+void test_handle(Selection& s) {
+  const std::uint32_t mark = kSignBit >> s.which({"surfref", "samplerref", "texref"});
+  s.set(kPredicate,
+        {s.compare(Compare::kNe, Number::kU32, s.masked(s.value(1, type_named("u64"))[1], mark), kZero)});
 }
 
 }  // namespace heddle::select

@@ -1,7 +1,5 @@
 // Arithmetic on the bytes and halves of words, which operands pick with suffixes such as .b0 and .h10.
 
-#include <string>
-
 #include "isa/compiler/select/forms.h"
 #include "isa/compiler/select/selection.h"
 
@@ -10,10 +8,12 @@ namespace {
 
 using enum Opcode;
 
-// The register of an operand such as -%r1.b0.
+// A suffix of one letter names an element of a vector register instead.
+bool has_selector(const ptx::Operand& operand) { return operand.component.size() > 1; }
+
+// The register of an operand such as %r1.b0.
 ptx::Operand bare(ptx::Operand operand) {
-  operand.component = {};
-  operand.negated = false;
+  if (has_selector(operand)) operand.component = {};
   return operand;
 }
 
@@ -25,35 +25,18 @@ struct Selector {
   unsigned digit(unsigned index) const { return digits >> 4 * index & 15; }
 };
 
-[[noreturn]] void refuse_selector(Selection& s, unsigned index) {
-  s.fail("the selector ." + std::string(s.ptx().operands[index].component) + " is not valid here");
-}
-
 Selector selector_of(Selection& s, unsigned index) {
   const std::string_view text = s.ptx().operands[index].component;
-  if (text.empty()) return {};
-  if (text.size() < 2 || text.size() > 5 || (text[0] != 'b' && text[0] != 'h') ||
-      text.find_first_not_of("01234567", 1) != text.npos)
-    refuse_selector(s, index);
+  if (!has_selector(s.ptx().operands[index])) return {};
   Selector selector{text[0], static_cast<unsigned>(text.size() - 1)};
   for (const char digit : text.substr(1)) selector.digits = selector.digits << 4 | (digit - '0');
   return selector;
 }
 
-// A selector of one byte or half, or none.
-Selector single_selector(Selection& s, unsigned index) {
-  const Selector selector = selector_of(s, index);
-  if (selector.count > 1 || selector.digits >= (selector.size == 'b' ? 4 : 2)) refuse_selector(s, index);
-  return selector;
-}
-
-Operand whole_word(Selection& s, unsigned index) {
-  if (s.ptx().operands[index].negated && !s.is("vmad")) s.fail("a source cannot be negated here");
-  return s.value(bare(s.ptx().operands[index]), kWord)[0];
-}
+Operand whole_word(Selection& s, unsigned index) { return s.value(bare(s.ptx().operands[index]), kWord)[0]; }
 
 Operand selected_part(Selection& s, unsigned index, bool is_signed) {
-  const Selector selector = single_selector(s, index);
+  const Selector selector = selector_of(s, index);
   const Operand word = whole_word(s, index);
   if (selector.size == 0) return word;
   const unsigned width = selector.size == 'b' ? 8 : 16;
@@ -82,11 +65,8 @@ VideoMode video_mode(const Selection& s) {
 
 void scalar_video(Selection& s) {
   VideoMode mode = video_mode(s);
-  const Selector place = single_selector(s, 0);
+  const Selector place = selector_of(s, 0);
   const bool joins = mode.join != VideoJoin::kMerge, merges = place.size != 0;
-  if (joins && merges) s.fail("a result cannot have both a selector and a second operation");
-  if ((s.operand_count() == 4) != (joins || merges))
-    s.fail("a fourth operand goes with a second operation, or a selector on the result");
   mode.scalar = true;
   mode.split = place.size == 'b' ? 2 : merges;
   mode.mask = 1 << place.digits;
@@ -101,23 +81,15 @@ void simd_video(Selection& s) {
   VideoMode mode = video_mode(s);
   const bool bytes = s.ptx().mnemonic.ends_with('4');
   const unsigned elements = bytes ? 4 : 2;
-  const auto checked = [&](unsigned index, unsigned limit) {
-    const Selector selector = selector_of(s, index);
-    bool valid = selector.size == 0 ||
-                 (selector.size == (bytes ? 'b' : 'h') && (index == 0 || selector.count == elements));
-    for (unsigned digit = 0; digit < selector.count; ++digit) valid = valid && selector.digit(digit) < limit;
-    if (!valid) refuse_selector(s, index);
-    return selector;
-  };
   mode.split = elements / 2;
-  const Selector mask = checked(0, elements);
+  const Selector mask = selector_of(s, 0);
   mode.mask = mask.size == 0 ? (1 << elements) - 1 : 0;
   for (unsigned digit = 0; digit < mask.count; ++digit) mode.mask |= 1 << mask.digit(digit);
 
   // Each source picks its elements from both.
   const WordPair words = {whole_word(s, 1), whole_word(s, 2)};
   const auto picked = [&](unsigned index) {
-    const Selector selector = checked(index, 2 * elements);
+    const Selector selector = selector_of(s, index);
     if (selector.size == 0) return words[index - 1];
     const unsigned picks =
         bytes ? selector.digits : (selector.digit(1) << 8 | selector.digit(0)) * 0x22 + 0x1010;
@@ -130,10 +102,7 @@ void simd_video(Selection& s) {
 void video_multiply_add(Selection& s) {
   const auto& operands = s.ptx().operands;
   const bool signed_a = s.type(1).is_signed(), signed_b = s.type(2).is_signed();
-  const bool negate_product = operands[1].negated != operands[2].negated, negate_c = operands[3].negated;
-  if (negate_product + negate_c + s.has("po") > 1)
-    s.fail("only one of .po, a negated product and a negated addend is allowed");
-  if (!operands[3].component.empty()) refuse_selector(s, 3);
+  const bool negate_product = operands[1].minus != operands[2].minus, negate_c = operands[3].minus;
   const bool is_signed = signed_a || signed_b || negate_product || negate_c;
   // Whatever their types, the H100 multiplies and adds the words as signed numbers.
   const Operand a = selected_part(s, 1, signed_a), b = selected_part(s, 2, signed_b);

@@ -23,6 +23,61 @@ TEST(Lowering, MovesPackAndUnpack) {
                     "", [](std::uint32_t t) { return (t << 16 | (t + 2)) + ((t + 2) << 16 | 7); });
 }
 
+TEST(Lowering, MovesPackAndUnpackVectorRegisters) {
+  expect_everywhere(
+      R"({ .reg .v2 .b32 pair; .reg .v4 .b16 four; mov.v2.b32 pair, {%t, 0x50003}; mov.b64 %d0, pair;
+      mov.b64 four, %d0; mov.b32 %r1, {four.x, four.w}; })",
+      "", [](std::uint32_t t) { return 0x50000 | t; });
+}
+
+TEST(Lowering, ANameMeansWhatWasDeclaredBeforeIt) {
+  expect_everywhere("mov.u32 %r1, %t; { add.u32 %r1, %r1, 5; .reg .b32 %r1; mov.u32 %r1, 0; }", "",
+                    [](std::uint32_t t) { return t + 5; });
+}
+
+TEST(Lowering, EachVariableOfARangeHasItsOwnMemory) {
+  expect_everywhere(
+      ".local .b32 cell<2>; st.local.b32 [cell0], %t; st.local.b32 [cell1], 9; ld.local.b32 %r1, [cell0];",
+      "", [](std::uint32_t t) { return t; });
+}
+
+TEST(Lowering, ACallCanDiscardAResultAndPassALiteral) {
+  expect_everywhere(R"(sum: .callprototype (.reg .b64 _, .reg .b32 _) _ (.reg .b64 _, .reg .b32 _);
+      mov.b64 %d0, f; call (_, %r1), %d0, (0x700000000, %t), sum;)",
+                    ".func (.reg .b64 x, .reg .b32 y) f(.reg .b64 a, .reg .b32 b) { mov.b64 x, a; mov.b64 "
+                    "{_, y}, a; add.u32 y, y, b; }",
+                    [](std::uint32_t t) { return t + 7; });
+}
+
+// Runs a module whose kernel has the usual parameters, and gives the first word that it wrote.
+std::uint32_t first_output_of(const std::string& module) {
+  UntimedBench bench(module, {});
+  bench.run();
+  return bench.output()[0];
+}
+
+TEST(Lowering, AFunctionReadsTheKernelsParametersThroughAPointer) {
+  const std::string module = R"(.version 8.3 .target sm_90 .address_size 64
+      .func (.reg .b64 value) f(.reg .b64 place) { ld.param::entry.u64 value, [place]; }
+      .entry k(.param .u64 in, .param .u64 out) { .reg .b64 d; mov.u64 d, out; call (d), f, (d); st.global.u32 [d], 77; })";
+  EXPECT_EQ(first_output_of(module), 77U);
+}
+
+TEST(Lowering, CodeForTheFirstChipsNeedsNoRoundingAndFlushesSubnormals) {
+  const auto result = [](const std::string& header, const std::string& statement) {
+    return first_output_of(
+        header +
+        ".entry k(.param .u64 in, .param .u64 out) { .reg .b64 d; .reg .f32 f; ld.param.u64 d, [out];" +
+        statement + "st.global.f32 [d], f; }");
+  };
+  const std::string tesla = ".version 1.4 .target sm_10, map_f64_to_f32 ",
+                    fermi = ".version 3.0 .target sm_20 ";
+  const std::string tiny = "mad.f32 f, 0f00000003, 2.0, 0.0;";
+  EXPECT_EQ(result(tesla, "mad.f32 f, 1.5, 2.0, 4.0;"), std::bit_cast<std::uint32_t>(7.0F));
+  EXPECT_EQ(result(tesla, tiny), 0U);
+  EXPECT_EQ(result(fermi, tiny), 6U);
+}
+
 TEST(Lowering, NarrowLoadsExtendIntoWideRegisters) {
   expect_everywhere(R"(st.shared.v4.u8 [%slot], {%t, 0xfe, 3, 0x80}; ld.shared.s8 %d0, [%slot+1];
       ld.shared.v2.s16 {%r2, %r3}, [%slot]; mov.b64 {_, %r1}, %d0; add.u32 %r1, %r1, %r2; add.u32 %r1, %r1, %r3;)",

@@ -63,24 +63,72 @@ TEST(Module, RefusesOnlyWhatTheLaunchedKernelUses) {
               ThrowsMessage<InputError>(AllOf(HasSubstr("m.ptx:5:1"), HasSubstr("wgmma.fence"))));
 }
 
+TEST(Module, ChecksEvenWhatNoKernelUses) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"frobnicate.u32 r, r;", "5:1: error: frobnicate.u32: unknown instruction"},
+      {"ld.global.fast.u32 r, [d];", "the modifier .fast is not allowed here"},
+      {"add.ftz.ftz.f32 f, f, f;", "the modifier .ftz stands too often"},
+      {"sqrt.f64 d, d;", "a modifier is missing: .rn or .rz or .rm or .rp"},
+      {"cvt.rn.s32.f32 r, f;", "the modifier .rn is not allowed here"},
+      {"mul.s32.lo r, r, r;", "must come earlier"},
+      {"setp.lt.and.s32 p, r, r;", "expected 4 operands, found 3"},
+      {"vote.ballot.b32 r, p;", "need .sync"},
+      {"mov.b128 {d, d}, 0;", "needs .version 8.3"},
+      {"mov.u32 s, 1;", "5:9: error: mov.u32: 's' is not declared"},
+      {"add.u32 r, d, r;", "5:12: error: add.u32: 'd' is a .b64, which cannot stand for a .u32"},
+      {"add.u32 r, r, f;", "'f' is a .f32, which cannot stand for a .u32"},
+      {"add.u32 r, r, 1.5;", "5:15: error: add.u32: this floating-point number cannot stand for a .u32"},
+      {"add.f32 f, f, 1;", "write it with a decimal point"},
+      {"add.s32 r, 10, -r;", "'r' cannot be negated"},
+      {"add.u32 r, r, %tid.x;", "only mov and cvt can read a special register"},
+      {"@r exit;", "'r' is not a predicate"},
+      {"bra nowhere;", "'nowhere' is not a label"},
+      {"ld.global.v2.u32 {r}, [d];", "expected a vector of 2 elements"},
+      {"mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {r, r}, {r}, {r}, {r, r};",
+       "a vector of 2 elements"},
+      {"st.param.u32 [in], 0;", "cannot write its own parameters"},
+      {"ld.global.u32 r, [in];", "another state space"},
+      {"bar.sync 16;", "from 0 to 15"},
+      {"call unused, (d);", "differs in type, size or alignment from the parameter 'in'"},
+      {".reg .b32 x<4>; .reg .b32 x3;", "5:27: error: 'x3' is already defined, on line 5"},
+      {"in: ret;", "'in' is already defined, on line 4"}};
+  for (const auto& [body, cause] : cases) {
+    const std::string text =
+        kHeader + ".func unused(.param .b32 in) { .reg .b32 r; .reg .b64 d; .reg .f32 f; .reg .pred p;\n" +
+        body + "}";
+    EXPECT_THAT([&] { Module(text, "m.ptx"); },
+                ThrowsMessage<InputError>(AllOf(HasSubstr("m.ptx:5:"), HasSubstr(cause))))
+        << body;
+  }
+}
+
+TEST(Module, LimitsStaticSharedAndConstantMemory) {
+  const std::string half = ".shared .b8 half[24576]; .func f() { st.shared.b8 [half], 1; }";
+  EXPECT_EQ(refusal_of(".shared .b8 own[24064]; call f;", half), "accepted");
+  EXPECT_THAT(refusal_of(".shared .b8 own[24065]; call f;", half),
+              HasSubstr("has 49153 bytes of static shared memory"));
+  EXPECT_EQ(refusal_of(".shared .b8 own[24065];", half), "accepted");
+  EXPECT_THAT(refusal_of("", ".const .b8 a[65536], b;"),
+              HasSubstr(".const variables take more than 65536 bytes"));
+}
+
+TEST(Module, LoadsCodeForNewerChipsThatNoFormFits) {
+  Module module(
+      ".version 8.8 .target sm_100 .entry good() { ret; } .entry bad() { .reg .b64 d; add.f32x2 d, d, d; }",
+      "m.ptx");
+  EXPECT_NO_THROW(module.compile("good", {}));
+  EXPECT_THAT([&] { module.compile("bad", {}); },
+              ThrowsMessage<InputError>(AllOf(HasSubstr("not supported"), HasSubstr(".f32x2"))));
+}
+
 TEST(Module, RefusalsNameTheLineAndTheCause) {
   const std::pair<const char*, const char*> cases[] = {
       {"barrier.cluster.arrive;", "clusters are not supported"},
       {"mov.u32 %r1, %cluster_ctarank;", "clusters are not supported"},
       {"suld.b.1d.b32.trap {%r1}, [%d0, {%r2}];", "surfaces are not supported"},
       {"cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%d0, {%r1}], [%slot];", "bulk tensor copies"},
-      {"frobnicate.u32 %r1, %r2;", "unknown instruction"},
-      {"ld.global.fast.u32 %r1, [%in];", "the modifier .fast"},
-      {"mov.u32 %r8, 1;", "'%r8' is not a declared register"},
-      {"mov.u64 %d0, %r1;", "has 32 bits, but 64 are needed"},
-      {"@%r1 exit;", "is not a predicate"},
-      {"bra nowhere;", "'nowhere' is not a label"},
-      {"ld.global.v2.u32 {%r1}, [%in];", "must have 2 element"},
+      {"txq.num_mipmap_levels.b32 %r1, [%d0];", "texture instructions of this form are not supported"},
       {"ld.param.u64 %d0, [out+8];", "outside the parameter"},
-      {"st.param.u32 [in], 0;", "cannot write its own parameters"},
-      {"ld.global.u32 %r1, [box];", "another state space"},
-      {"atom.global.and.f32 %r1, [%in], %r2;", "does not take this type"},
-      {"bar.sync 16;", "from 0 to 15"},
       {"call missing;", "does not define it"}};
   for (const auto& [body, cause] : cases) {
     EXPECT_THAT(refusal_of(body, ".extern .func missing();"), AllOf(HasSubstr("k.ptx:10:"), HasSubstr(cause)))

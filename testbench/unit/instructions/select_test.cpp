@@ -261,20 +261,6 @@ TEST_F(Select, ModifiersMayComeInAnyOrder) {
   EXPECT_THAT(executed("add.f32.sat.rz", 2), ElementsAre("FADD.RZ.SAT"));
 }
 
-TEST_F(Select, RefusesWhatItCannotHonourByName) {
-  EXPECT_EQ(refusal("add.fast.f32", 2), "the modifier .fast is not supported here");
-  EXPECT_EQ(refusal("add.ftz.ftz.f32", 2), "the modifier .ftz is not supported here");
-  EXPECT_EQ(refusal("sqrt.f64", 1), "a modifier is missing: .rn or .rz or .rm or .rp");
-  EXPECT_EQ(refusal("cvt.f16.f32", 1), "a modifier is missing: .rn or .rz or .rm or .rp");
-  EXPECT_EQ(refusal("add.s32", 3), "expected 3 operands, found 4");
-  EXPECT_THAT(refusal("cvt.rzi.ftz.s32.f64", 1), HasSubstr(".ftz"));
-  EXPECT_THAT(refusal("setp.lt.and.s32", 2), HasSubstr("fourth operand"));
-  EXPECT_THAT(refusal("mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", 3), HasSubstr(".sp"));
-  EXPECT_EQ(refusal("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", 3),
-            "expected a fragment of 4 registers, found 1");
-  EXPECT_EQ(refusal("ld.global.u32", 1), "not selected");
-}
-
 TEST_F(Select, RefusesUnitsThatTheGpuLacks) {
   builder.target.has_float64 = builder.target.has_tensor_cores = false;
   EXPECT_EQ(refusal("cvt.f64.f32", 1), "this GPU has no FP64 unit");

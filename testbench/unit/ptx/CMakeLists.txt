@@ -1,1 +1,1 @@
-heddle_test(ptx SOURCES parser_test.cpp LINK heddle_ptx heddle_test_files)
+heddle_test(ptx SOURCES parser_test.cpp verdicts_test.cpp LINK heddle_compiler heddle_test_files)

@@ -73,11 +73,29 @@ TEST(Parser, ReadsEachKindOfOperand) {
   EXPECT_EQ(body[3].operands[0].value, 16);
 }
 
-TEST(Parser, FoldsConstantExpressionsAsTheManualSays) {
-  const std::vector<std::pair<std::string, std::int64_t>> cases = {
-      {"1 + 2 * 3", 7},    {"(1 << 4) | 0b11", 19},       {"010 + 0x10U", 24}, {"-7 / 2", -3},
-      {"-8 >> 1", -4},     {"(.u64)-8 >> 62", 3},         {"-1 < 0", 1},       {"-1 < 0U", 0},
-      {"WARP_SZ - 1", 31}, {"!5 ? 1 : 2 > 1 ? 8 : 9", 8}, {"17 % 5", 2},       {"1.5 * 2 == 3.0", 1}};
+// The values are those that ptxas 13.0 puts in a cubin.
+TEST(Parser, FoldsConstantExpressionsAsPtxasDoes) {
+  const std::vector<std::pair<std::string, std::int64_t>> cases = {{"1 + 2 * 3", 7},
+                                                                   {"(1 << 4) | 0b11", 19},
+                                                                   {"010 + 0x10U", 24},
+                                                                   {"-7 / 2", -3},
+                                                                   {"-8 >> 1", -4},
+                                                                   {"(.u64)-8 >> 62", 3},
+                                                                   {"-1 < 0", 1},
+                                                                   {"-1 < 0U", 0},
+                                                                   {"WARP_SZ - 1", 31},
+                                                                   {"!5 ? 1 : 2 > 1 ? 8 : 9", 8},
+                                                                   {"17 % 5", 2},
+                                                                   {"1.5 * 2.0 == 3.0", 1},
+                                                                   {"(-1 | 1) >> 60", -1},
+                                                                   {"(-1 & -1) < 0", 1},
+                                                                   {"(-7 % 3) - 5 < 0", 0},
+                                                                   {"1 << 65", 2},
+                                                                   {"-8 >> 64", -8},
+                                                                   {"~0 < 0", 0},
+                                                                   {"(1 ? -1 : 0U) < 0", 1},
+                                                                   {"0x1ffffffffffffffff", -1},
+                                                                   {"(0f3f800000) * 1.0", 0x3f800000}};
   for (const auto& [expression, wanted] : cases) {
     EXPECT_EQ(static_cast<std::int64_t>(value_of(expression)), wanted) << expression;
   }
@@ -87,17 +105,19 @@ TEST(Parser, FoldsConstantExpressionsAsTheManualSays) {
 
 TEST(Parser, LaysOutInitialisers) {
   const Module module = module_of(
-      ".const .s16 rows[][3] = {{-1}, {2, 3}};\n.global .f32 reals[4] = {1, .25, 0fC0000000};\n"
+      ".const .s16 rows[][3] = {{-1}, {2, 3}};\n.global .f32 reals[4] = {1.0, .25, 0fC0000000};\n"
       ".global .u64 places[2] = {generic(rows)+4, f};\n.global .u8 bytes[] = {0xFF00(0x1234), "
       "0xFF0000(reals+8)};");
   EXPECT_EQ(module.variables[0].elements, 6);
-  EXPECT_THAT(elements_of<std::int16_t>(module.variables[0]), ElementsAre(-1, 0, 0, 2, 3));
+  EXPECT_THAT(elements_of<std::int16_t>(module.variables[0]), ElementsAre(-1, 2, 3));  // rows are not padded
   EXPECT_THAT(elements_of<float>(module.variables[1]), ElementsAre(1.0F, 0.25F, -2.0F));
   const std::vector<Relocation>& places = module.variables[2].relocations;
   EXPECT_TRUE(places[0].generic && places[0].symbol == "rows" && places[0].addend == 4);
   EXPECT_TRUE(places[1].offset == 8 && places[1].symbol == "f");
   EXPECT_THAT(elements_of<std::uint8_t>(module.variables[3]), ElementsAre(0x12, 0));
   EXPECT_EQ(module.variables[3].relocations[0].shift, 16);
+  EXPECT_THAT(elements_of<std::uint64_t>(module_of(".global .f64 x = 0f3f8ccccd;").variables[0]),
+              ElementsAre(0x3f8ccccd));
 }
 
 TEST(Parser, KeepsScopesApartAndLetsADefinitionReplaceADeclaration) {
@@ -129,7 +149,8 @@ TEST(Parser, GivesCodeFromAToolkitHeaderTheLineThatCalledIt) {
 
 TEST(Parser, AcceptsAnyEditorsText) {
   const Module module =
-      parse("\xef\xbb\xbf// größe\r\n.version 7.0\r\n/* ✓\r\n */ .entry k() {\r\nret; } // end", "m.ptx");
+      parse("\xef\xbb\xbf// größe\r\n.version 7.0\r\n.target sm_80 /* ✓\r\n */ .entry k() {\r\nret; } // end",
+            "m.ptx");
   EXPECT_EQ(module.version, 70);
   EXPECT_EQ(module.functions[0].body[0].position.line, 5);
 }
@@ -139,12 +160,13 @@ TEST(Parser, NamesThePlaceAndCauseOfAnError) {
       {".entry k() {\n  mov.b32 a, b\n  ret; }", "m.ptx:4:15: error: expected ';', but found 'ret'"},
       {".entry k() { mov.b32 a, ; }", "3:25: error: expected an operand"},
       {".entry k() {\n ret;", "3:12: error: this '{' has no '}'"},
-      {".entry k() { A: A: }", "'A' is already defined, on line 3"},
       {".entry k() {}\n.entry k() {}", "4:8: error: 'k' is already defined"},
       {".global .u33 x;", "expected a type, but found '.u33'"},
       {".global .u8 x[2] = {1, 2, 3};", "too many values for 'x'"},
-      {".global .u8 x[1 << 30][1 << 30];", "'x' is too large"},
-      {".global .u8 x[4][1 << 30] = {{}, {}, {1}};", "initialisers cover more than"},
+      {".global .u8 x[0x40000000][0x40000000];", "'x' is too large"},
+      {".global .u8 x<4000000000>;", "too many names"},
+      {".entry k() { ld.b32 a, [b-4]; }", "as in +-4"},
+      {".global .f32 x = 1 + 0.5;", "cannot mix an integer"},
       {".global .u32 x = 1 / 0;", "division by zero"},
       {".global .u32 x = 1.5;", "cannot initialise a .u32"},
       {".global .u64 x = 99999999999999999999;", "does not fit in 64 bits"},

@@ -56,7 +56,7 @@ std::string UntimedBench::printed() {
 }
 
 std::string kernel_with(const std::string& body, const std::string& declarations) {
-  return ".version 8.0\n.target sm_90\n.address_size 64 " + declarations + R"(
+  return ".version 8.8\n.target sm_90\n.address_size 64 " + declarations + R"(
 .entry k(.param .u64 in, .param .u64 out) {
   .reg .b32 %r<8>, %t, %b, %slot; .reg .b64 %d<8>, %in, %out, %mine; .reg .pred %p<4>;
   .shared .align 16 .b8 box[512];
