@@ -22,11 +22,15 @@ def launch(rounds: int, blocks: int = 1, address: ctypes.c_void_p | None = None)
     cuda.cuCtxSynchronize()
 
 
+def start() -> tuple[ctypes.c_void_p, ctypes.c_void_p]:
+    """A kernel and a buffer, in the primary context."""
+    cuda.cuCtxSetCurrent(made("cuDevicePrimaryCtxRetain", 0))
+    module = made("cuModuleLoad", bytes(Path(__file__).parent / "kernels/small.ptx"))
+    return made("cuModuleGetFunction", module, b"churn"), made("cuMemAlloc_v2", ctypes.c_size_t(128))
+
+
 cuda.cuInit(0)
-made("cuCtxCreate_v2", 0, 0)
-module = made("cuModuleLoad", bytes(Path(__file__).parent / "kernels/small.ptx"))
-churn = made("cuModuleGetFunction", module, b"churn")
-buffer = made("cuMemAlloc_v2", ctypes.c_size_t(128))
+churn, buffer = start()
 
 in_parent = False
 for step in sys.argv[1:]:
@@ -48,6 +52,9 @@ for step in sys.argv[1:]:
         launch(1)
     elif step == "fault":
         launch(2, address=ctypes.c_void_p(256))
+    elif step == "reset":
+        cuda.cuDevicePrimaryCtxReset_v2(0)
+        churn, buffer = start()
     elif step == "unsupported":
         cuda.cuGraphCreate()
     elif step == "abort":

@@ -100,6 +100,14 @@ class CrashTest(Outputs):
         self.assertLessEqual(set(whole[1:-2]), set(self.times()))
         self.assertLess(len(self.times()), 2 * len(whole))
 
+    def test_the_files_go_on_after_a_fault_and_a_reset(self):
+        self.execute(EVERY_OUTPUT, [1, "fault"])
+        before = self.times()
+        self.execute(EVERY_OUTPUT, [1, "fault", "reset", 3])
+        self.expect_files([1, 1, 3], partial=True)
+        after_reset = self.file("--vcd").read_text().split(f"#{before[-3]}\n")[1]
+        self.assertIn("sEXIT", after_reset)
+
     def test_killing_heddle_ends_the_program_and_leaves_the_files(self):
         words = [*EXEC, "--stats", "stats.json", "--max-cycles", 10**15, "--", *PROGRAM, 3, "say", "endless"]
         process = self.start(*words, stdout=subprocess.PIPE)
