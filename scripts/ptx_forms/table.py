@@ -150,7 +150,8 @@ class Table:
         elif not is_result and self.chance(0.15):
             return "1.5" if type_name in ("f32", "f64") else "1"
         else:
-            text = "_" if match["sinks"] and self.chance(0.2) else self.register(type_name, bool(match["wider"]))
+            discards = match["sinks"] and self.chance(0.2)
+            text = "_" if discards else self.register(type_name, bool(match["wider"]))
         if match["suffixes"] and not (match["maybe"] and self.chance(0.5)):
             text += "." + self.random.choice(self.random.choice(self.choices(match["suffixes"])).split(".."))
         if match["second"] and not (match["second"][0] == "{" and self.chance(0.5)):

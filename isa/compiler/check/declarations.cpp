@@ -29,13 +29,16 @@ std::string_view fault_of(const ptx::Variable& variable, Home home, bool is_last
   if (variable.elements == 0 && variable.linkage != ptx::Linkage::kExtern &&
       !(home == Home::kFunctionSignature && is_last))
     return "only an .extern array, or a function's last parameter, can lack a size";
-  if (home == Home::kModule && (space == kReg || space == kLocal || space == kParam))
+  if (home == Home::kModule &&
+      (space == kParam || ((space == kReg || space == kLocal) && tree.version >= 30)))
     return "this state space exists only within a function";
   if (home == Home::kKernelSignature && space != kParam)
     return "a kernel's parameters must be in the .param space";
   if (variable.is_pointer && home != Home::kKernelSignature) return "only a kernel's parameter can have .ptr";
   if (is_opaque && home != Home::kKernelSignature && (home != Home::kModule || space != kGlobal))
     return "a reference must be a module's .global variable or a kernel's parameter";
+  if (space == kParam && home != Home::kKernelSignature && tree.version < 20)
+    return "before PTX 2.0, only kernels have .param variables";
   if (space == kTex && tree.version > 14) return "the .tex space ended with PTX 1.4";
   if (space != kGlobal && (variable.managed || variable.linkage == ptx::Linkage::kCommon))
     return "only a .global variable can be .managed or .common";

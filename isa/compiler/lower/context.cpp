@@ -32,9 +32,23 @@ Context::Context(const LinkedModule& module, const ptx::Function& kernel, const 
   program.procedures[0].parameter_bytes = program.kernel.parameter_bytes;
   if (calls.uses_alloca())
     alloca_end = kAllocaStart + round_up(std::min(options.stack_bytes, ir::kMaxLocalBytes), 16);
-  transfer_area = alloca_end;
+  transfer_area = place_module_locals(alloca_end);
   const std::uint64_t words = calls.widest_signature() > ir::kResultRegisters ? calls.widest_signature() : 0;
   program.procedures[0].frame_bytes = transfer_area + 4 * std::min<std::uint64_t>(words, ir::kMaxLocalBytes);
+}
+
+// Returns where they end.
+std::uint32_t Context::place_module_locals(std::uint64_t start) {
+  for (const ptx::Variable& variable : module.tree().variables) {
+    if (variable.space != ptx::StateSpace::kLocal) continue;
+    start = round_up(start, variable.alignment);
+    if (start + variable.bytes() > ir::kMaxLocalBytes) {
+      throw module.tree().error(variable.position, "a thread's local variables take more than 512 KiB");
+    }
+    module_locals[&variable] = start;
+    start = round_up(start + variable.bytes(), 4);
+  }
+  return start;
 }
 
 void Context::declare_kernel(const ptx::Function& kernel) {

@@ -24,6 +24,7 @@ class Context {
   // Local memory starts with these fixed areas. The first word holds how far alloca has got.
   static constexpr std::uint32_t kAllocaPointer = 0, kAllocaStart = 16;
   std::uint32_t alloca_end = 0;
+  std::unordered_map<const ptx::Variable*, std::uint32_t> module_locals;  // only old PTX has any
   std::uint32_t transfer_area = 0;  // for the arguments and results that registers have no room for
 
   const LinkedModule& module;
@@ -32,6 +33,7 @@ class Context {
   ir::Program program;
 
  private:
+  std::uint32_t place_module_locals(std::uint64_t start);
   void declare_kernel(const ptx::Function& kernel);
   void place_dynamic_shared();
 

@@ -36,6 +36,9 @@ Operand Translator::ParameterWords::word(unsigned index) const { return after(fi
 Operand Translator::first_register(const ptx::Variable& variable, std::uint32_t index) {
   const auto [entry, added] = registers_.try_emplace({&variable, index});
   if (added) {
+    if (!is_kernel() && module_.find_variable(variable.name) == &variable) {
+      throw module_.tree().error(variable.position, "registers that functions share are not supported");
+    }
     if (words_of(variable) > ir::kMaxLocalBytes / 4) {
       throw module_.tree().error(variable.position, quote(variable.name) + " does not fit in registers");
     }
@@ -192,6 +195,8 @@ Address Translator::address_of(const ptx::Variable& variable) {
     if (cursor_.procedure.is_kernel) return {Space::kLocal, immediate_pair(found->second)};
     return {Space::kLocal, {add(cursor_.stack_pointer, immediate(found->second)), immediate(0)}};
   }
+  if (variable.space == ptx::StateSpace::kLocal)
+    return {Space::kLocal, immediate_pair(context_.module_locals.at(&variable))};
   if (variable.space == ptx::StateSpace::kShared) {
     if (variable.linkage != ptx::Linkage::kExtern && variable.elements != 0) {
       return {Space::kShared, immediate_pair(context_.shared_address(module_, variable))};

@@ -37,7 +37,8 @@ constexpr ModifierSet kSets[] = {
     {"LDOP", "ca|cg|cs|lu|cv"},
     {"STOP", "wb|cg|cs|wt"},
     {"EVICT", "L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate"},
-    {"POLICY", "L2::evict_normal|L2::evict_unchanged|L2::evict_first|L2::evict_last"},
+    {"EVICT2", "L2::evict_normal|L2::evict_first|L2::evict_last"},
+    {"POLICY", "EVICT2|L2::evict_unchanged"},
     {"FETCH", "L2::64B|L2::128B|L2::256B"},
     {"HINT", "L2::cache_hint"},
     {"TX", "mbarrier::complete_tx::bytes"},
@@ -361,6 +362,8 @@ constexpr PtxForm kMemoryForms[] = {
      "policy:u64 if HINT}"},
     {"ld{.weak}{.global}{.LDOP|EVICT}{.HINT}{.FETCH}{.VEC}.DATA d+*V, [a].unified{, policy:u64 if HINT}"},
     {"ld.global.nc{.ca|cg|cs|EVICT}{.HINT}{.FETCH}{.VEC}.DATA d+*V, [a]{, policy:u64 if HINT}"},
+    {"ld.global{.nc}{.EVICT}.EVICT2{.HINT}{.FETCH}.v8.b32|I32|f32 d+*V, [a]{, policy:u64 if HINT}"},
+    {"ld.global{.nc}{.EVICT}.EVICT2{.HINT}{.FETCH}.v4.b64|s64|u64|f64 d+*V, [a]{, policy:u64 if HINT}"},
     {"ld.volatile{.global|SHARED}{.FETCH}{.VEC}.DATA d+*V, [a]"},
     {"ld.relaxed|acquire.SCOPE{.global|SHARED}{.EVICT}{.HINT}{.FETCH}{.VEC}.DATA d+*V, [a]{, policy:u64 if "
      "HINT}"},
@@ -368,6 +371,8 @@ constexpr PtxForm kMemoryForms[] = {
     {"ldu{.global}{.v2|v4}.DATA d+*V, [a]"},
     {"st{.weak}{.global|SHARED|local|param|param::func}{.STOP|EVICT}{.HINT}{.VEC}.DATA [a], b+*V{, "
      "policy:u64 if HINT}"},
+    {"st{.global}{.EVICT}.EVICT2{.HINT}.v8.b32|I32|f32 [a], b+*V{, policy:u64 if HINT}"},
+    {"st{.global}{.EVICT}.EVICT2{.HINT}.v4.b64|s64|u64|f64 [a], b+*V{, policy:u64 if HINT}"},
     {"st.volatile{.global|SHARED}{.VEC}.DATA [a], b+*V"},
     {"st.relaxed|release.SCOPE{.global|SHARED}{.EVICT}{.HINT}{.VEC}.DATA [a], b+*V{, policy:u64 if HINT}"},
     {"st.mmio.relaxed.sys{.global}.DATA [a], b+*V"},

@@ -78,6 +78,14 @@ TEST(Lowering, CodeForTheFirstChipsNeedsNoRoundingAndFlushesSubnormals) {
   EXPECT_EQ(result(fermi, tiny), 6U);
 }
 
+TEST(Lowering, OldCodeSharesLocalVariablesOfTheModule) {
+  EXPECT_EQ(first_output_of(R"(.version 1.4 .target sm_13 .local .b32 shared_cell;
+      .func f(.reg .b32 value) { .local .b32 own; st.local.b32 [shared_cell], value; st.local.b32 [own], 1; }
+      .entry k(.param .u64 in, .param .u64 out) { .reg .b64 d; .reg .b32 r; .local .b32 own; call f, (42);
+        st.local.b32 [own], 2; ld.local.b32 r, [shared_cell]; ld.param.u64 d, [out]; st.global.b32 [d], r; })"),
+            42U);
+}
+
 TEST(Lowering, NarrowLoadsExtendIntoWideRegisters) {
   expect_everywhere(R"(st.shared.v4.u8 [%slot], {%t, 0xfe, 3, 0x80}; ld.shared.s8 %d0, [%slot+1];
       ld.shared.v2.s16 {%r2, %r3}, [%slot]; mov.b64 {_, %r1}, %d0; add.u32 %r1, %r1, %r2; add.u32 %r1, %r1, %r3;)",
