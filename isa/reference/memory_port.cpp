@@ -1,10 +1,10 @@
 #include "isa/reference/memory_port.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cstring>
 
 #include "isa/machine/atomics.h"
+#include "isa/machine/host_atomic.h"
 
 namespace heddle::reference {
 namespace {
@@ -61,21 +61,6 @@ Words updated(const Access& access, Words value, const Words& operand, const Wor
     std::memcpy(reinterpret_cast<std::byte*>(value.data()) + offset, &result, size);
   }
   return value;
-}
-
-template <class Value>
-bool swap_if_unchanged(std::byte* at, const Words& old, const Words& value) {
-  auto expected = read_as<Value>(reinterpret_cast<const std::byte*>(old.data()));
-  return std::atomic_ref(*reinterpret_cast<Value*>(at))
-      .compare_exchange_strong(expected, read_as<Value>(reinterpret_cast<const std::byte*>(value.data())));
-}
-
-// Ends an atomic. It fails if a thread of the host has changed the bytes since they were read.
-bool replace(std::byte* at, const Words& old, const Words& value, unsigned bytes, bool hosts_too) {
-  if (hosts_too && bytes == 4) return swap_if_unchanged<std::uint32_t>(at, old, value);
-  if (hosts_too && bytes == 8) return swap_if_unchanged<std::uint64_t>(at, old, value);
-  std::memcpy(at, value.data(), bytes);
-  return true;
 }
 
 // Where a lane's half of a fragment lies in its 8x8 matrix.
@@ -226,12 +211,15 @@ void MemoryPort::update(const Access& access, const Part& part, const Row* opera
   const unsigned words = access.data_words();
   const unsigned compared_words = access.atomic_op == AtomicOp::kCompareAndSwap ? words : 0;
   for (const unsigned lane : SetBits(part.lanes)) {
+    std::byte* const at = bytes_of(part, lane);
     Words old{}, value{};
+    std::memcpy(old.data(), at, access.bytes);
     do {
-      std::memcpy(old.data(), bytes_of(part, lane), access.bytes);
       value = updated(access, old, lane_words(operands, words, lane),
                       lane_words(operands + words, compared_words, lane));
-    } while (!replace(bytes_of(part, lane), old, value, access.bytes, part.hosts_too));
+    } while (part.hosts_too && !swap_with_host(at, std::as_writable_bytes(std::span(old)).first(access.bytes),
+                                               std::as_bytes(std::span(value)).first(access.bytes)));
+    if (!part.hosts_too) std::memcpy(at, value.data(), access.bytes);
     unchanged_ = unchanged_ && value == old;
     for (unsigned word = 0; word < words; ++word) results[word][lane] = old[word];
   }

@@ -27,9 +27,15 @@ class PageTable {
 
   // For remote pages: books the link for an access of `bytes` bytes and returns when its answer is back.
   virtual sc_core::sc_time book_remote(std::uint64_t address, unsigned bytes, bool write) = 0;
-  // These move its bytes, at once. An atomic is a read and then a write.
+  // These move its bytes, at once.
   virtual void read_remote(std::uint64_t address, std::span<std::byte> bytes) = 0;
   virtual void write_remote(std::uint64_t address, std::span<const std::byte> bytes) = 0;
+  // Ends an atomic on one element. If the host has changed it since it was `seen`, this only reads it again.
+  virtual bool swap_remote(std::uint64_t address, std::span<std::byte> /*seen*/,
+                           std::span<const std::byte> value) {
+    write_remote(address, value);
+    return true;
+  }
 };
 
 }  // namespace heddle

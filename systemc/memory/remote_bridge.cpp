@@ -48,12 +48,27 @@ void RemoteBridge::move_bytes(Transaction& transaction) {
         std::as_writable_bytes(std::span(transaction.get_data_ptr(), transaction.get_data_length())));
   }
   if (!transaction.changes_memory()) return;
-  LineData line{};
-  copy_sectors(line, transaction.data, transaction.sectors);
-  if (transaction.op != BusOp::kWrite) transaction.apply_atomic_to(line);
+  if (transaction.op != BusOp::kWrite) return apply_atomic(transaction);
   for_each_run(transaction.bytes, [&](unsigned offset, unsigned count) {
     page_table_->write_remote(transaction.line_address + offset,
-                              std::as_bytes(std::span(&line[offset], count)));
+                              std::as_bytes(std::span(&transaction.data[offset], count)));
+  });
+}
+
+void RemoteBridge::apply_atomic(Transaction& transaction) {
+  LineData seen{};
+  copy_sectors(seen, transaction.data, transaction.sectors);
+  LineData line = seen;
+  transaction.apply_atomic_to(line);
+  const unsigned size = transaction.operands().bytes;
+  for_each_run(transaction.bytes, [&](unsigned begin, unsigned count) {
+    for (unsigned offset = begin; offset < begin + count; offset += size) {
+      while (!page_table_->swap_remote(transaction.line_address + offset,
+                                       std::as_writable_bytes(std::span(&seen[offset], size)),
+                                       std::as_bytes(std::span(&line[offset], size)))) {
+        transaction.apply_atomic_to(line = seen);
+      }
+    }
   });
 }
 

@@ -21,6 +21,7 @@ class RemoteBridge : public TlmBlock {
   void tick() override;
   Admission on_request(unsigned index, Transaction& transaction, const sc_core::sc_time& delay);
   void move_bytes(Transaction& transaction);
+  void apply_atomic(Transaction& transaction);
   bool has_room() const;
 
   PageTable* page_table_;

@@ -20,6 +20,26 @@ constexpr auto kShortestDrive = 2ms, kLongestSharedDrive = 50ms;
 
 }  // namespace
 
+// Lists a thread as one that waits, for as long as it lives.
+class HostThreads::Waiter {
+ public:
+  Waiter(HostThreads& threads, const std::function<bool()>& finished)
+      : threads_(threads), entry_(threads.waiters_.insert(threads.waiters_.end(), &finished)) {
+    if (this_thread().is_watcher) threads_.watcher_waits_ = true;
+  }
+  ~Waiter() {
+    if (this_thread().is_watcher) threads_.watcher_waits_ = false;
+    threads_.waiters_.erase(entry_);
+    if (!threads_.waiters_.empty()) threads_.locks_->changed.notify_all();
+  }
+  Waiter(const Waiter&) = delete;
+  Waiter& operator=(const Waiter&) = delete;
+
+ private:
+  HostThreads& threads_;
+  std::list<const std::function<bool()>*>::iterator entry_;
+};
+
 void HostThreads::Patience::shrink() { length = std::max(length / 4, kShortestPatience); }
 
 void HostThreads::begin_turn() {
@@ -93,12 +113,7 @@ void HostThreads::give_way(Clock::duration longest) {
 void HostThreads::wait(const std::function<bool()>& finished) {
   if (finished()) return;
   if (!this_thread().is_watcher) ++attention_;
-  const auto entry = waiters_.insert(waiters_.end(), &finished);
-  const auto leave = [&](const void*) {
-    waiters_.erase(entry);
-    if (!waiters_.empty()) locks_->changed.notify_all();
-  };
-  const std::unique_ptr<const void, decltype(leave)> guard(this, leave);
+  const Waiter waiter(*this, finished);
   while (!finished()) {
     require(!closed_, Status::kUnloading);
     if (another_can_go_on() || is_held_for_callback()) {
@@ -118,9 +133,9 @@ void HostThreads::poll() {
   ++attention_;
   if (is_held_for_callback()) return;
   const Agenda& agenda = system_->agenda();
-  system_->run([this] { return system_->streams().pending() == 0 || held_since_; },
-               agenda.now() + agenda.cycles_in(kPollNanoseconds));
-  if (!waiters_.empty()) locks_->changed.notify_all();
+  const std::function<bool()> finished = [this] { return system_->streams().pending() == 0 || held_since_; };
+  const Waiter waiter(*this, finished);
+  system_->run(finished, agenda.now() + agenda.cycles_in(kPollNanoseconds));
 }
 
 void HostThreads::call_back(std::function<std::function<void()>()> prepare, StreamId stream) {
@@ -182,9 +197,6 @@ void HostThreads::run_neglected_work() {
   if (!everything && (queued_callbacks_ == 0 || neglect < kPatienceForCallbacks)) return;
   // A program that watches memory for results will do so again.
   if (everything && system_->memory().shared_with_host()) with_program_.shrink();
-  watcher_waits_ = true;
-  const auto leave = [this](const void*) { watcher_waits_ = false; };
-  const std::unique_ptr<const void, decltype(leave)> guard(this, leave);
   wait([&] {
     return activity() != last_activity_ || interruption() != 0 || system_->streams().pending() == 0 ||
            (!everything && queued_callbacks_ == 0);

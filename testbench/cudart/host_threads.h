@@ -57,6 +57,7 @@ class HostThreads {
   void run_neglected_work();
 
  private:
+  class Waiter;
   struct Callback {
     std::function<void()> function;
     Streams::Done done;

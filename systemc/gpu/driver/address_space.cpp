@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "isa/common/error.h"
+#include "isa/machine/host_atomic.h"
 #include "isa/machine/texture.h"
 #include "isa/reference/sanitizer.h"
 #include "systemc/gpu/driver/hardware.h"
@@ -136,6 +137,13 @@ void AddressSpace::write(std::uint64_t address, std::span<const std::byte> bytes
   if (cached) write_back();
   cells_.write(address, bytes);
   if (cached) reload(address, bytes.size());
+}
+
+bool AddressSpace::swap(std::uint64_t address, std::span<std::byte> seen, std::span<const std::byte> value) {
+  const GlobalMemory::Allocation& allocation = *cells_.find(address);
+  const bool swapped = swap_with_host(allocation.data + (address - allocation.address), seen, value);
+  reload(address, value.size());
+  return swapped;
 }
 
 void AddressSpace::zero(std::uint64_t address, std::uint64_t bytes) {

@@ -81,6 +81,8 @@ class AddressSpace {
   // Coherent with the L2 caches, and in no time.
   void read(std::uint64_t address, std::span<std::byte> bytes);
   void write(std::uint64_t address, std::span<const std::byte> bytes);
+  // On managed memory, atomically with the host's threads: see PageTable::swap_remote.
+  bool swap(std::uint64_t address, std::span<std::byte> seen, std::span<const std::byte> value);
   void zero(std::uint64_t address, std::uint64_t bytes);
 
   // Around direct use of the cells: before it, and after it has changed these bytes.

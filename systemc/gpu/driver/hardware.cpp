@@ -62,6 +62,11 @@ class DriverPageTable : public PageTable {
   void write_remote(std::uint64_t address, std::span<const std::byte> bytes) override {
     memory_.write(address, bytes);
   }
+  bool swap_remote(std::uint64_t address, std::span<std::byte> seen,
+                   std::span<const std::byte> value) override {
+    if (pager_.is_beside_host() && pager_.is_managed(address)) return memory_.swap(address, seen, value);
+    return PageTable::swap_remote(address, seen, value);
+  }
 
  private:
   Cycle now() const { return sc_core::sc_time_stamp().value() / period_; }

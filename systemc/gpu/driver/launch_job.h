@@ -30,6 +30,7 @@ struct LaunchJob {
   std::unique_ptr<ReferenceRun> untimed;
 
   std::unique_ptr<LaunchCheck> check;
+  bool has_system_atomics = false;  // and there is managed memory
   std::optional<ContextRoutines> routines;
   std::uint64_t cycles_run = 0, went_on_at = 0;  // without the time for which it was preempted
   std::optional<Counters> totals_before;         // while the hardware has it

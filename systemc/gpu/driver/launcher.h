@@ -49,6 +49,7 @@ class Launcher {
     Pager& pager;
     Sanitizer* sanitizer;
     std::function<bool()> host_and_streams_wait;  // so that only running launches can change memory
+    std::function<bool()> host_runs;              // beside the simulation, on another thread
   };
 
   explicit Launcher(const Context& context);
@@ -119,6 +120,7 @@ class Launcher {
   void submit(Job& job, GridCommand::Kind kind);
   unsigned timed_on(unsigned device) const;
   void advance_hardware(std::uint64_t cycle);
+  void make_way_for_host_atomics();
   void check_timed();
   void finish_timed(Job& job);
   void collect(Job& job, const GridStatus& status);

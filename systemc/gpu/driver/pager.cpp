@@ -94,6 +94,7 @@ Pager::Placement Pager::translate(Location device, std::uint64_t address, bool w
 Pager::Placement Pager::translate_managed(Page& page, std::uint64_t address, Location device, bool write,
                                           std::uint64_t now) {
   if (page.ready_at > now) return {.retry_at = page.ready_at};
+  if (beside_host_) return {.page_bytes = page_bytes_, .remote = true};
   const bool here = write ? page.holders == only(device) : (page.holders & only(device)) != 0;
   const Advice& advice = page.advice;
   const bool stays = !config_.unified_memory.demand_paging ||
@@ -114,7 +115,7 @@ Pager::Placement Pager::translate_managed(Page& page, std::uint64_t address, Loc
 
 std::uint64_t Pager::book_remote(Location device, std::uint64_t address, unsigned bytes, bool write,
                                  std::uint64_t now) {
-  const Location there = location_of(address);
+  const Location there = beside_host_ && is_managed(address) ? kHost : location_of(address);
   (write ? remote_write_bytes_ : remote_read_bytes_) += bytes;
   const Links::Booking data =
       write ? links_.book(device, there, bytes, now) : links_.book(there, device, bytes, now);
@@ -223,6 +224,11 @@ void Pager::take_host_writes() {
 
 void Pager::show_to_host() {
   if (!ranges_.empty()) memory_.write_back();
+}
+
+void Pager::set_beside_host(bool on) {
+  if (std::exchange(beside_host_, on) == on) return;
+  for (const auto& [start, range] : ranges_) memory_.unmap(start, range.buffer->bytes);
 }
 
 void Pager::report(Counters& counters) const {

@@ -62,6 +62,11 @@ class Pager {
   // Around a timed launch, since the host uses the cells of unified memory directly.
   void take_host_writes();
   void show_to_host();
+  // While this is on, GPUs reach managed memory over the link and cache none of it, so that their atomics and
+  // those of the host's threads can meet.
+  void set_beside_host(bool on);
+  bool is_beside_host() const { return beside_host_; }
+  bool is_managed(std::uint64_t address) { return page_at(address) != nullptr; }
 
   void report(Counters& counters) const;
 
@@ -103,6 +108,7 @@ class Pager {
   std::function<void(const Transfer&)> moved_;
   std::map<std::uint64_t, Range> ranges_;
   std::vector<Residents> residents_;
+  bool beside_host_ = false;
   std::uint64_t serial_ = 0, driver_free_at_ = 0, busy_until_ = 0;
   std::uint64_t faults_ = 0, host_faults_ = 0, to_device_ = 0, to_host_ = 0, prefetched_ = 0, evicted_ = 0;
   std::uint64_t remote_read_bytes_ = 0, remote_write_bytes_ = 0;

@@ -43,7 +43,8 @@ System::System(GpuConfig config, DeviceOptions options, Attachments attachments)
       copies_(config_.chip, agenda_, memory_, pager_, links_,
               [this](const Transfer& copy) { tell_observers(copy); }),
       launcher_({config_, options_, attachments_, agenda_, streams_, memory_, pager_, sanitizer_.get(),
-                 [this] { return is_isolated(); }}) {}
+                 [this] { return is_isolated(); },
+                 [this] { return host_ != nullptr && !host_->only_waits(); }}) {}
 
 void System::tell_observers(const Transfer& transfer) const {
   for (DeviceObserver* observer : attachments_.observers) observer->transferred(transfer);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "isa/common/error.h"
+#include "isa/machine/places.h"
 #include "systemc/gpu/driver/launch_job.h"
 #include "systemc/gpu/driver/launcher.h"
 #include "systemc/gpu/driver/loop_watch.h"
@@ -17,6 +18,19 @@ constexpr std::uint64_t kCyclesPerEffort = 4;
 
 std::uint64_t effort_so_far(const Hardware& hardware, unsigned device, Cycle now) {
   return hardware.activity(device).warp_instructions + now / kCyclesPerEffort;
+}
+
+bool has_system_atomics(const Kernel& kernel) {
+  for (std::uint32_t pc = 0; pc < kernel.code.size(); ++pc) {
+    const Instruction& instruction = kernel.code[pc];
+    const AccessKind kind = instruction.access.kind;
+    if (instruction.action == Action::kMemory &&
+        (kind == AccessKind::kAtomic || kind == AccessKind::kReduce) &&
+        ptx_opcode(kernel, pc).find(".sys") != std::string::npos) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -61,6 +75,8 @@ void Launcher::start_timed(Job& job) {
     rehearse(job.launch, context_.memory.cells(), reference_options(job));
   }
 
+  job.has_system_atomics = !job.check && context_.memory.count(MemoryKind::kManaged) != 0 &&
+                           has_system_atomics(*job.launch.kernel);
   submit(job, GridCommand::Kind::kStart);
 }
 
@@ -127,7 +143,14 @@ void Launcher::advance_hardware(std::uint64_t cycle) {
   }
 }
 
+void Launcher::make_way_for_host_atomics() {
+  Pager& pager = context_.pager;
+  pager.set_beside_host(std::ranges::any_of(running_, &Job::has_system_atomics) &&
+                        (pager.is_beside_host() || context_.host_runs()));
+}
+
 void Launcher::run_until(std::uint64_t cycle) {
+  make_way_for_host_atomics();
   for (const auto& job : running_) {
     if (job->stats.timed) cycle = std::min(cycle, job->watchdog.next_check());
   }
