@@ -7,7 +7,7 @@ target_link_libraries(heddle_api PRIVATE heddle_gpu PUBLIC PkgConfig::SystemC)
 target_include_directories(heddle_api INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/systemc/include>)
 target_compile_features(heddle_api INTERFACE cxx_std_20)
 set_target_properties(heddle_api PROPERTIES OUTPUT_NAME heddle EXPORT_NAME heddle VERSION ${PROJECT_VERSION}
-                      SOVERSION ${PROJECT_VERSION_MAJOR})
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 install(TARGETS heddle RUNTIME DESTINATION bin)
 install(TARGETS heddle_api EXPORT heddle-targets LIBRARY DESTINATION lib INCLUDES DESTINATION include)
@@ -32,7 +32,7 @@ endforeach()
 install(DIRECTORY rtl waves DESTINATION share/heddle USE_SOURCE_PERMISSIONS REGEX "\\.(vcd|fst)$" EXCLUDE)
 install(DIRECTORY testbench/examples/ testbench/kernels DESTINATION share/heddle/examples)
 install(FILES docs/heddle.1 DESTINATION share/man/man1)
-install(FILES README.md LICENSE DESTINATION share/doc/heddle)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/heddle)
 install(DIRECTORY docs DESTINATION share/doc/heddle PATTERN heddle.1 EXCLUDE)
 
 if(PROJECT_IS_TOP_LEVEL)
