@@ -38,8 +38,9 @@ class InstructionChecker {
   Verdict check_opcode(const ptx::Instruction& instruction,
                        const std::vector<const Pattern*>& patterns) const {
     if (patterns.empty()) {
-      if (tree_.version > kNewestVersion || tree_.architecture > kNewestArchitecture ||
-          !missing_feature(instruction).empty())
+      const bool may_be_for_newer_chips =
+          tree_.architecture > kNewestArchitecture && is_known_mnemonic(instruction.mnemonic);
+      if (tree_.version > kNewestVersion || may_be_for_newer_chips || !missing_feature(instruction).empty())
         return {};
       return Objection{instruction.position, explain_misfit(instruction)};
     }

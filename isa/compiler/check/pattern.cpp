@@ -220,6 +220,8 @@ std::vector<const Signature*> Pattern::signatures(const ptx::Instruction& instru
   return present;
 }
 
+bool is_known_mnemonic(std::string_view mnemonic) { return !patterns_of(mnemonic).empty(); }
+
 std::vector<const Pattern*> fitting_patterns(const ptx::Instruction& instruction) {
   std::vector<const Pattern*> fitting;
   for (const Pattern& pattern : patterns_of(instruction.mnemonic)) {

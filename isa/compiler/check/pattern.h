@@ -60,6 +60,7 @@ class Pattern {
   bool is_call_ = false;
 };
 
+bool is_known_mnemonic(std::string_view mnemonic);
 // The forms whose modifiers and number of operands an instruction has.
 std::vector<const Pattern*> fitting_patterns(const ptx::Instruction& instruction);
 // For an instruction that fits none.

@@ -31,6 +31,7 @@ CallOperands::CallOperands(const ptx::Instruction& call) {
   results = take(ptx::Operand::Kind::kList);
   target = take(ptx::Operand::Kind::kName);
   arguments = take(ptx::Operand::Kind::kList);
+  candidates = take(ptx::Operand::Kind::kName);
 }
 
 std::uint64_t words_of(const ptx::Variable& variable) {
@@ -63,7 +64,8 @@ void CallGraph::scan(Info& info) {
     if (instruction.mnemonic != "call") continue;
     const CallOperands call(instruction);
     if (call.target == nullptr) continue;
-    if (const Callee callee = find_callee(module, call.target->name); callee.function != nullptr) {
+    if (const Callee callee = find_callee(module, call.target->name);
+        callee.function != nullptr && call.candidates == nullptr) {
       info.callees.push_back(reach(callee));
       info.callees.back()->callers.push_back(&info);
     } else if (!std::exchange(calls_pointers_, true)) {

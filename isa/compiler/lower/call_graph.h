@@ -20,6 +20,7 @@ Callee find_callee(const LinkedModule& module, std::string_view name);
 struct CallOperands {
   explicit CallOperands(const ptx::Instruction& call);
   const ptx::Operand *results = nullptr, *target = nullptr, *arguments = nullptr;
+  const ptx::Operand* candidates = nullptr;  // the prototype, list or table of a call through a pointer
 };
 
 // The 32-bit words that a register or parameter takes, and that several take.

@@ -194,7 +194,7 @@ Operand Translator::find_pointer_target(const ptx::Operand& pointer, std::size_t
 void Translator::lower_call() {
   const CallOperands call(*instruction_);
   const std::string name = "'" + std::string(call.target->name) + "'";
-  const Callee callee = find_callee(module_, call.target->name);
+  const Callee callee = call.candidates == nullptr ? find_callee(module_, call.target->name) : Callee{};
   if (callee.function != nullptr && !callee.function->defined) {
     fail(name + " is declared, but this module does not define it" +
          (call.target->name.find("cuda") != std::string_view::npos ? "; the device runtime is not supported"
@@ -202,7 +202,7 @@ void Translator::lower_call() {
   }
   const check::Formals formals =
       check::formals_of({function_, names_, *instruction_},
-                        callee.function != nullptr ? *call.target : instruction_->operands.back())
+                        *(call.candidates != nullptr ? call.candidates : call.target))
           .at(0);
   const std::vector<Operand> arguments = read_arguments(call.arguments, *formals.parameters);
 

@@ -43,7 +43,7 @@ TEST(Lowering, EachVariableOfARangeHasItsOwnMemory) {
 
 TEST(Lowering, ACallCanDiscardAResultAndPassALiteral) {
   expect_everywhere(R"(sum: .callprototype (.reg .b64 _, .reg .b32 _) _ (.reg .b64 _, .reg .b32 _);
-      mov.b64 %d0, f; call (_, %r1), %d0, (0x700000000, %t), sum;)",
+      mov.b64 %d0, f; .reg .b64 f; mov.b64 f, %d0; call (_, %r1), f, (0x700000000, %t), sum;)",
                     ".func (.reg .b64 x, .reg .b32 y) f(.reg .b64 a, .reg .b32 b) { mov.b64 x, a; mov.b64 "
                     "{_, y}, a; add.u32 y, y, b; }",
                     [](std::uint32_t t) { return t + 7; });
