@@ -42,13 +42,16 @@ class Exchanges {
     }
 
     Block& head = procedure_.blocks[id];
-    const Operand active = procedure_.fresh();
+    const Operand present = procedure_.fresh();
     head.code.resize(first - code.begin());
     head.condition = procedure_.fresh(RegisterClass::kPredicate);
+    // A lane that is here with another mask is at another exchange.
     head.code.push_back(
-        procedure_.make(Opcode::kVote, 0, {active}, {immediate(1), immediate(kAllLanes)}, origin));
+        members.is_row()
+            ? procedure_.make(Opcode::kMatchAny, 0, {present}, {members, kZero, immediate(kAllLanes)}, origin)
+            : procedure_.make(Opcode::kVote, 0, {present}, {immediate(1), immediate(kAllLanes)}, origin));
     head.code.push_back(procedure_.make(Opcode::kLop3, kTruthA & ~kTruthB, {Operand{}, head.condition},
-                                        {members, active, kZero}, origin));
+                                        {members, present, kZero}, origin));
     head.origin = origin;
     head.indirect = false;
     head.divergent = false;  // a meeting could wait for lanes that are themselves waiting to exchange

@@ -309,7 +309,7 @@ TEST(Marks, LanesThatLeaveALoopForTheirEndInDifferentTurnsVoteTogether) {
 // The low half's second vote pairs with the high half's first.
 TEST(Marks, LanesPairByTheirMasksWithoutAnyBranch) {
   Compiled(R"(setp.lt.u32 %p0, %t, 16; selp.u32 %r2, 0xffff, -1, %p0; selp.u32 %r3, -1, 0xffff0000, %p0;
-      setp.lt.u32 %p1, %t, 99; vote.sync.ballot.b32 %r2, %p1, %r2; vote.sync.ballot.b32 %r3, %p1, %r3;
+      vote.sync.ballot.b32 %r2, !%p0, %r2; vote.sync.ballot.b32 %r3, %p0, %r3;
       selp.u32 %r1, %r3, %r2, %p0;)" +
            kStoreResult)
       .expect([](std::uint32_t) { return kAllLanes; });
