@@ -90,7 +90,8 @@ Verdict OperandChecker::check_address(const ptx::Operand& operand, const Signatu
   const ptx::Variable* variable = meaning.variable;
   if (variable == nullptr || variable->space == StateSpace::kReg) {
     const bool is_atomic = instruction_.mnemonic == "atom" || instruction_.mnemonic == "red";
-    if ((space ? space == StateSpace::kGlobal : is_atomic) && variable != nullptr &&
+    const bool may_be_short = instruction_.mnemonic == "cp" || instruction_.mnemonic == "wmma";
+    if ((space ? space == StateSpace::kGlobal && !may_be_short : is_atomic) && variable != nullptr &&
         variable->type_bytes == 4) {
       return object(operand, ptx::quoted(operand.name) + " has 32 bits, but this address needs 64");
     }

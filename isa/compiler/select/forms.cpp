@@ -382,8 +382,8 @@ constexpr PtxForm kMemoryForms[] = {
     {"prefetchu.L1 [a]"},
     {"applypriority{.global}.L2::evict_normal [a], #size=128"},
     {"discard{.global}.L2 [a], #size=128"},
-    {"createpolicy.fractional.POLICY{.L2::evict_first|L2::evict_unchanged}.b64 d{, fraction:f32=share}"},
-    {"createpolicy.range{.global}.POLICY{.L2::evict_first|L2::evict_unchanged}.b64 d, [a], primary:u32, "
+    {"createpolicy.fractional.POLICY{.L2::evict_first|L2::evict_unchanged}.b64 d:u64{, fraction:f32=share}"},
+    {"createpolicy.range{.global}.POLICY{.L2::evict_first|L2::evict_unchanged}.b64 d:u64, [a], primary:u32, "
      "total:u32"},
     {"createpolicy.cvt.L2.b64 d, a"},
 };
