@@ -125,6 +125,13 @@ Explanation explanation_of(const Fault& fault, const GlobalMemory& memory) {
   switch (fault.kind) {
     case FaultKind::kOutOfBounds:
       return out_of_bounds(fault, memory);
+    case FaultKind::kStrayAccess: {
+      Explanation explanation = out_of_bounds(fault, memory);
+      const AccessKind kind = kernel.code[fault.pc].access.kind;
+      if (!fault.warp.launch->stray_read && (kind == AccessKind::kLoad || kind == AccessKind::kCopyAsync))
+        explanation.note += "\n  note: a GPU lets such a read pass; so does --allow-stray-reads";
+      return explanation;
+    }
     case FaultKind::kReadOnly:
       return {access_text(fault) + ", in read-only memory",
               fmt::format("this is {}, which was registered as read-only",

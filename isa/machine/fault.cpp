@@ -23,16 +23,24 @@ Fault bad_access(Fault fault, unsigned lane, const Stretch& stretch, std::uint64
   return fault;
 }
 
-// Reports a read that ends in the padding after a buffer, if the launch allows those.
-bool forgive_stray_read(const Fault& fault, unsigned bytes, const GlobalMemory& memory) {
-  const Launch& launch = *fault.warp.launch;
-  if (!launch.stray_read || fault.kind != FaultKind::kOutOfBounds) return false;
-  if (fault.space == Space::kShared || fault.space == Space::kLocal) return false;
+// A read may stray through the gap after a buffer, and a write as far as the buffer's rounded size.
+void note_stray(Fault& fault, unsigned bytes, bool reads, const GlobalMemory& memory) {
+  if (fault.kind != FaultKind::kOutOfBounds || fault.space == Space::kShared || fault.space == Space::kLocal)
+    return;
   const GlobalMemory::Allocation* buffer = memory.last_object_from(fault.address);
-  if (buffer == nullptr || buffer->internal || (buffer->devices & bit(launch.device)) == 0 ||
-      fault.address - buffer->address > buffer->bytes + GlobalMemory::kPaddingBytes - bytes) {
-    return false;
-  }
+  if (buffer == nullptr || buffer->internal || (buffer->devices & bit(fault.warp.launch->device)) == 0)
+    return;
+  const std::uint64_t offset = fault.address - buffer->address;
+  const std::uint64_t reach =
+      reads ? buffer->bytes + GlobalMemory::kPaddingBytes : round_up(buffer->bytes, GlobalMemory::kAlignment);
+  if (offset < reach && bytes <= reach - offset) fault.kind = FaultKind::kStrayAccess;
+}
+
+// Reports a stray read, if the launch allows those.
+bool forgive(Fault& fault, unsigned bytes, bool reads, const GlobalMemory& memory) {
+  note_stray(fault, bytes, reads, memory);
+  const Launch& launch = *fault.warp.launch;
+  if (fault.kind != FaultKind::kStrayAccess || !reads || !launch.stray_read) return false;
   launch.stray_read(fault);
   return true;
 }
@@ -52,8 +60,8 @@ std::optional<Fault> check_copy(const Access& access, const Fault& place, const 
     const std::uint64_t from = addresses[lane];
     const Stretch global = stretch_at(Space::kGlobal, from, launch, memory);
     if ((from & (access.bytes - 1U)) != 0 || global.bytes == 0 || from - global.base + bytes > global.bytes) {
-      const Fault fault = bad_access(place, lane, global, from, access.bytes);
-      if (!forgive_stray_read(fault, bytes, memory)) return fault;
+      Fault fault = bad_access(place, lane, global, from, access.bytes);
+      if (!forgive(fault, bytes, true, memory)) return fault;
     }
   }
   return std::nullopt;
@@ -125,7 +133,7 @@ std::optional<Fault> check_access(const Instruction& instruction, std::uint32_t 
     Fault fault = bad_access({.warp = warp, .pc = pc}, lane, stretch, addresses[lane], bytes);
     if (within) fault.kind = FaultKind::kReadOnly;
     if (!reaches(access, stretch.space)) fault.kind = FaultKind::kBadSpace;
-    if (access.kind != AccessKind::kLoad || !forgive_stray_read(fault, bytes, memory)) return fault;
+    if (!forgive(fault, bytes, access.kind == AccessKind::kLoad, memory)) return fault;
     lanes &= ~bit(lane);
   }
   return std::nullopt;

@@ -16,6 +16,7 @@ inline constexpr unsigned kBarriersPerBlock = 16;
 
 enum class FaultKind : std::uint8_t {
   kOutOfBounds,
+  kStrayAccess,  // out of bounds, but in a buffer's padding, where a GPU lets it pass
   kReadOnly,
   kMisaligned,
   kBadSpace,

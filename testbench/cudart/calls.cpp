@@ -33,6 +33,7 @@ constexpr int kMismatchStatus = 1, kBadInputStatus = 2;
 Status status_of(FaultKind kind) {
   switch (kind) {
     case FaultKind::kOutOfBounds:
+    case FaultKind::kStrayAccess:
     case FaultKind::kReadOnly:
       return Status::kIllegalAddress;
     case FaultKind::kMisaligned:
@@ -57,7 +58,8 @@ Status status_of(FaultKind kind) {
 
 // Whether a GPU would have let the kernel go on.
 bool is_heddles_stop(FaultKind kind) {
-  return kind == FaultKind::kDeadlock || kind == FaultKind::kCycleLimit || kind == FaultKind::kSanitizer;
+  return kind == FaultKind::kDeadlock || kind == FaultKind::kCycleLimit || kind == FaultKind::kSanitizer ||
+         kind == FaultKind::kStrayAccess;
 }
 
 void say(const std::string& message) {
@@ -85,6 +87,8 @@ class Process : public Host {
     if (finished_) return Status::kUnloading;
     if (!runtime_) start();
     if (std::exchange(inherited_, false)) {
+      const Status status = attempt([](Runtime& runtime) { runtime.system.memory().unshare_with_parent(); });
+      if (status != Status::kSuccess) runtime_->startup_error = Status::kNotInitialized;
       say_once(
           "note: this process was forked after CUDA had started; on a GPU its calls would return "
           "cudaErrorInitializationError");
@@ -97,6 +101,7 @@ class Process : public Host {
       if (needs == Needs::kContext) context = &runtime.context();
       if (context == nullptr || context->error == Status::kSuccess) body(runtime);
     });
+    end_if_interrupted();
     if (runtime_->system.streams().pending() != 0) start_watching();
     // A kernel may have failed while the call waited.
     return context != nullptr && context->error != Status::kSuccess ? context->error : status;
@@ -137,6 +142,8 @@ class Process : public Host {
 
   void after_fork() {
     threads_.after_fork();
+    release_interruptions();
+    signals_chosen_ = false;
     inherited_ = runtime_.has_value();
   }
 
@@ -157,6 +164,7 @@ class Process : public Host {
 
   void wait(const std::function<bool()>& finished) override { threads_.wait(finished); }
   bool only_waits() const override { return threads_.only_waits(); }
+  bool handles_signals() const override { return program_handles_signals(); }
 
   void faulted(ContextId context, const KernelError& error) override {
     say(error.what());
@@ -199,31 +207,27 @@ class Process : public Host {
     quit(failure == Failure::kMismatch ? kMismatchStatus : kBadInputStatus);
   }
 
-  void start_watching() {
-    if (!std::exchange(signals_chosen_, true)) {
-      // A program's own handlers stay.
-      struct sigaction interrupt{}, terminate{};
-      sigaction(SIGINT, nullptr, &interrupt);
-      sigaction(SIGTERM, nullptr, &terminate);
-      const auto handled = [](const struct sigaction& action) {
-        return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
-      };
-      if (!handled(interrupt) && !handled(terminate)) catch_interruptions();
+  void end_if_interrupted() {
+    if (interruption() == 0) return;
+    if (!finished_) {
+      runtime_->system.abandon();
+      stopped_by_ = std::make_exception_ptr(RunStopped());
+      finish();
     }
+    die_if_interrupted();
+  }
+
+  void start_watching() {
+    if (!std::exchange(signals_chosen_, true)) catch_fatal_interruptions(runs_heddles_code);
     threads_.start_watching([this] {
-      if (interruption() != 0) {
-        runtime_->system.abandon();
-        stopped_by_ = std::make_exception_ptr(RunStopped());
-        finish();
-        die_if_interrupted();
-      }
+      end_if_interrupted();
       if (!finished_) attempt([this](Runtime&) { threads_.run_neglected_work(); });
       return !finished_;
     });
   }
 
   // As with a real driver, the process does not wait for its kernels. But none has run unless the program
-  // waited, so each gets a moment.
+  // waited, so they get a moment.
   void exit() {
     exiting_ = true;
     if (System* system = system_) system->launcher().wind_down();
@@ -234,10 +238,15 @@ class Process : public Host {
     const bool is_within_call = !this_thread().may_call;  // from a signal handler or a callback
     if (!is_within_call && !runtime_->system.failed())
       attempt([&](Runtime& runtime) { runtime.system.run([&] { return streams.pending() == 0; }); });
-    if (streams.pending() != 0 && !stopped_by_)
-      stopped_by_ = std::make_exception_ptr(RunStopped(RunStopped::kProgramEnded));
+    if (streams.pending() != 0 || runtime_->system.failed()) {
+      if (!stopped_by_) stopped_by_ = std::make_exception_ptr(RunStopped(RunStopped::kProgramEnded));
+      say(std::string("note: ") + RunStopped::kProgramEnded +
+          "; call cudaDeviceSynchronize first to simulate it all");
+    }
     if (!is_within_call) runtime_->system.abandon();
     finish();
+    release_interruptions();
+    die_if_interrupted();
   }
 
   void finish() {

@@ -12,7 +12,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint64_t kPollNanoseconds = 1000;
+constexpr std::uint64_t kPollNanoseconds = 1000, kStepsPerPoll = 16;
+constexpr unsigned kMostPollDoublings = 14;
 constexpr HostThreads::Clock::duration kNap = 20ms, kShortestPatience = 2ms, kPatienceForCallbacks = 100ms;
 // A waiting thread simulates for at least the first at a time. With unified memory it stops after the second,
 // so that a running kernel and the other threads see each other's writes.
@@ -43,18 +44,22 @@ class HostThreads::Waiter {
 void HostThreads::Patience::shrink() { length = std::max(length / 4, kShortestPatience); }
 
 void HostThreads::begin_turn() {
+  ++this_thread().turns;
   ++entering_;
   locks_->mutex.lock();
   --entering_;
   ++turns_;
 }
 
-void HostThreads::end_turn() { locks_->mutex.unlock(); }
+void HostThreads::end_turn() {
+  locks_->mutex.unlock();
+  --this_thread().turns;
+}
 
 void HostThreads::after_fork() {
   // The old locks name threads that are gone, and cannot even be destroyed.
   std::ignore = std::exchange(locks_, std::make_unique<Locks>()).release();
-  entering_ = 0;
+  entering_ = this_thread().turns = 0;
   waiters_.clear();
   watching_ = watcher_waits_ = serving_ = false;
   held_since_.reset();
@@ -129,13 +134,25 @@ bool HostThreads::only_waits() const {
   return count_threads() == waiters_.size() + ours;
 }
 
+// A program that keeps asking gets further each time, as far as the next work that ends.
 void HostThreads::poll() {
+  const Streams& streams = system_->streams();
+  const Agenda& agenda = system_->agenda();
+  const std::uint64_t pending = streams.pending();
+  const bool asks_again = std::exchange(last_polled_, {streams.ever_queued(), pending}) ==
+                          std::pair(streams.ever_queued(), pending);
+  poll_doublings_ = asks_again ? std::min(poll_doublings_ + 1, kMostPollDoublings) : 0;
   ++attention_;
   if (is_held_for_callback()) return;
-  const Agenda& agenda = system_->agenda();
-  const std::function<bool()> finished = [this] { return system_->streams().pending() == 0 || held_since_; };
+
+  const std::uint64_t start = agenda.now(), shortest = agenda.cycles_in(kPollNanoseconds),
+                      first_step = system_->steps();
+  const std::function<bool()> finished = [&] {
+    const bool is_enough = streams.pending() != pending || system_->steps() - first_step >= kStepsPerPoll;
+    return streams.pending() == 0 || held_since_ || (agenda.now() - start >= shortest && is_enough);
+  };
   const Waiter waiter(*this, finished);
-  system_->run(finished, agenda.now() + agenda.cycles_in(kPollNanoseconds));
+  system_->run(finished, start + (shortest << poll_doublings_));
 }
 
 void HostThreads::call_back(std::function<std::function<void()>()> prepare, StreamId stream) {

@@ -91,6 +91,9 @@ class HostThreads {
   std::optional<Clock::time_point> held_since_;  // simulated time, for the running callback
   Patience with_callbacks_{std::chrono::seconds(2)}, with_program_{std::chrono::seconds(2)};
 
+  std::pair<std::uint64_t, std::uint64_t> last_polled_;  // the work that had been queued, and was pending
+  unsigned poll_doublings_ = 0;
+
   std::uint64_t attention_ = 0;  // counts the program's waits and polls
   std::uint64_t last_activity_ = 0;
   Clock::time_point active_at_ = Clock::now();

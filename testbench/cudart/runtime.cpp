@@ -11,15 +11,28 @@
 
 namespace heddle::cuda {
 
+namespace {
+
 // Not a thread_local, which would be gone before the static destructors that still call CUDA.
-ThreadState& this_thread() {
+pthread_key_t thread_key() {
   static const pthread_key_t key = [] {
     pthread_key_t made{};
     pthread_key_create(&made, [](void* state) { delete static_cast<ThreadState*>(state); });
     return made;
   }();
-  if (pthread_getspecific(key) == nullptr) pthread_setspecific(key, new ThreadState);
-  return *static_cast<ThreadState*>(pthread_getspecific(key));
+  return key;
+}
+
+}  // namespace
+
+ThreadState& this_thread() {
+  if (pthread_getspecific(thread_key()) == nullptr) pthread_setspecific(thread_key(), new ThreadState);
+  return *static_cast<ThreadState*>(pthread_getspecific(thread_key()));
+}
+
+bool runs_heddles_code() {
+  const auto* state = static_cast<const ThreadState*>(pthread_getspecific(thread_key()));
+  return state != nullptr && (state->is_watcher || state->turns != 0);
 }
 
 void ThreadState::push(Context* context) {

@@ -93,7 +93,8 @@ struct ThreadState {
   bool per_thread_default = false;  // in a call whose default stream is the thread's own
   bool in_driver_call = false;
   bool may_call = true;     // not from a callback, nor from within a call
-  bool is_watcher = false;  // see HostThreads
+  bool is_watcher = false;  // this and the next: see HostThreads
+  unsigned turns = 0;
   std::map<ContextId, StreamId> own_streams;
   std::vector<LaunchRequest> configurations;  // of <<<...>>>, between push and pop
   std::vector<Context*> contexts;
@@ -103,6 +104,8 @@ struct ThreadState {
   void pop();
 };
 ThreadState& this_thread();
+// Whether this thread has a turn, or waits for one. A signal handler may ask.
+bool runs_heddles_code();
 
 // The state behind both APIs. Only the thread whose turn it is may use it: see calls.h. Other threads have
 // turns while one waits.

@@ -160,6 +160,9 @@ std::string Summary::text(const DeviceProperties& gpu) const {
   } else {
     for (const KernelTotals& kernel : kernels_) text += details(kernel, gpu);
   }
+  if (all_.unfinished_launches != 0)
+    text += fmt::format("partial: {} of {} launches did not finish, so these figures are too low\n",
+                        all_.unfinished_launches, all_.launches);
   if (kernels_.size() > 1 && all_.timed_launches > 1)
     text += fmt::format("{} timed launches: {} cycles ({})\n", all_.timed_launches, grouped(all_.cycles),
                         time_text(static_cast<double>(all_.cycles) / gpu.sm_clock_hz));

@@ -6,6 +6,7 @@ namespace heddle {
 
 void Totals::add(const LaunchStats& launch) {
   ++launches;
+  unfinished_launches += launch.finished ? 0 : 1;
   cycles += launch.cycles;
   sm_active_cycles += launch.sm_active_cycles;
   const std::uint64_t earlier = (*this)["warp_instructions"];

@@ -85,7 +85,7 @@ class HabitsTest(Scratch):
         illegal = "cudaErrorIllegalAddress"
         for mode in ["--quiet", "--functional"]:
             self.assertEqual(
-                self.habit("overrun", mode), ["cudaSuccess", illegal, illegal, "cudaSuccess", "5"]
+                self.habit("overrun", mode, status=3), ["cudaSuccess", illegal, illegal, "cudaSuccess", "5"]
             )
             self.assertIn("'cudaMalloc #1'", self.errors)
 

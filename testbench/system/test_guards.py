@@ -17,6 +17,7 @@ class EndlessTest(Scratch):
             "spin": 1,
             "held_lock": 64,
             "same_store": 64,
+            "same_reduction": 1,
             "through_barriers": 128,
             "back_off": 32,
             "two_paths": 32,

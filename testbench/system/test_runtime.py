@@ -1,5 +1,6 @@
 """The CUDA runtime's threads, contexts and choice of code, as programs meet them."""
 import os
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -62,6 +63,34 @@ class OwnersTest(Scratch):
             self.scene("unfinished", *mode)
             self.assertEqual(self.finished(), [True, False])
             self.assertTrue(self.statistics()["partial"])
+            self.assertIn("1 of 2 launches did not finish", self.errors)
+            self.assertIn("call cudaDeviceSynchronize", self.errors)
+
+    def test_exit_does_not_work_through_a_backlog(self):
+        for mode in MODES:
+            self.scene("backlog", *mode)
+            self.assertLess(len(self.finished()), 100)
+
+    def test_a_kernel_is_not_stopped_if_the_host_can_still_release_it(self):
+        for mode in MODES:
+            self.assertEqual(self.scene("thread_ends", *mode), [0])
+            self.assertEqual(self.scene("alarm", *mode), [0])
+
+    def test_signals_do_what_they_would_without_heddle(self):
+        self.assertEqual(self.scene("signals", status=-signal.SIGTERM), [0, 1, signal.SIGTERM])
+        self.assertEqual((self.finished(), self.statistics()["partial"]), ([True], True))
+
+    def test_a_forked_child_leaves_its_parents_memory_alone(self):
+        self.assertEqual(self.scene("fork"), [2, 1])
+
+    def test_polling_gets_further_each_time(self):
+        self.assertIn(self.scene("polls")[0], range(2, 12))
+
+    def test_an_overrun_that_a_gpu_lets_pass_is_heddles_stop(self):
+        self.assertEqual(self.scene("padding", status=3), [700])
+
+    def test_managed_variables_on_a_gpu_without_paging(self):
+        self.assertEqual(self.scene("variables", "--devices", 2, "--gpu", "g80"), [1, 2, 1, 3])
 
     def test_a_carveout_limits_the_resident_blocks(self):
         self.scene("carveout")

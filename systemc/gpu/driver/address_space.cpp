@@ -161,6 +161,12 @@ void AddressSpace::reload(std::uint64_t address, std::uint64_t bytes) {
   if (hardware_ != nullptr) hardware_->reload(address, bytes);
 }
 
+void AddressSpace::unshare_with_parent() {
+  for (const auto& [address, buffer] : buffers_) {
+    if (buffer.pages && buffer.bytes != 0) buffer.pages->unshare();
+  }
+}
+
 void AddressSpace::unmap(std::uint64_t address, std::uint64_t bytes) {
   if (hardware_ == nullptr) return;
   hardware_->write_back();

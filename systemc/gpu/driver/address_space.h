@@ -88,6 +88,8 @@ class AddressSpace {
   // Around direct use of the cells: before it, and after it has changed these bytes.
   void write_back();
   void reload(std::uint64_t address, std::uint64_t bytes);
+  // In a forked child, which must not write its parent's pinned and managed memory.
+  void unshare_with_parent();
   // A page of unified memory leaves the caches and the TLBs.
   void unmap(std::uint64_t address, std::uint64_t bytes);
 

@@ -16,6 +16,8 @@ class Host {
   virtual void wait(const std::function<bool()>& finished) = 0;
   // Whether all the program's threads are in wait(), so that none can change memory or queue work.
   virtual bool only_waits() const = 0;
+  // A handler could still write memory that a kernel reads.
+  virtual bool handles_signals() const = 0;
   // A kernel has failed. Its context's work is dropped until Streams::revive, and other contexts go on.
   virtual void faulted(ContextId context, const KernelError& error) = 0;
 };

@@ -51,6 +51,13 @@ HostPages::HostPages(std::uint64_t bytes, std::uint64_t alignment, bool low) {
 
 HostPages::~HostPages() { munmap(mapping_.data(), mapping_.size()); }
 
+void HostPages::unshare() const {
+  void* copy = map_at(0, bytes_);
+  if (copy != MAP_FAILED) std::copy_n(data_, bytes_, static_cast<std::byte*>(copy));
+  if (copy == MAP_FAILED || mremap(copy, bytes_, bytes_, MREMAP_MAYMOVE | MREMAP_FIXED, data_) == MAP_FAILED)
+    throw InputError(fmt::format("error: no room for a copy of {} bytes of host memory", bytes_));
+}
+
 void HostPages::forget_touches() const { madvise(data_, bytes_, MADV_DONTNEED); }
 
 std::vector<bool> HostPages::touched(std::uint64_t piece_bytes) const {

@@ -23,6 +23,8 @@ class HostPages {
   // says which pieces of `piece_bytes` are back in it: none, on a system that does not tell.
   void forget_touches() const;
   std::vector<bool> touched(std::uint64_t piece_bytes) const;
+  // In a forked child: the same bytes at the same address, but no longer the parent's. Throws InputError.
+  void unshare() const;
 
  private:
   std::span<std::byte> mapping_;

@@ -24,8 +24,7 @@ struct LaunchJob {
   // Effort is simulated work, weighted by what it costs the host: about one for a timed warp instruction.
   std::uint64_t effort = 0;
   std::uint64_t blocks_done = 0, effort_at_last_block = 0;
-  std::optional<std::uint64_t> effort_at_exit;  // of the program
-  bool is_long = false;                         // no block has finished for a very long time
+  bool is_long = false;  // no block has finished for a very long time
 
   std::unique_ptr<ReferenceRun> untimed;
 

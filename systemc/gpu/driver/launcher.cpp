@@ -14,7 +14,7 @@ namespace heddle {
 namespace {
 
 // See LaunchJob::effort. After the first, with no block finished, the user is told. A program that ends gives
-// each launch the second, so that short ones are in its statistics.
+// its launches the second, so that short ones are in its statistics.
 constexpr std::uint64_t kLongEffort = 20'000'000, kEffortAtExit = 2'000'000;
 
 Dim3 dim3_of(const Extent& extent) { return {extent.x, extent.y, extent.z}; }
@@ -130,6 +130,7 @@ void Launcher::begin(Job& job) {
   launch_memory_.prepare(job.context, job.launch, job.parameters, job.cooperative, job.stats.timed);
   for (DeviceObserver* observer : context_.attachments.observers)
     observer->launch_started(job.stats, job.launch);
+  note_progress(job, 0, 0);
   report_progress(job, 0, 0);
 }
 
@@ -160,9 +161,8 @@ bool Launcher::has_ended(std::uint64_t launch) const {
 }
 
 void Launcher::note_progress(Job& job, std::uint64_t blocks_done, std::uint64_t effort) {
-  if (winding_down_ && !job.effort_at_exit) job.effort_at_exit = job.effort;
   job.effort += effort;
-  if (job.effort_at_exit && job.effort - *job.effort_at_exit > kEffortAtExit)
+  if (winding_down_ && (effort_since_exit_ += effort) > kEffortAtExit)
     throw RunStopped(RunStopped::kProgramEnded);
 
   if (std::exchange(job.blocks_done, blocks_done) != blocks_done) job.effort_at_last_block = job.effort;
@@ -187,7 +187,8 @@ void Launcher::report_stray_read(const Fault& fault) {
   std::string text = explain(fault, context_.memory.cells()).what();
   constexpr std::string_view kError = ": error: ";
   text.replace(text.find(kError), kError.size(), ": warning: ");
-  context_.options.notice(text + "\n  note: it gives zeros, and the kernel goes on (--allow-stray-reads)");
+  context_.options.notice(
+      text + "\n  note: bytes past the end read as zeros, and the kernel goes on (--allow-stray-reads)");
 }
 
 void Launcher::record(Job& job) {

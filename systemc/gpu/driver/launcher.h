@@ -79,7 +79,7 @@ class Launcher {
   void resume(std::uint64_t launch);
   bool is_running(std::uint64_t launch) { return find(running_, launch) != running_.end(); }
 
-  // From any thread, as the program ends: a launch that does not end soon now throws RunStopped.
+  // From any thread, as the program ends: launches that do not end soon now throw RunStopped.
   void wind_down() { winding_down_ = true; }
   // After a failure: notes the figures of the launches that were running, and forgets all that were queued.
   void abandon();
@@ -134,7 +134,7 @@ class Launcher {
   const Job* culprit_ = nullptr;  // to which a KernelError would belong
   std::vector<LaunchStats> ended_;
   std::set<std::string> noticed_;  // what has been said once
-  std::uint64_t launches_ = 0;
+  std::uint64_t launches_ = 0, effort_since_exit_ = 0;
   bool host_ran_ = false;
   std::atomic<bool> winding_down_ = false;
 };

@@ -39,6 +39,13 @@ bool shows_its_effect(const Instruction& instruction) {
          atomic_element_bytes(access.atomic_type, access.bytes) == access.bytes;
 }
 
+bool is_idempotent(const Access& access) {
+  using enum AtomicOp;
+  const AtomicOp op = access.atomic_op;
+  return (access.kind == AccessKind::kAtomic || access.kind == AccessKind::kReduce) &&
+         (op == kMin || op == kMax || op == kAnd || op == kOr || op == kExchange);
+}
+
 bool changes_memory(const InstructionEvent& atomic, const std::vector<Row>& operands) {
   const Access& access = atomic.instruction->access;
   const unsigned words = access.data_words();
@@ -101,17 +108,22 @@ void LoopProbe::accessed(const InstructionEvent& event, const LaneAddresses& add
       kind == AccessKind::kLoadMatrix || kind == AccessKind::kPrefetch) {
     return;
   }
-  if (kind == AccessKind::kStore) return store(*warp, event, addresses);
+  if (kind == AccessKind::kStore || (is_idempotent(instruction.access) && !shows_its_effect(instruction)))
+    return store(*warp, event, addresses);
   InFlight* atomic = shows_its_effect(instruction) ? find(*warp, event.serial) : nullptr;
   if (atomic == nullptr) return change_memory(*warp, event.cycle);
   atomic->atomic_operands.assign(event.sources + instruction.access.address_words(),
                                  event.sources + instruction.sources.size());
 }
 
-// A store changes nothing if an earlier one has left the same bytes there.
+// A store, or an idempotent atomic, changes nothing if the last one there was just the same.
 void LoopProbe::store(Warp& warp, const InstructionEvent& event, const LaneAddresses& addresses) {
   const Access& access = event.instruction->access;
   const Row* data = event.sources + access.address_words();
+  const std::uint32_t how = access.kind == AccessKind::kStore
+                                ? 0
+                                : access.bytes << 24 | static_cast<unsigned>(access.atomic_type) << 16 |
+                                      static_cast<unsigned>(access.atomic_op) << 8;
   bool changed = false;
   for (const unsigned lane : SetBits(event.lanes)) {
     const Space space = resolve(access.space, addresses[lane]);
@@ -120,7 +132,7 @@ void LoopProbe::store(Warp& warp, const InstructionEvent& event, const LaneAddre
     const std::uint64_t place =
         space == Space::kGlobal ? addresses[lane] : owner + static_cast<std::uint32_t>(addresses[lane]);
     for (unsigned offset = 0; offset < access.bytes; ++offset) {
-      const auto byte = static_cast<std::uint8_t>(data[offset / 4][lane] >> offset % 4 * 8);
+      const std::uint32_t byte = how | (data[offset / 4][lane] >> offset % 4 * 8 & 0xff);
       const auto [stored, is_new] = stored_.try_emplace(place + offset, byte);
       changed |= std::exchange(stored->second, byte) != byte || is_new;
     }

@@ -62,7 +62,8 @@ class LoopProbe : public SmObserver {
   void note_news(Warp& warp, Cycle now);
 
   std::unordered_map<std::uint32_t, Warp> warps_;
-  std::unordered_map<std::uint64_t, std::uint8_t> stored_;  // the bytes that stores have left, by their place
+  std::unordered_map<std::uint64_t, std::uint32_t>
+      stored_;  // each byte that was last stored, and how, by its place
   std::uint64_t max_news_, memory_changes_ = 0;
   Cycle last_news_, last_change_ = 0;
   bool progress_ = false;

@@ -57,15 +57,21 @@ LoopProbe::Verdict LoopWatch::judge(Cycle now) {
   return verdict;
 }
 
-void LoopWatch::look(Cycle now, std::uint64_t blocks_done) {
+bool LoopWatch::look(Cycle now, std::uint64_t blocks_done) {
   if (std::exchange(blocks_done_, blocks_done) != blocks_done) {
     repeats_ = false;
-    return end_probes(now);
+    end_probes(now);
+  } else if (probes_.front()) {
+    conclude(now);
+  } else if (now - quiet_since_ >= patience_) {
+    begin_probes(now);
+    return true;
   }
-  if (!probes_.front()) {
-    if (now - quiet_since_ >= patience_) begin_probes(now);
-    return;
-  }
+  return false;
+}
+
+// Ends the probes if they have a verdict.
+void LoopWatch::conclude(Cycle now) {
   const bool found_progress = std::ranges::any_of(probes_, &LoopProbe::found_progress);
   if (!found_progress && now < last_judged_ + kCyclesBetweenVerdicts) return;
   last_judged_ = now;

@@ -23,7 +23,8 @@ class LoopWatch {
   // A grid has started or ended.
   void restart(Cycle now);
   // Between two stretches of cycles. `blocks_done` counts those of all the running grids.
-  void look(Cycle now, std::uint64_t blocks_done);
+  // Returns whether a probe has begun.
+  bool look(Cycle now, std::uint64_t blocks_done);
 
   // The warps only repeated themselves when last probed.
   bool repeats() const { return repeats_; }
@@ -33,6 +34,7 @@ class LoopWatch {
  private:
   void begin_probes(Cycle now);
   void end_probes(Cycle now);
+  void conclude(Cycle now);
   LoopProbe::Verdict judge(Cycle now);
 
   Hardware& hardware_;

@@ -173,8 +173,12 @@ void Pager::move(Page& page, std::uint64_t address, Location to, bool keep_copie
 }
 
 std::uint64_t Pager::prefetch(std::uint64_t address, std::uint64_t bytes, Location to, std::uint64_t now) {
-  std::uint64_t end = now, at = address - address % page_bytes_;
-  for (Page& page : pages_in(address, bytes)) {
+  return prefetch(pages_in(address, bytes), address - address % page_bytes_, to, now);
+}
+
+std::uint64_t Pager::prefetch(std::span<Page> pages, std::uint64_t at, Location to, std::uint64_t now) {
+  std::uint64_t end = now;
+  for (Page& page : pages) {
     if ((page.holders & only(to)) == 0) {
       if (to != kHost) make_room(to, now, false);
       ++prefetched_;
@@ -188,8 +192,7 @@ std::uint64_t Pager::prefetch(std::uint64_t address, std::uint64_t bytes, Locati
 
 std::uint64_t Pager::prefetch_all(Location to, std::uint64_t now) {
   std::uint64_t end = now;
-  for (const auto& [start, range] : ranges_)
-    end = std::max(end, prefetch(start, range.buffer->bytes, to, now));
+  for (auto& [start, range] : ranges_) end = std::max(end, prefetch(range.pages, start, to, now));
   return end;
 }
 

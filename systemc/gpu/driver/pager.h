@@ -93,6 +93,7 @@ class Pager {
 
   Page* page_at(std::uint64_t address);
   std::span<Page> pages_in(std::uint64_t address, std::uint64_t bytes);
+  std::uint64_t prefetch(std::span<Page> pages, std::uint64_t at, Location to, std::uint64_t now);
   Placement translate_managed(Page& page, std::uint64_t address, Location device, bool write,
                               std::uint64_t now);
   std::uint64_t make_room(Location device, std::uint64_t now, bool patient);

@@ -185,7 +185,8 @@ bool System::is_isolated() const {
       agenda_.now() < host_busy_until_ || memory_.count(MemoryKind::kMapped) != 0) {
     return false;
   }
-  return host_ != nullptr ? host_->only_waits() : !memory_.shared_with_host() || count_threads() == 1;
+  if (host_ == nullptr) return !memory_.shared_with_host() || count_threads() == 1;
+  return host_->only_waits() && !(memory_.shared_with_host() && host_->handles_signals());
 }
 
 void System::wait(const std::function<bool()>& finished) {

@@ -197,7 +197,8 @@ void Launcher::check_timed() {
 
   // An access that waits for its page may yet change memory.
   if (context_.pager.busy_until() > now) loop_watch_->restart(now);
-  loop_watch_->look(now, blocks_done);
+  // A thread may have written unified memory, and ended, since the simulation last paused.
+  if (loop_watch_->look(now, blocks_done)) context_.pager.take_host_writes();
   // With a limit, the user has said when to stop.
   if (!loop_watch_->endless() || context_.options.max_cycles) return;
   culprit_ = oldest;

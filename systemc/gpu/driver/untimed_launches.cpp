@@ -52,7 +52,10 @@ void Launcher::start_untimed(Job& job) {
     return end(job);
   }
   job.untimed = std::make_unique<ReferenceRun>(job.launch, context_.memory.cells(), reference_options(job));
-  run_slice(job);
+  const std::shared_ptr<Job> kept = running_.back();
+  // The progress hook never hears of a short launch.
+  if (run_slice(job) && winding_down_)
+    effort_since_exit_ += job.stats.counters["warp_instructions"] / kUntimedInstructionsPerEffort;
 }
 
 // Returns whether the launch has ended.

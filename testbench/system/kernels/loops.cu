@@ -22,6 +22,9 @@ __global__ void grid_barrier(int* f) {
 __global__ void same_store(volatile int* f) {
   for (;;) f[threadIdx.x] = 3;
 }
+__global__ void same_reduction(int* f) {
+  while (!*(volatile int*)f) atomicOr(f + 1, 1);
+}
 __global__ void through_barriers(volatile int* f) {
   while (!__syncthreads_or(*f)) {
   }

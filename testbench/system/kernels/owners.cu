@@ -1,9 +1,13 @@
 // What needs several GPUs, or what Heddle does by CUDA's documentation. The argument picks a scene.
 #include <cuda.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <string>
+#include <thread>
 
 __device__ int own_count;
 __managed__ int shared_count;
@@ -106,6 +110,50 @@ int main(int, char** argv) {
     cudaMallocHost(&flag, 4);
     await<<<1, 1>>>(flag);
     show(cudaDeviceSynchronize());
+  } else if (scene == "thread_ends") {
+    int* flag;
+    cudaMallocManaged(&flag, 4);
+    await<<<1, 1>>>(flag);
+    std::thread([=] { usleep(100000), *flag = 1; }).detach();
+    show(cudaDeviceSynchronize());
+  } else if (scene == "alarm") {
+    static int* flag;
+    cudaMallocHost(&flag, 4);
+    signal(SIGALRM, [](int) { *flag = 1; });
+    await<<<1, 1>>>(flag);
+    ualarm(500000, 0);
+    show(cudaDeviceSynchronize());
+  } else if (scene == "signals") {
+    signal(SIGHUP, [](int) { show(1); });
+    store_and_show(fresh());
+    raise(SIGHUP);
+    fflush(stdout);
+    const int child = fork();
+    while (child == 0) raise(SIGTERM);
+    int status = 0;
+    wait(&status);
+    show(WTERMSIG(status));
+    raise(SIGTERM);
+    show(-1);
+  } else if (scene == "fork") {
+    int* out = fresh();
+    count<<<1, 1>>>(out);
+    cudaDeviceSynchronize();
+    if (fork() == 0) count<<<1, 1>>>(out), cudaDeviceSynchronize();
+    wait(nullptr);
+    show(shared_count);
+  } else if (scene == "polls") {
+    char *pinned, *big;
+    cudaMallocHost(&pinned, 16 << 20), cudaMalloc(&big, 16 << 20);
+    cudaMemcpyAsync(big, pinned, 16 << 20, cudaMemcpyDefault);
+    int polls = 0;
+    while (cudaStreamQuery(0) == cudaErrorNotReady) ++polls;
+    show(polls);
+  } else if (scene == "padding") {
+    store_and_show(fresh() + 1);
+  } else if (scene == "backlog") {
+    unsigned* out = (unsigned*)fresh();
+    for (int launch = 0; launch < 1000; ++launch) work<<<1, 1>>>(out, 100000);
   } else if (scene == "unfinished") {
     store<<<1, 1>>>(fresh(), 1);
     await<<<1, 1>>>(fresh());
