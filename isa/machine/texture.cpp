@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "isa/machine/lanes/float_bits.h"
+#include "isa/machine/lanes/soft_float.h"
 #include "isa/machine/modifiers.h"
 #include "isa/machine/places.h"
 
@@ -34,10 +35,10 @@ std::int64_t wrapped(std::int64_t index, std::int64_t size, AddressMode mode) {
   return index >= 0 && index < size ? index : -1;
 }
 
-Span span_of(float coordinate, std::uint32_t size, AddressMode mode, bool normalized, bool linear) {
+Span span_of(double position, std::uint32_t size, AddressMode mode, bool normalized, bool linear,
+             bool gather) {
   const bool repeats = mode == AddressMode::kWrap || mode == AddressMode::kMirror;
   if (repeats && !normalized) mode = AddressMode::kClamp;
-  double position = lanes::flushed(coordinate);
   if (repeats && normalized) position = std::fmod(position, 2);
   position = std::isnan(position) ? 0 : std::clamp(position, -0x1p30, 0x1p30);
   if (normalized) {
@@ -46,25 +47,32 @@ Span span_of(float coordinate, std::uint32_t size, AddressMode mode, bool normal
         std::ldexp(std::floor(std::ldexp(std::clamp(position, -4.0, 4.0), fraction_bits)), -fraction_bits) *
         size;
   }
-  if (!linear) return {{wrapped(static_cast<std::int64_t>(std::floor(position)), size, mode), -1}};
+  if (!linear && !gather) return {{wrapped(static_cast<std::int64_t>(std::floor(position)), size, mode), -1}};
 
   auto fixed = static_cast<std::int64_t>(std::floor(position * kWhole + 0.5)) - kWhole / 2;
-  if (mode == AddressMode::kClamp)
+  // A gather clamps each texel alone, so beyond an edge it reads the edge twice.
+  if (mode == AddressMode::kClamp && !gather)
     fixed = std::clamp<std::int64_t>(fixed, 0, std::int64_t{size - 1} * kWhole);
   return {{wrapped(fixed >> 8, size, mode), wrapped((fixed >> 8) + 1, size, mode)},
           static_cast<int>(fixed & 255)};
 }
 
-// Turns a direction into coordinates on the face that it points at, and returns the face.
-unsigned project(std::array<float, 3>& at) {
+// Turns a point on the cube into coordinates on its face, and returns the face. The compiler has already
+// divided the direction by its largest component.
+unsigned project(std::array<double, 3>& at) {
+  const auto reach = [&](unsigned axis) { return std::isnan(at[axis]) ? -1 : std::fabs(at[axis]); };
+  unsigned major = 0;
+  for (const unsigned axis : {1U, 2U}) {
+    if (reach(axis) >= reach(major)) major = axis;
+  }
+  const unsigned face = 2 * major + (at[major] < 0);
   const auto [x, y, z] = at;
-  const unsigned axis = std::fabs(x) > std::fabs(y) && std::fabs(x) > std::fabs(z) ? 0
-                        : std::fabs(y) > std::fabs(z)                              ? 1
-                                                                                   : 2;
-  const unsigned face = 2 * axis + (at[axis] < 0);
-  const float size = std::fabs(at[axis]);
-  const std::array<float, kCubeFaces> across = {-z, z, x, x, x, -x}, down = {-y, -y, z, -z, -y, -y};
-  at = {(across[face] / size + 1) / 2, (down[face] / size + 1) / 2, 0};
+  const std::array<double, kCubeFaces> across = {-z, z, x, x, x, -x}, down = {-y, -y, z, -z, -y, -y};
+  // The hardware adds in fixed point, so even the least offset from the centre counts.
+  const auto on_face = [](double offset) {
+    return std::isnan(offset) ? 0.5 : lanes::sum_to_odd(std::clamp(offset, -1.0, 1.0), 1.0) / 2;
+  };
+  at = {on_face(across[face]), on_face(down[face]), 0};
   return face;
 }
 
@@ -73,21 +81,26 @@ std::array<Span, 3> spans_of(const TextureDescriptor& texture, TextureMode mode,
   const bool cube = mode.geometry == TextureGeometry::kCube || mode.geometry == TextureGeometry::kLayeredCube;
   const std::array<std::uint32_t, 3> sizes = {texture.width, texture.height, texture.depth};
   const Row* coordinates = sources + 2 + mode.layered();
-  std::array<float, 3> at{};  // a row is sampled as a plane, at y = 0
-  for (unsigned axis = 0; axis < mode.coordinates(); ++axis) at[axis] = as_float(coordinates[axis][lane]);
-  std::uint64_t slice = mode.layered() ? sources[2][lane] : 0;
+  std::array<std::uint32_t, 3> words{};  // a row is sampled as a plane, at y = 0
+  std::array<double, 3> at{};
+  for (unsigned axis = 0; axis < mode.coordinates(); ++axis) {
+    words[axis] = coordinates[axis][lane];
+    at[axis] = lanes::flushed(as_float(words[axis]));
+  }
+  const std::uint32_t last_layer = std::max(texture.depth / (cube ? kCubeFaces : 1), 1U) - 1;
+  std::uint32_t slice = mode.layered() ? std::min(sources[2][lane], last_layer) : 0;
   if (cube) slice = slice * kCubeFaces + project(at);
 
   std::array<Span, 3> spans{};
-  spans[2].texels[0] = static_cast<std::int64_t>(std::min<std::uint64_t>(slice, texture.depth - 1));
+  spans[2].texels[0] = std::min(slice, texture.depth - 1);  // the texture may be no cube map
   for (unsigned axis = 0; axis < (mode.geometry == TextureGeometry::k3d ? 3 : 2); ++axis) {
     if (mode.read == TextureRead::kFetch) {
       spans[axis].texels[0] =
-          wrapped(std::bit_cast<std::int32_t>(at[axis]), sizes[axis], AddressMode::kBorder);
+          wrapped(static_cast<std::int32_t>(words[axis]), sizes[axis], AddressMode::kBorder);
     } else {
-      spans[axis] = span_of(at[axis], sizes[axis], cube ? AddressMode::kClamp : texture.address_modes[axis],
-                            texture.normalized_coordinates || cube,
-                            texture.linear || mode.read == TextureRead::kGather);
+      spans[axis] =
+          span_of(at[axis], sizes[axis], texture.address_modes[axis], texture.normalized_coordinates || cube,
+                  texture.linear, mode.read == TextureRead::kGather);
     }
   }
   return spans;
@@ -146,18 +159,49 @@ std::uint32_t blend_floats(const TextureDescriptor& texture, const TextureTaps& 
     std::array<double, 4> values{};
     double largest = 0;
     for (unsigned tap = 0; tap < 4; ++tap) {
-      if (taps.weights[first + tap] == 0) continue;
+      if (!taps.used[first + tap]) continue;
       values[tap] = lanes::flushed(as_float(word_in(texture, texels[first + tap], channel)));
-      largest = std::max(largest, std::fabs(values[tap]));
+      if (taps.weights[first + tap] != 0) largest = std::max(largest, std::fabs(values[tap]));
     }
     const double unit = last_bit(largest) / 16;
     for (unsigned tap = 0; tap < 4; ++tap) {
+      if (!taps.used[first + tap]) continue;
       const unsigned weight = taps.weights[first + tap];
-      if (weight != 0) sum += std::trunc(values[tap] / unit) * unit * weight / kWhole;
+      if (weight != 0) {
+        sum += std::trunc(values[tap] / unit) * unit * weight / kWhole;
+      } else {
+        sum += std::isnormal(values[tap]) ? 0.0 : values[tap];  // infinities, NaNs and signs of zeros count
+      }
     }
   }
   if (std::isnan(sum)) return half ? lanes::bits(Float16::widen(lanes::kNan16)) : lanes::kNan32;
   return lanes::bits(lanes::flushed(static_cast<float>(std::round(sum / last_bit(sum)) * last_bit(sum))));
+}
+
+std::uint32_t blend_channel(const TextureDescriptor& texture, const TextureTaps& taps,
+                            const std::array<Texel, 8>& texels, unsigned channel) {
+  if (channel >= texture.channels) return 0;
+  if (texture.kind == TexelKind::kFloat) return blend_floats(texture, taps, texels, channel);
+  return texture.normalized_read ? blend_integers(texture, taps, texels, channel)
+                                 : word_in(texture, texels[0], channel);
+}
+
+// Rounds toward zero. A NaN keeps its sign and its leading bits.
+std::uint32_t cut_to_half(float value) {
+  if (!std::isnan(value)) return lanes::round_float(Number::kF16, value, Rounding::kZero);
+  const std::uint32_t word = lanes::bits(value);
+  return (word >> 16 & lanes::kSign16) | Float16::kInfinity | std::max(word >> 13 & 0x3ff, 1U);
+}
+
+// The magnitude is cut to four bits more than the integer has, scaled by a subtraction, and rounded, ties
+// down.
+std::uint32_t normalized_integer(const TextureDescriptor& texture, float value) {
+  const bool is_signed = texture.kind == TexelKind::kSigned, negative = is_signed && value < 0;
+  const int bits = 8 * texture.channel_bytes - is_signed;
+  const auto fixed =
+      static_cast<std::uint64_t>(std::ldexp(lanes::saturated(negative ? -value : value), bits + 4));
+  const auto magnitude = static_cast<std::uint32_t>((fixed - (fixed >> bits) + 7) >> 4);
+  return negative ? -magnitude : magnitude;
 }
 
 }  // namespace
@@ -166,11 +210,8 @@ void TextureDescriptor::set_border(const std::array<float, 4>& color) {
   for (unsigned channel = 0; channel < channels; ++channel) {
     const float value = color.at(channel);
     std::uint32_t word = lanes::bits(value);  // for integers read as such, CUDA passes their bits
-    if (kind == TexelKind::kFloat && channel_bytes == 2) word = Float16::narrow(value);
-    if (kind != TexelKind::kFloat && normalized_read) {
-      const double within = std::fmin(std::fmax(value, kind == TexelKind::kSigned ? -1.0 : 0.0), 1.0);
-      word = static_cast<std::uint32_t>(std::lround(within * static_cast<double>(largest_integer(*this))));
-    }
+    if (kind == TexelKind::kFloat && channel_bytes == 2) word = cut_to_half(value);
+    if (kind != TexelKind::kFloat && normalized_read) word = normalized_integer(*this, value);
     std::memcpy(&border[std::size_t{channel} * channel_bytes], &word, channel_bytes);
   }
 }
@@ -200,9 +241,10 @@ TextureTaps texture_taps(const TextureDescriptor& texture, TextureMode mode, con
     for (unsigned corner = 0; corner < 4; ++corner) {
       const unsigned tap = 4 * plane + corner;
       taps.weights[tap] = weights[corner];
-      const bool wanted = mode.read == TextureRead::kGather ? plane == 0 : weights[corner] != 0;
+      const bool touched = (corner % 2 == 0 || x.fraction != 0) && (corner / 2 == 0 || y.fraction != 0);
+      taps.used[tap] = whole != 0 && (touched || mode.read == TextureRead::kGather);
       const std::int64_t column = x.texels[corner % 2], row = y.texels[corner / 2], slice = z.texels[plane];
-      if (!wanted || column < 0 || row < 0 || slice < 0) continue;
+      if (!taps.used[tap] || column < 0 || row < 0 || slice < 0) continue;
       taps.addresses[tap] = texture.address + (slice * texture.height + row) * texture.row_pitch +
                             column * texture.texel_bytes();
     }
@@ -221,12 +263,13 @@ void filter_texels(const TextureDescriptor& texture, TextureMode mode, const Tex
     if (mode.read == TextureRead::kSize) {
       result = std::array{texture.width, texture.height, texture.depth, texture.depth}[channel];
     } else if (mode.read == TextureRead::kGather) {
-      result = word_in(texture, texels[std::array{2, 3, 1, 0}[channel]], mode.channel);
-    } else if (mode.read == TextureRead::kFetch || !texture.linear || channel >= texture.channels) {
+      // Each texel passes through the filter alone.
+      result = blend_channel(texture, {.weights = {kWhole}, .used = {true}},
+                             {texels[std::array{2, 3, 1, 0}[channel]]}, mode.channel);
+    } else if (mode.read == TextureRead::kFetch || !texture.linear) {
       result = word_in(texture, texels[0], channel);
     } else {
-      result =
-          (texture.kind == TexelKind::kFloat ? blend_floats : blend_integers)(texture, taps, texels, channel);
+      result = blend_channel(texture, taps, texels, channel);
     }
   }
 }

@@ -61,10 +61,11 @@ struct alignas(64) TextureDescriptor {
 
 // The texels that one lane reads, x fastest, with weights that add up to 256.
 struct TextureTaps {
-  static constexpr std::uint64_t kNoRead = 0;  // it has no weight, or it lies beyond the border
+  static constexpr std::uint64_t kNoRead = 0;  // it is unused, or it lies beyond the border
 
   std::array<std::uint64_t, 8> addresses{};
   std::array<std::uint16_t, 8> weights{};
+  std::array<bool, 8> used{};  // also where the weight was rounded to zero
 };
 
 inline std::uint64_t texture_handle(const Row* sources, unsigned lane) {

@@ -165,3 +165,6 @@ class EverydayLongTest(Scratch):
 
     def test_concurrency(self):
         self.expect_recording(SILICON / "cuda_api/concurrency.cu")
+
+    def test_cube_maps_gathers_and_borders(self):
+        self.expect_recording(SILICON / "cuda_api/texture_corners.cu")

@@ -2,6 +2,8 @@
 
 #include "isa/machine/texture.h"
 
+#include <span>
+
 #include "isa/compiler/select/forms.h"
 #include "isa/compiler/select/selection.h"
 
@@ -14,6 +16,15 @@ Instruction texture_instruction(Selection& s, TextureMode mode) {
   const ptx::Operand handle{.name = place.name, .position = place.position};
   for (const Operand word : s.builder().read(handle, ptx::kPairType)) instruction.sources.push_back(word);
   return instruction;
+}
+
+// As in NVIDIA's code, the SM divides a direction by its largest component; the texture unit has no divider.
+void scale_to_cube(Selection& s, std::span<Operand> direction) {
+  const Op larger{Opcode::kFmnmx, MinMaxMode{.maximum = true}};
+  const Operand of_two = s.word(larger, {absolute(direction[0]), absolute(direction[1])});
+  const Operand largest = s.word(larger, {of_two, absolute(direction[2])});
+  const Operand scale = s.word(Opcode::kMufu, {largest});
+  for (Operand& component : direction) component = s.word(Opcode::kFmul, {component, scale});
 }
 
 }  // namespace
@@ -33,6 +44,7 @@ void read_texture(Selection& s) {
   const Words coordinates = s.builder().read(items[0], s.type(1).operand);
   for (unsigned index = 0; index < mode.layered() + mode.coordinates(); ++index)
     instruction.sources.push_back(coordinates[index]);
+  if (s.has("cube") || s.has("acube")) scale_to_cube(s, std::span(instruction.sources).last(3));
 
   const ptx::Operand& result = s.ptx().operands[0];
   if (s.has_second_result()) s.fail("sparse textures are not supported");

@@ -1,5 +1,7 @@
 #include "isa/machine/texture.h"
 
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <random>
 
@@ -61,6 +63,46 @@ TEST(Textures, AddressingAndFilteringGiveTheH100sBits) {
   }
   EXPECT_GT(compared, 5000);
   EXPECT_EQ(wrong, 0) << "of " << compared;
+}
+
+// The first result of a read at (x, y), where every texel in memory is `inside`.
+std::uint32_t read_at(const TextureDescriptor& shape, TextureRead read, float x, float y, float inside = 0) {
+  TextureDescriptor texture = shape;
+  texture.address = 256;
+  texture.address_modes.fill(AddressMode::kBorder);
+  const TextureMode mode{.geometry = TextureGeometry::k2d, .read = read};
+  const std::array<Row, 4> sources{
+      {{}, {}, {{std::bit_cast<std::uint32_t>(x)}}, {{std::bit_cast<std::uint32_t>(y)}}}};
+  std::array<Texel, 8> texels{};
+  for (Texel& texel : texels) std::memcpy(texel.data(), &inside, sizeof inside);
+  std::array<Row, 4> results{};
+  filter_texels(texture, mode, texture_taps(texture, mode, sources.data(), 0), texels, results.data(), 0);
+  return results[0][0];
+}
+
+TEST(Textures, BorderColoursAreConvertedAsOnTheH100) {
+  const auto border = [](TexelKind kind, std::uint8_t bytes, float color,
+                         TextureRead read = TextureRead::kSample) {
+    TextureDescriptor texture{
+        .channel_bytes = bytes, .kind = kind, .normalized_read = kind != TexelKind::kFloat};
+    texture.set_border({color});
+    return read_at(texture, read, -3, -3);
+  };
+  EXPECT_EQ(border(TexelKind::kUnsigned, 1, 0.5F), 0x3efe'feff);
+  EXPECT_EQ(border(TexelKind::kUnsigned, 1, 0.958976626F), 0x3f74'f4f5);
+  EXPECT_EQ(border(TexelKind::kUnsigned, 2, 0.250103682F), 0x3e80'0c80);
+  EXPECT_EQ(border(TexelKind::kSigned, 1, -0.878247082F), 0xbf5f'bf7f);
+  EXPECT_EQ(border(TexelKind::kSigned, 2, NAN), 0);
+  EXPECT_EQ(border(TexelKind::kFloat, 2, 1e5F), 0x477f'e000);
+  EXPECT_EQ(border(TexelKind::kFloat, 2, -NAN), 0xffc0'0000);
+  EXPECT_EQ(border(TexelKind::kFloat, 4, -1e-40F, TextureRead::kGather), 0x8000'0000);
+}
+
+TEST(Textures, AnInfinityCountsWhereItsWeightIsRoundedToZero) {
+  constexpr float kAlmostOutside = -0.5F + 1.0F / 256;
+  EXPECT_EQ(read_at({.linear = true}, TextureRead::kSample, kAlmostOutside, kAlmostOutside, INFINITY),
+            0x7f80'0000);
+  EXPECT_EQ(read_at({.linear = true}, TextureRead::kSample, -0.5F, kAlmostOutside, INFINITY), 0);
 }
 
 std::uint64_t add_texture(Device& device, const TextureDescriptor& shape, const void* texels,
