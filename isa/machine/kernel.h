@@ -42,6 +42,7 @@ struct Kernel {
   std::uint32_t local_bytes = 0;   // for each thread, with spills and the call stack
   std::optional<std::uint32_t> max_threads;  // .maxntid
   std::optional<Dim3> required_block;        // .reqntid
+  bool has_wide_system_atomics = false;      // of 128 bits, under a lock that only this GPU takes
 
   std::uint32_t rows() const { return registers + predicates + uniform_registers; }
 };

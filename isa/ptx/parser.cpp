@@ -254,10 +254,16 @@ class Parser {
     if (earlier.linkage != Linkage::kExtern && variable.linkage != Linkage::kExtern) {
       fail_twice(variable.name, variable.position, earlier.position.line);
     }
-    if (earlier.space != variable.space || earlier.type != variable.type ||
-        variable.linkage == Linkage::kInternal || earlier.is_array != variable.is_array ||
+    if (earlier.type != variable.type || variable.linkage == Linkage::kInternal ||
+        earlier.is_array != variable.is_array ||
         (earlier.bytes() != variable.bytes() && earlier.elements != 0 && variable.elements != 0)) {
       fail_unlike(variable.name, variable.position, earlier.position.line);
+    }
+    if (earlier.space != variable.space) {
+      lexer_.fail(
+          variable.position,
+          fmt::format("{} is in another state space on line {}; variables of two spaces are not supported",
+                      quoted(variable.name), earlier.position.line));
     }
     variable.declared = earlier.declared;
     if (variable.linkage != Linkage::kExtern) earlier = std::move(variable);

@@ -149,6 +149,9 @@ void VariableParser::parse_initializer(Variable& variable, std::vector<std::uint
     lexer_.fail(variable.position,
                 "only the definition of a .global or .const variable can have an initialiser");
   }
+  // The manual forbids both, but ptxas takes an .f16x2 for a vector of integers.
+  if (variable.type == "f16x2" && lexer_.at("{"))
+    lexer_.fail(variable.position, "initialisers of .f16x2 variables are not supported");
   if (variable.type.starts_with("f16")) {
     lexer_.fail(variable.position, fmt::format("a .{} variable cannot have an initialiser", variable.type));
   }

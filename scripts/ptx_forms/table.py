@@ -89,6 +89,7 @@ class Table:
     def number(self, values: str) -> str:
         if values == "share":
             return self.random.choice(["0.5", "0f3F800000"])
+        values = {"positive": "1|32", "bit": "0|1", "size": "0|4|16"}.get(values, values)
         if values.endswith("n"):
             return str(32 << self.random.randrange(3))
         return str(self.random.choice(re.findall(r"\d+", values)))

@@ -109,6 +109,8 @@ void launch(Runtime& runtime, const void* function, const LaunchRequest& request
   try {
     runtime.system.launch(kernel.id, shape, parameter_block(kernel.code, arguments, packed), hints);
   } catch (const LaunchError& error) {
+    if (error.cause() == LaunchError::Cause::kWideAtomics)
+      throw Refusal{Status::kNotSupported, error.what(), "128-bit atomics of system scope"};
     throw Refusal{status_of(error.cause()), error.what()};
   }
   for (const EventId event : events) runtime.system.streams().record(event, stream);

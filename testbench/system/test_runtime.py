@@ -89,6 +89,10 @@ class OwnersTest(Scratch):
     def test_an_overrun_that_a_gpu_lets_pass_is_heddles_stop(self):
         self.assertEqual(self.scene("padding", status=3), [700])
 
+    def test_wide_system_atomics_are_refused_where_the_host_could_take_part(self):
+        self.assertEqual(self.scene("wide", status=2), [801])
+        self.assertIn("128-bit atomics of system scope are not supported", self.errors)
+
     def test_managed_variables_on_a_gpu_without_paging(self):
         self.assertEqual(self.scene("variables", "--devices", 2, "--gpu", "g80"), [1, 2, 1, 3])
 

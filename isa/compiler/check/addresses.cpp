@@ -21,6 +21,12 @@ std::optional<ptx::StateSpace> space_named(std::string_view modifier) {
   return std::nullopt;
 }
 
+// Whether ptxas widens a global or generic address of 32 bits.
+bool may_be_short(const ptx::Instruction& instruction) {
+  static const Choices kMnemonics = choices_of("cp|wmma|ldmatrix|stmatrix|createpolicy|fence");
+  return std::ranges::count(kMnemonics, instruction.mnemonic) != 0 || has_any(instruction, {{"tensormap"}});
+}
+
 }  // namespace
 
 // The state space of the n-th address, of which a bulk copy has three. Empty for a generic one.
@@ -40,17 +46,22 @@ Verdict OperandChecker::check_index(const ptx::Operand& operand, const ptx::Vari
 // The address of a variable or function, as a value.
 Verdict OperandChecker::check_symbol(const ptx::Operand& operand, const Signature& signature,
                                      OperandType type, const Names::Meaning& meaning) const {
-  if (meaning.function != nullptr ? type.kind >= OperandType::Kind::kPredicate || !has_own_type(signature)
-                                  : !type.is_whole())
+  if (!type.is_whole() || (meaning.function != nullptr && !has_own_type(signature)))
     return object(operand, fmt::format("an address cannot stand for a .{}", type.name));
   if (!operand.component.empty()) return object(operand, ptx::quoted(operand.name) + " is not a register");
-  if (meaning.function != nullptr) {
+  if (const ptx::Function* function = meaning.function) {
+    if (!function->is_kernel && !(std::ranges::all_of(function->parameters, can_be_passed) &&
+                                  std::ranges::all_of(function->results, can_be_passed))) {
+      return object(operand, ptx::quoted(operand.name) +
+                                 " cannot be called: a parameter or result has less than 32 bits");
+    }
     return operand.has_offset || operand.indexed
                ? object(operand, "a function's address cannot take an offset")
                : Verdict{};
   }
   const ptx::Variable& variable = *meaning.variable;
-  if (!signature.symbol && !operand.has_offset)
+  const bool is_opaque = !has_own_type(signature) && type.bits == 64;  // a policy, a state or a handle
+  if (!signature.symbol && (!operand.has_offset || is_opaque))
     return object(operand, ptx::quoted(operand.name) + " is not a register; mov can take its address");
   if (signature.symbol && space_of(0).value_or(variable.space) != variable.space)
     return object(operand, ptx::quoted(operand.name) + " lies in another state space");
@@ -89,10 +100,8 @@ Verdict OperandChecker::check_address(const ptx::Operand& operand, const Signatu
   const Names::Meaning meaning = site_.find(operand.name);
   const ptx::Variable* variable = meaning.variable;
   if (variable == nullptr || variable->space == StateSpace::kReg) {
-    const bool is_atomic = instruction_.mnemonic == "atom" || instruction_.mnemonic == "red";
-    const bool may_be_short = instruction_.mnemonic == "cp" || instruction_.mnemonic == "wmma";
-    if ((space ? space == StateSpace::kGlobal && !may_be_short : is_atomic) && variable != nullptr &&
-        variable->type_bytes == 4) {
+    if (variable != nullptr && variable->type_bytes == 4 &&
+        space.value_or(StateSpace::kGlobal) == StateSpace::kGlobal && !may_be_short(instruction_)) {
       return object(operand, ptx::quoted(operand.name) + " has 32 bits, but this address needs 64");
     }
     return check_pointer(operand, meaning);
@@ -101,6 +110,8 @@ Verdict OperandChecker::check_address(const ptx::Operand& operand, const Signatu
             : variable->space == StateSpace::kConst || variable->space == StateSpace::kParam) {
     return object(operand, ptx::quoted(operand.name) + " lies in another state space");
   }
+  if (instruction_.mnemonic == "mbarrier" && variable->space != StateSpace::kShared)
+    return object(operand, "an mbarrier must lie in shared memory");
   if (operand.unified) return object(operand, "an address that is .unified must be in a register");
   if (stores && is_one_of(*variable, site_.function.parameters))
     return object(operand, "a function cannot write its own parameters");

@@ -31,15 +31,18 @@ Verdict check_argument(const Site& site, const ptx::Operand& operand, const ptx:
   const auto object_to_type = [&] {
     return object("this differs in type, size or alignment from the parameter " + ptx::quoted(formal.name));
   };
-  if (!formal.is_array && (formal.type == "pred" ||
-                           (type_of(formal).kind == OperandType::Kind::kInteger && formal.bytes() < 4))) {
+  if (!can_be_passed(formal)) {
     return object(fmt::format("a call cannot pass a .{}; declare the parameter with 32 bits", formal.type));
   }
   if (operand.kind == ptx::Operand::Kind::kSink && is_result) return {};
-  if (operand.is_literal() && !is_result) {
+  if (operand.is_literal()) {
     const OperandType type = type_of(formal);
     const bool fits = type.kind == OperandType::Kind::kBits || literal_fits(type, operand.kind);
-    return fits && !formal.is_array && formal.vector == 1 ? Verdict{} : object_to_type();
+    if (!fits || formal.is_array || formal.vector != 1) return object_to_type();
+    if (!is_result) return {};
+    return Objection{.position = operand.position,
+                     .cause = "numbers in place of a result are not supported",
+                     .is_oddity = true};
   }
   const ptx::Variable* actual = is_plain_name(operand) ? site.find(operand.name).variable : nullptr;
   if (actual == nullptr ||
@@ -71,6 +74,11 @@ Verdict check_list(const Site& site, const ptx::Operand* list, const std::vector
 }
 
 }  // namespace
+
+bool can_be_passed(const ptx::Variable& formal) {
+  return formal.is_array || (formal.type != "pred" &&
+                             (type_of(formal).kind != OperandType::Kind::kInteger || formal.bytes() >= 4));
+}
 
 std::vector<Formals> formals_of(const Site& site, const ptx::Operand& name) {
   const Names::Meaning meaning = site.find(name.name);

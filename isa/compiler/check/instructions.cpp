@@ -23,18 +23,18 @@ class InstructionChecker {
       entry->second = fitting_patterns(instruction);
       if (Verdict verdict = check_opcode(instruction, entry->second)) return verdict;
     }
-    Verdict best;
-    for (const Pattern* pattern : entry->second) {
-      Verdict verdict = check_operands(site, *pattern);
-      if (!verdict) return {};
-      if (!best ||
-          std::pair(!verdict->of_shape, verdict->position) > std::pair(!best->of_shape, best->position))
-        best = std::move(verdict);
-    }
-    return best;
+    Verdict verdict = check_operands(site, entry->second);
+    if (verdict) return verdict->is_oddity ? Verdict{} : verdict;
+    return entry->second.empty() ? Verdict{} : check_version(instruction, version_for_operands(site));
   }
 
  private:
+  Verdict check_version(const ptx::Instruction& instruction, std::uint32_t needed) const {
+    if (needed <= tree_.version) return {};
+    return Objection{instruction.position,
+                     fmt::format("it needs .version {}.{} or later", needed / 10, needed % 10)};
+  }
+
   Verdict check_opcode(const ptx::Instruction& instruction,
                        const std::vector<const Pattern*>& patterns) const {
     if (patterns.empty()) {
@@ -44,10 +44,8 @@ class InstructionChecker {
         return {};
       return Objection{instruction.position, explain_misfit(instruction)};
     }
-    if (const std::uint32_t version = needed_version(instruction, tree_.version); version > tree_.version) {
-      return Objection{instruction.position,
-                       fmt::format("it needs .version {}.{} or later", version / 10, version % 10)};
-    }
+    if (Verdict verdict = check_version(instruction, needed_version(instruction, tree_.version)))
+      return verdict;
     if (patterns[0]->form().before_volta && tree_.version >= 64 && tree_.architecture >= 70) {
       return Objection{instruction.position,
                        "from PTX 6.4 on, sm_70 and later targets need .sync and a mask of lanes"};

@@ -18,13 +18,22 @@ void flush_subnormals(ptx::Instruction& instruction, std::uint32_t version) {
   if (fitting_patterns(instruction).empty()) instruction.modifiers.pop_back();
 }
 
+// ptxas reads "d|_" as "d" where there is no second result.
+void drop_absent_result(ptx::Instruction& instruction) {
+  if (instruction.operands.empty()) return;
+  ptx::Operand& result = instruction.operands[0];
+  if (result.kind != ptx::Operand::Kind::kPair || result.items[1].kind != ptx::Operand::Kind::kSink) return;
+  if (std::ranges::any_of(fitting_patterns(instruction), &Pattern::has_one_result))
+    result = ptx::Operand(result.items[0]);
+}
+
 }  // namespace
 
 ptx::Module modernize(ptx::Module tree) {
   const bool is_tesla = tree.architecture < 20;
-  if (!is_tesla && tree.version >= 63) return tree;
   for (ptx::Function& function : tree.functions) {
     for (ptx::Instruction& instruction : function.body) {
+      drop_absent_result(instruction);
       if (instruction.mnemonic == "mad" && (is_tesla || tree.version < 32) &&
           has_one_of(instruction, "f32") && !has_one_of(instruction, "ROUND")) {
         instruction.modifiers.emplace_back("rn");

@@ -31,7 +31,7 @@ class OperandChecker {
  public:
   explicit OperandChecker(const Site& site) : site_(site), instruction_(site.instruction) {}
 
-  Verdict check(const ptx::Operand& operand, const Signature& signature);
+  Verdict check_all(const Pattern& pattern);
   Verdict check_scalar(const ptx::Operand& operand, const Signature& signature, OperandType type) const;
 
  private:
@@ -53,6 +53,7 @@ class OperandChecker {
   }
 
   // operands.cpp
+  Verdict check(const ptx::Operand& operand, const Signature& signature);
   static Verdict object_to_literal(const ptx::Operand& operand, OperandType type);
   static Verdict object_to_undeclared(const ptx::Operand& operand);
   OperandType type_for(std::string_view name) const;

@@ -30,6 +30,7 @@ bool register_fits(OperandType wanted, OperandType found, bool wider) {
   if (wider ? found.bits < wanted.bits : found.bits != wanted.bits) return false;
   if (wanted.kind == kBits || found.kind == kBits) return true;
   if (wanted.kind == kInteger) return found.kind == kInteger || found.kind == kHalves;
+  if (wanted.name == "s16x2" || wanted.name == "u16x2") return found.kind == kHalves;
   return wanted.name == found.name;
 }
 

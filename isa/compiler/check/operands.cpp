@@ -2,7 +2,9 @@
 
 #include <bit>
 #include <fmt/format.h>
+#include <tuple>
 
+#include "isa/compiler/check/oddities.h"
 #include "isa/compiler/check/operand_checker.h"
 
 namespace heddle::check {
@@ -27,6 +29,11 @@ Verdict check_number(const ptx::Operand& operand, std::string_view values) {
     return share > 0 && share <= 1 ? Verdict{}
                                    : object(operand, "this number must be above 0, and at most 1");
   }
+  if (values == "positive") {
+    return static_cast<std::int64_t>(operand.value) > 0 ? Verdict{}
+                                                        : object(operand, "this number must be above 0");
+  }
+  if (values == "bit") return operand.value <= 1 ? Verdict{} : object(operand, "this number must be 0 or 1");
   if (values == "2^n")
     return std::has_single_bit(value) ? Verdict{} : object(operand, "this number must be a power of two");
   if (values.ends_with('n')) {
@@ -35,7 +42,7 @@ Verdict check_number(const ptx::Operand& operand, std::string_view values) {
   }
   if (const std::size_t dots = values.find(".."); dots != values.npos) {
     const unsigned low = leading_number(values), high = leading_number(values.substr(dots + 2));
-    if (value >= low && value <= high) return {};
+    if (operand.value >= low && operand.value <= high) return {};
     return object(operand, fmt::format("this number must be from {} to {}", low, high));
   }
   const Choices choices = choices_of(values);
@@ -81,6 +88,11 @@ Verdict OperandChecker::check_scalar(const ptx::Operand& operand, const Signatur
   }
   if (operand.is_literal()) {
     if (signature.only_register) return object(operand, "a register is needed");
+    if (signature.values == "size" && operand.kind == Kind::kInteger) {
+      return operand.value <= instruction_.operands[2].value
+                 ? Verdict{}
+                 : object(operand, "this number cannot exceed the size of the copy");
+    }
     return literal_fits(type, operand.kind) ? check_number(operand, signature.values)
                                             : object_to_literal(operand, type);
   }
@@ -92,6 +104,12 @@ Verdict OperandChecker::check_scalar(const ptx::Operand& operand, const Signatur
   if (operand.negated && type.kind != OperandType::Kind::kPredicate)
     return object(operand, "only a predicate can be negated with !");
   const Names::Meaning meaning = site_.find(operand.name);
+  // In a SIMD video instruction, a suffix can only select bytes or halves.
+  if (instruction_.mnemonic.starts_with('v') &&
+      (instruction_.mnemonic.ends_with('2') || instruction_.mnemonic.ends_with('4')) &&
+      (meaning.function != nullptr || (meaning.variable != nullptr && meaning.variable->vector > 1))) {
+    return object(operand, "a register of one word is needed");
+  }
   if (!is_result && (meaning.function != nullptr ||
                      (meaning.variable != nullptr && meaning.variable->space != StateSpace::kReg))) {
     return check_symbol(operand, signature, type, meaning);
@@ -103,7 +121,7 @@ Verdict OperandChecker::check_scalar(const ptx::Operand& operand, const Signatur
   if (operand.has_offset) {
     if (!found.type.is_whole() || type.kind == OperandType::Kind::kPredicate)
       return object(operand, "only an integer can take an offset");
-    if (has_own_type(signature)) found.type.bits = type.bits;
+    if (has_own_type(signature) && !type.name.starts_with("bf16")) found.type.bits = type.bits;
     found.special = nullptr;
   }
   return check_register(operand, signature, type, found);
@@ -194,14 +212,35 @@ Verdict check_guard(const Site& site) {
   return OperandChecker(site).check_scalar(*site.instruction.guard, {.special = true}, kPredicateOperand);
 }
 
-Verdict check_operands(const Site& site, const Pattern& pattern) {
-  if (pattern.is_call()) return check_call(site);
-  OperandChecker checker(site);
-  const ptx::Operand* operand = site.instruction.operands.data();
-  for (const Signature* signature : pattern.signatures(site.instruction)) {
-    if (Verdict verdict = checker.check(*operand++, *signature)) return verdict;
+Verdict OperandChecker::check_all(const Pattern& pattern) {
+  Verdict oddity;
+  const ptx::Operand* next = instruction_.operands.data();
+  for (const Signature* signature : pattern.signatures(instruction_)) {
+    const ptx::Operand& operand = *next++;
+    Verdict verdict = check(operand, *signature);
+    if (!verdict) continue;
+    const bool has_type = (signature->role == Role::kResult || signature->role == Role::kSource) &&
+                          !signature->type.starts_with("label");
+    const std::string_view name =
+        odd_operand(site_, operand, *signature, has_type ? type_for(signature->type).name : "");
+    if (name.empty()) return verdict;
+    oddity = {
+        .position = operand.position, .cause = fmt::format("{} are not supported", name), .is_oddity = true};
   }
-  return {};
+  return oddity;
+}
+
+Verdict check_operands(const Site& site, std::span<const Pattern* const> patterns) {
+  const auto nearness = [](const Objection& objection) {
+    return std::tuple(objection.is_oddity, !objection.of_shape, objection.position);
+  };
+  Verdict best;
+  for (const Pattern* pattern : patterns) {
+    Verdict verdict = pattern->is_call() ? check_call(site) : OperandChecker(site).check_all(*pattern);
+    if (!verdict) return {};
+    if (!best || nearness(*verdict) > nearness(*best)) best = std::move(verdict);
+  }
+  return best;
 }
 
 bool is_one_of(const ptx::Variable& variable, const std::vector<ptx::Variable>& variables) {

@@ -11,7 +11,8 @@ namespace heddle::check {
 struct Objection {
   ptx::Position position;
   std::string cause;
-  bool of_shape = false;  // the operand is not even of the right sort, so another form was probably meant
+  bool of_shape = false;   // the operand is not even of the right sort, so another form was probably meant
+  bool is_oddity = false;  // ptxas lets it pass, so only a kernel that uses it is refused
 };
 using Verdict = std::optional<Objection>;
 
@@ -25,9 +26,12 @@ struct Site {
 };
 
 Verdict check_guard(const Site& site);
-// The instruction fits the pattern, as far as its modifiers and the number of its operands go.
-Verdict check_operands(const Site& site, const Pattern& pattern);
+// The instruction fits each pattern, as far as its modifiers and the number of its operands go. One must
+// suit the operands too.
+Verdict check_operands(const Site& site, std::span<const Pattern* const> patterns);
 Verdict check_call(const Site& site);
+// Calls pass no predicates, and no integers of less than 32 bits.
+bool can_be_passed(const ptx::Variable& formal);
 
 struct Formals {
   const std::vector<ptx::Variable>*results, *parameters;

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "isa/common/bits.h"
+#include "isa/compiler/check/oddities.h"
 #include "isa/compiler/check/operand_type.h"
 
 namespace heddle::check {
@@ -156,6 +157,7 @@ unsigned Pattern::misfit(const ptx::Instruction& instruction, std::string* cause
     faults += weight;
   };
   std::uint64_t filled = 0;
+  bool overlooked = false;
   std::array<std::size_t, kUnordered + 1> first_free{};
   for (const std::string_view& modifier : instruction.modifiers) {
     if (faults != 0 && cause == nullptr) return faults;
@@ -164,7 +166,7 @@ unsigned Pattern::misfit(const ptx::Instruction& instruction, std::string* cause
     std::size_t slot = first_free[kind];
     while (slot < slots_.size() && ((filled & bit(slot)) != 0 || !allows(slot))) ++slot;
     if (slot < slots_.size()) {
-      if (slots_[slot].in_name && filled >> slot != 0) {
+      if (slots_[slot].in_name && (filled >> slot != 0 || overlooked)) {
         add(kCountWeight, [&] {
           return fmt::format(".{} is part of the instruction's name, and must come earlier", modifier);
         });
@@ -175,7 +177,10 @@ unsigned Pattern::misfit(const ptx::Instruction& instruction, std::string* cause
     }
     const bool repeats = is_among(modifier, {instruction.modifiers.data(), &modifier});
     if (repeats && is_among(modifier, kRepeatable)) continue;
-    if (is_among(modifier, kOverlooked) && instruction.mnemonic != "testp") continue;
+    if (is_among(modifier, kOverlooked) && instruction.mnemonic != "testp" && !overlooked) {
+      overlooked = true;
+      continue;
+    }
     if (kind == kLayoutKind && instruction.mnemonic.ends_with("matrix")) continue;
     add(kind == kTypeKind ? kTypeWeight : kStrayWeight, [&] {
       return fmt::format(repeats ? fmt::runtime("the modifier .{} stands too often")
@@ -207,6 +212,11 @@ unsigned Pattern::misfit(const ptx::Instruction& instruction, std::string* cause
     });
   }
   return faults;
+}
+
+bool Pattern::has_one_result() const {
+  return !signatures_.empty() && signatures_[0].role == Signature::Role::kResult &&
+         signatures_[0].second == Signature::Presence::kNever;
 }
 
 std::vector<const Signature*> Pattern::signatures(const ptx::Instruction& instruction) const {
@@ -243,14 +253,14 @@ std::string explain_misfit(const ptx::Instruction& instruction) {
   return best;
 }
 
-std::string_view missing_feature(const ptx::Instruction& instruction) {
+std::string missing_feature(const ptx::Instruction& instruction) {
   for (const auto& [opcodes, name] : select::missing_features()) {
     if (is_among(instruction.mnemonic, choices_of(opcodes.mnemonics)) &&
         (opcodes.modifiers.empty() || has_any(instruction, choices_of(opcodes.modifiers)))) {
-      return name;
+      return std::string(name);
     }
   }
-  return {};
+  return odd_opcode(instruction);
 }
 
 }  // namespace heddle::check

@@ -41,6 +41,7 @@ class Pattern {
 
   const select::PtxForm& form() const { return *form_; }
   bool is_call() const { return is_call_; }
+  bool has_one_result() const;
 
   // How badly the modifiers and the number of operands fit: 0 if they do. `cause` gets the first fault.
   unsigned misfit(const ptx::Instruction& instruction, std::string* cause = nullptr) const;
@@ -65,7 +66,8 @@ bool is_known_mnemonic(std::string_view mnemonic);
 std::vector<const Pattern*> fitting_patterns(const ptx::Instruction& instruction);
 // For an instruction that fits none.
 std::string explain_misfit(const ptx::Instruction& instruction);
-// For such an instruction, the feature that it belongs to, if that is one which the model lacks.
-std::string_view missing_feature(const ptx::Instruction& instruction);
+// For such an instruction, the feature that it belongs to, if that is one which the model lacks, or its
+// oddity.
+std::string missing_feature(const ptx::Instruction& instruction);
 
 }  // namespace heddle::check

@@ -17,6 +17,7 @@ unsigned OperandChecker::counted_by(char letter) const {
 // Outside gradients and matrices of 32 bits, ptxas takes a vector of integers for one of floats.
 bool OperandChecker::elements_fit(OperandType wanted, OperandType found, const Signature& signature) const {
   using enum OperandType::Kind;
+  if (instruction_.mnemonic == "wmma" && wanted.name == "u32" && found.kind == kHalves) return false;
   const bool is_lax =
       (!instruction_.mnemonic.ends_with("mma") || wanted.bits == 64) && signature.count != "G";
   return (is_lax && wanted.kind == kFloat && found.kind == kInteger && wanted.bits == found.bits) ||
@@ -32,12 +33,14 @@ Verdict OperandChecker::check_elements(const ptx::Operand& vector, const Signatu
   OperandType::Kind before = kBits;
   std::optional<OperandType> common;
   for (const ptx::Operand& item : vector.items) {
-    if (item.kind == Kind::kSink && (signature.role == Role::kResult || instruction_.mnemonic == "mov"))
+    if (item.kind == Kind::kSink &&
+        (signature.role == Role::kResult || (instruction_.mnemonic == "mov" && type_for("1").bits == 32)))
       continue;
     if (item.kind == Kind::kSink) return object(item, "_ cannot be read");
     if (item.is_literal() && signature.role == Role::kResult)
       return object(item, "a result must be a register");
-    if (item.is_literal() && type.kind == kFormat) return object_to_literal(item, type);
+    if (item.is_literal() && (type.kind == kFormat || (type.kind == kHalves && signature.count == "V")))
+      return object_to_literal(item, type);
     Register found{.type = {.kind = item.kind == Kind::kInteger ? kInteger : kFloat}};
     if (!item.is_literal()) {
       if (Verdict verdict = find_register(item, site_.find(item.name), {.role = signature.role}, found))
@@ -63,6 +66,7 @@ Verdict OperandChecker::check_elements(const ptx::Operand& vector, const Signatu
   }
   const auto literal = std::ranges::find_if(vector.items, &ptx::Operand::is_literal);
   if (literal == vector.items.end()) return object(vector, "a vector needs at least one register");
+  if (instruction_.mnemonic == "mma" && type.kind == kBits) type = type_for("u32");
   return literal_fits(type, literal->kind) ? Verdict{} : object_to_literal(*literal, type);
 }
 
@@ -104,10 +108,14 @@ Verdict OperandChecker::check_fragment(const ptx::Operand& operand, const Signat
   const auto size = [&](char letter) { return leading_number(shape.substr(shape.find(letter) + 1)); };
   const unsigned elements =
       size(signature.count == "B" ? 'n' : 'm') * size(signature.count == "C" ? 'n' : 'k');
-  const OperandType word = type.bits >= 32 ? type
-                                           : *find_operand_type(type.name == "f16"    ? "f16x2"
-                                                                : type.name == "bf16" ? "bf16x2"
-                                                                                      : "u32");
+  // Bytes and nibbles may lie in any word, but wmma wants integers, except where it loads nibbles.
+  const bool in_any_word =
+      instruction_.mnemonic == "mma" || (type.bits == 4 && has_any(instruction_, {{"load"}}));
+  const std::string_view packed = type.name == "f16"    ? "f16x2"
+                                  : type.name == "bf16" ? "bf16x2"
+                                  : in_any_word         ? "b32"
+                                                        : "u32";
+  const OperandType word = type.bits >= 32 ? type : *find_operand_type(packed);
   const bool repeats = instruction_.mnemonic == "wmma" && type.name == "f16" && signature.count != "C";
   return check_vector(operand, signature, word, repeats ? 8 : elements * type.bits / 32 / word.bits);
 }

@@ -27,7 +27,8 @@ constexpr Novelty kNovelties[] = {
     {81, "*.oob atom|red.VEC cvt.satfinite.HALF|BFLOAT.f32 cvt.satfinite.tf32"},
     {80, "*.bulk|mbarrier_init|s16x2|u16x2|tensormap|expect_tx|complete_tx elect min|max.relu"},
     {80, "mbarrier.SCOPE|SEM|shared::cluster fence|membar.async"},
-    {78, "*.cluster|shared::cta|shared::cluster|e4m3x2|e5m2x2|try_wait griddepcontrol|movmatrix|stmatrix"},
+    {78, "ld|st|atom|red|cvta|isspacep|mbarrier|wmma|ldmatrix.shared::cta cp.mbarrier.shared::cta"},
+    {78, "*.cluster|shared::cluster|e4m3x2|e5m2x2|try_wait griddepcontrol|movmatrix|stmatrix"},
     {78, "add|sub|mul|set|setp|ex2|tanh|atom|red.BFLOAT bar|barrier.cta mma.f64.m16n8k4|m16n8k8|m16n8k16"},
     {78, "cvt.bf16.INT|I8|f16|bf16|f64 cvt.INT|I8|f16|f64.bf16 cvt.ftz.f32.bf16 cvt.tf32.rn|rz"},
     {77, "cvta|isspacep.param"},
@@ -46,7 +47,7 @@ constexpr Novelty kNovelties[] = {
     {61, "*.m32n8k16|m8n32k16"},
     {60, "*.SEM|weak fence|barrier|brx|fns|match|wmma shfl|vote.sync bar.warp neg.HALF"},
     {50, "dp2a|dp4a atom|red.SCOPE|f64"},
-    {43, "lop3 *.cc.s64|u64 addc|subc|madc.s64|u64 tex.grad.cube|acube tld4.a2d|cube|acube"},
+    {43, "lop3 *.cc.s64|u64 madc.hi.s64|u64 tex.grad.cube|acube tld4.a2d|cube|acube"},
     {42, "add|sub|mul|fma|set|setp.HALF"},
     {41, "txq.array_size"},
     {40, "istypep rsqrt.ftz.f64"},
@@ -92,6 +93,25 @@ std::uint32_t needed_version(const ptx::Instruction& instruction, std::uint32_t 
     }
   }
   return version;
+}
+
+std::uint32_t version_for_operands(const Site& site) {
+  const ptx::Instruction& instruction = site.instruction;
+  const std::vector<ptx::Operand>& operands = instruction.operands;
+  const auto register_type = [&](std::size_t index) {
+    const ptx::Variable* variable =
+        index < operands.size() ? site.find(operands[index].name).variable : nullptr;
+    return variable != nullptr && variable->space == ptx::StateSpace::kReg ? variable->type : "";
+  };
+  if (instruction.mnemonic == "mbarrier") {
+    const bool counts = operands.size() == 3 && is_like(instruction, "*.arrive|arrive_drop");
+    if (counts && !is_like(instruction, "*.noComplete")) return 78;
+    return operands[0].kind == ptx::Operand::Kind::kSink ? 71 : 0;
+  }
+  if (instruction.mnemonic == "cp") return register_type(3) == "pred" ? 75 : 0;
+  const bool reads_texture =
+      instruction.mnemonic == "tex" || instruction.mnemonic == "tld4" || instruction.mnemonic == "txq";
+  return reads_texture && !register_type(1).empty() ? 31 : 0;
 }
 
 }  // namespace heddle::check

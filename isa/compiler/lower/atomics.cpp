@@ -181,6 +181,8 @@ bool lower_atomic(Translator& translator, Qualifiers& qualifiers) {
                  .offset = address.offset},
       .address = address.base};
   refuse_if_impossible(translator, atomic.access);
+  if (type.bits == 128 && ordering.scope == FenceScope::kSystem && address.space != Space::kShared)
+    translator.context().program.kernel.has_wide_system_atomics = true;
   const bool packs = type.bits == 16 && count > 1;
   atomic.operand =
       translator.pack(translator.read(translator.operand(first + (compares ? 2 : 1)), type), packs ? 2 : 4);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/compiler/check/pattern.h"
+#include "isa/compiler/check/operands.h"
 
 namespace heddle::lower {
 namespace {
@@ -45,8 +45,13 @@ const ptx::Operand& Translator::operand(std::size_t index) const {
 
 // The device library has instructions of its own.
 void Translator::refuse_if_unsupported() const {
-  if (&module_ != &context_.module || !check::fitting_patterns(*instruction_).empty()) return;
-  const std::string feature(check::missing_feature(*instruction_));
+  if (&module_ != &context_.module) return;
+  if (const auto patterns = check::fitting_patterns(*instruction_); !patterns.empty()) {
+    if (const check::Verdict oddity = check::check_operands({function_, names_, *instruction_}, patterns))
+      fail(oddity->cause);
+    return;
+  }
+  const std::string feature = check::missing_feature(*instruction_);
   fail(feature.empty() ? "this form is not supported: " + check::explain_misfit(*instruction_)
                        : feature + " are not supported");
 }

@@ -20,6 +20,22 @@ Operand scaled_if(Emitter& out, Operand condition, Operand a, float factor, Floa
   return out.amend(a, condition, {kFmul, mode}, {a, float_immediate(factor)});
 }
 
+// Every BF16 is an FP32, so rounding twice in one direction is as good as rounding once.
+Operand directed_bfloat_fma(Selection& s, HalfMode mode, Operand a, Operand b, Operand c) {
+  const auto of_half = [&](bool upper) {
+    const auto widen = [&](Operand halves) {
+      return upper ? s.masked(halves, 0xffff'0000) : s.shift_left(halves, immediate(16));
+    };
+    const Operand wide = s.word({kFfma, FloatMode{.rounding = s.rounding()}}, {widen(a), widen(b), widen(c)});
+    return s.word({kF2f, ConvertMode{.to = Number::kBf16, .from = Number::kF32, .rounding = s.rounding()}},
+                  {wide});
+  };
+  Operand result = of_half(false);
+  if (s.type().packed) result = s.join_halves(result, of_half(true));
+  return mode.relu ? s.word({kHfma2, mode}, {result, immediate(0x3f80'3f80), immediate(0x8000'8000)})
+                   : result;
+}
+
 SfuFunction function_of(const Selection& s) {
   // In the order of SfuFunction.
   static constexpr std::string_view kNames[] = {"rcp", "rsqrt", "sqrt", "ex2", "lg2", "sin", "cos", "tanh"};
@@ -109,9 +125,10 @@ void half_arithmetic(Selection& s) {
                       .negate_a = s.is("neg"),
                       .negate_b = s.is("sub"),
                       .absolute_a = s.is("abs")};
-  if (s.rounding() != Rounding::kNearestEven) s.fail("directed rounding of a BF16 product is not supported");
   if (s.is("fma")) {
-    const Operand a = s.source(1), b = s.source(2), result = s.word({kHfma2, mode}, {a, b, s.source(3)});
+    const Operand a = s.source(1), b = s.source(2), c = s.source(3);
+    const Operand result = s.rounding() == Rounding::kNearestEven ? s.word({kHfma2, mode}, {a, b, c})
+                                                                  : directed_bfloat_fma(s, mode, a, b, c);
     return s.set(s.has("oob") ? zero_if_out_of_bounds(s, zero_if_out_of_bounds(s, result, a), b) : result);
   }
   s.set(s.word({s.is("mul") ? kHmul2 : kHadd2, mode},

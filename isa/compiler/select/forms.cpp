@@ -126,8 +126,8 @@ constexpr PtxForm kBitsForms[] = {
     {"brev.b32|b64 d, a", reverse_bits},
     {"bfe.LONG d, a, start:u32=0..255, length:u32=0..255", extract_field},
     {"bfi.b32|b64 d, a, b, start:u32=0..255, length:u32=0..255", insert_field},
-    {"szext.clamp|wrap.I32 d, a, length", extend_bits},
-    {"bmsk.clamp|wrap.b32 d, start:u32, length:u32", make_mask},
+    {"szext.clamp|wrap.I32 d, a, length:u32", extend_bits},
+    {"bmsk.clamp|wrap.b32 d:u32, start:u32, length:u32", make_mask},
 };
 
 constexpr PtxForm kVideoForms[] = {
@@ -138,8 +138,8 @@ constexpr PtxForm kVideoForms[] = {
     {"vshl|vshr.I32.I32.u32{.sat}.clamp|wrap d{.PART}, a{.PART}, b{.PART}, c", scalar_video},
     {"vshl|vshr.I32.I32.u32{.sat}.clamp|wrap.add|min|max d, a{.PART}, b{.PART}, c", scalar_video},
     {"vset.I32.I32.ORDER d:u32, a{.PART}, b{.PART}", scalar_video},
-    {"vset.I32.I32.ORDER d:u32{.PART}, a{.PART}, b{.PART}, c", scalar_video},
-    {"vset.I32.I32.ORDER.add|min|max d:u32, a{.PART}, b{.PART}, c", scalar_video},
+    {"vset.I32.I32.ORDER d:u32{.PART}, a{.PART}, b{.PART}, c:u32", scalar_video},
+    {"vset.I32.I32.ORDER.add|min|max d:u32, a{.PART}, b{.PART}, c:u32", scalar_video},
     {"vmad.I32.I32.I32{.sat}{.shr7|shr15} d, {-}a{.PART}, {-}b{.PART}, c", video_multiply_add},
     {"vmad.I32.I32.I32{.sat}{.shr7|shr15} d, a{.PART}, b{.PART}, -c", video_multiply_add},
     {"vmad.I32.I32.I32{.sat}{.shr7|shr15} d, -a{.PART}, -b{.PART}, -c", video_multiply_add},
@@ -217,7 +217,8 @@ constexpr PtxForm kCompareForms[] = {
     {"set.UORDER{.BOOL}.bf16.u16|u32|u64 d:u16, a:2, b:2{, %c:pred if BOOL}", set_value},
     {"set.FORDER{.BOOL}.bf16.FLOAT d:u16, a:2, b:2{, %c:pred if BOOL}", set_value},
     {"set.FORDER{.BOOL}.I32|s16|u16.bf16 d, a:2, b:2{, %c:pred if BOOL}", set_value},
-    {"set.FORDER{.BOOL}.I32|bf16x2.bf16x2 d:u32, a:2, b:2{, %c:pred if BOOL}", set_value},
+    {"set.FORDER{.BOOL}.I32.bf16x2 d, a:2, b:2{, %c:pred if BOOL}", set_value},
+    {"set.FORDER{.BOOL}.bf16x2.bf16x2 d:u32, a:2, b:2{, %c:pred if BOOL}", set_value},
     {"selp.BITS|INT|f32|f64 d, a, b, c:pred", select_by_predicate},
     {"slct.BITS|INT|f32|f64.s32 d, a, b, c:2", select_by_sign},
     {"slct{.ftz}.BITS|INT|f32|f64.f32 d, a, b, c:2", select_by_sign},
@@ -277,8 +278,8 @@ constexpr PtxForm kCollectiveForms[] = {
     {"vote.ballot.b32 d, a:pred", vote, true},
     {"match.any.sync.b32|b64 d:u32, a, members:u32", match},
     {"match.all.sync.b32|b64 d?:u32{|p?}, a, members:u32", match},
-    {"redux.sync.add|min|max.I32 d, a, members:u32", reduce},
-    {"redux.sync.BOOL.b32 d, a:u32, members:u32", reduce},
+    {"redux.sync.add|min|max.I32 d, a:u32, members:u32", reduce},
+    {"redux.sync.BOOL.b32 d:u32, a:u32, members:u32", reduce},
     {"activemask.b32 d", active_mask},
     {"elect.sync d?:u32|p, members:u32"},
 };
@@ -385,7 +386,7 @@ constexpr PtxForm kMemoryForms[] = {
     {"createpolicy.fractional.POLICY{.L2::evict_first|L2::evict_unchanged}.b64 d:u64{, fraction:f32=share}"},
     {"createpolicy.range{.global}.POLICY{.L2::evict_first|L2::evict_unchanged}.b64 d:u64, [a], primary:u32, "
      "total:u32"},
-    {"createpolicy.cvt.L2.b64 d, a"},
+    {"createpolicy.cvt.L2.b64 d:u64, a:u64"},
 };
 
 constexpr PtxForm kAtomicForms[] = {
@@ -422,10 +423,11 @@ constexpr PtxForm kAtomicForms[] = {
 };
 
 constexpr PtxForm kAsynchronousForms[] = {
-    {"cp.async.ca.CTA.global{.HINT}{.FETCH} [to], [from], #size=4|8|16{, read:u32}{, policy:u64 if HINT}"},
-    {"cp.async.ca.CTA.global{.HINT}{.FETCH} [to], [from], #size=4|8|16, ignore:pred{, policy:u64 if HINT}"},
-    {"cp.async.cg.CTA.global{.HINT}{.FETCH} [to], [from], #size=16{, read:u32}{, policy:u64 if HINT}"},
-    {"cp.async.cg.CTA.global{.HINT}{.FETCH} [to], [from], #size=16, ignore:pred{, policy:u64 if HINT}"},
+    {"cp.async.ca.CTA.global{.HINT}{.FETCH} [to], [from], #size=4|8|16{, read:u32=size}{, policy:u64 if "
+     "HINT}"},
+    {"cp.async.ca.CTA.global{.HINT}{.FETCH} [to], [from], #size=4|8|16, %ignore:pred{, policy:u64 if HINT}"},
+    {"cp.async.cg.CTA.global{.HINT}{.FETCH} [to], [from], #size=16{, read:u32=size}{, policy:u64 if HINT}"},
+    {"cp.async.cg.CTA.global{.HINT}{.FETCH} [to], [from], #size=16, %ignore:pred{, policy:u64 if HINT}"},
     {"cp.async.commit_group|wait_all"},
     {"cp.async.wait_group #groups"},
     {"cp.async.mbarrier.arrive{.noinc}{.CTA}.b64 [a]"},
@@ -438,16 +440,18 @@ constexpr PtxForm kAsynchronousForms[] = {
     {"mbarrier.init{.CTA}.b64 [a], count:u32"},
     {"mbarrier.inval{.CTA}.b64 [a]"},
     {"mbarrier.expect_tx|complete_tx{.relaxed.cta|cluster}{.SHARED}.b64 [a], bytes:u32"},
-    {"mbarrier.arrive|arrive_drop{.release|relaxed.cta|cluster}{.CTA}.b64 d?, [a]{, count:u32}"},
-    {"mbarrier.arrive|arrive_drop{.release|relaxed.cta|cluster}.shared::cluster.b64 _, [a]{, count:u32}"},
-    {"mbarrier.arrive|arrive_drop.expect_tx{.release|relaxed.cta|cluster}{.CTA}.b64 d?, [a], bytes:u32"},
+    {"mbarrier.arrive|arrive_drop{.release|relaxed.cta|cluster}{.CTA}.b64 d?:u64, [a]{, count:u32=positive}"},
+    {"mbarrier.arrive|arrive_drop{.release|relaxed.cta|cluster}.shared::cluster.b64 _, [a]{, "
+     "count:u32=positive}"},
+    {"mbarrier.arrive|arrive_drop.expect_tx{.release|relaxed.cta|cluster}{.CTA}.b64 d?:u64, [a], bytes:u32"},
     {"mbarrier.arrive|arrive_drop.expect_tx{.release|relaxed.cta|cluster}.shared::cluster.b64 _, [a], "
      "bytes:u32"},
-    {"mbarrier.arrive|arrive_drop.noComplete{.release.cta}{.CTA}.b64 d?, [a], count:u32"},
-    {"mbarrier.test_wait{.acquire|relaxed.cta|cluster}{.CTA}.b64 p:pred, [a], state:b64"},
-    {"mbarrier.test_wait.parity{.acquire|relaxed.cta|cluster}{.CTA}.b64 p:pred, [a], parity:u32"},
-    {"mbarrier.try_wait{.acquire|relaxed.cta|cluster}{.CTA}.b64 p:pred, [a], state:b64{, time:u32}"},
-    {"mbarrier.try_wait.parity{.acquire|relaxed.cta|cluster}{.CTA}.b64 p:pred, [a], parity:u32{, time:u32}"},
+    {"mbarrier.arrive|arrive_drop.noComplete{.release.cta}{.CTA}.b64 d?:u64, [a], count:u32=positive"},
+    {"mbarrier.test_wait{.acquire|relaxed.cta|cluster}{.CTA}.b64 p:pred, [a], state:u64"},
+    {"mbarrier.test_wait.parity{.acquire|relaxed.cta|cluster}{.CTA}.b64 p:pred, [a], parity:u32=bit"},
+    {"mbarrier.try_wait{.acquire|relaxed.cta|cluster}{.CTA}.b64 p:pred, [a], state:u64{, time:u32}"},
+    {"mbarrier.try_wait.parity{.acquire|relaxed.cta|cluster}{.CTA}.b64 p:pred, [a], parity:u32=bit{, "
+     "time:u32}"},
     {"mbarrier.pending_count.b64 d:u32, state:u64"},
 };
 

@@ -16,7 +16,15 @@ inline constexpr std::uint32_t kMaxLocalBytes = 512 << 10;  // for each thread
 // A launch that the GPU cannot take.
 class LaunchError : public InputError {
  public:
-  enum class Cause : std::uint8_t { kShape, kBounds, kSharedMemory, kResources, kNotResident, kArguments };
+  enum class Cause : std::uint8_t {
+    kShape,
+    kBounds,
+    kSharedMemory,
+    kResources,
+    kNotResident,
+    kArguments,
+    kWideAtomics
+  };
 
   LaunchError(Cause cause, const std::string& message) : InputError(message), cause_(cause) {}
   Cause cause() const { return cause_; }

@@ -33,6 +33,15 @@ std::uint64_t Launcher::queue(const Programs::Function& function, const LaunchSh
   const Streams::Traits& stream = context_.streams.traits(shape.stream);
   const std::uint32_t shared_bytes = kernel.shared_bytes + shape.shared_bytes;
   Occupancy occupancy = check_launch(context_.config, kernel, shape);
+  if (kernel.has_wide_system_atomics &&
+      (options.devices > 1 || context_.memory.count(MemoryKind::kManaged) != 0)) {
+    throw LaunchError(
+        LaunchError::Cause::kWideAtomics,
+        fmt::format("error: cannot launch {}: 128-bit atomics of system scope are not supported with "
+                    "managed memory or several GPUs\n"
+                    "  note: give them the scope .gpu (cuda::thread_scope_device)",
+                    kernel.name));
+  }
 
   // A carveout is only a preference, and gives way if a cooperative grid needs the room.
   std::optional<std::uint32_t> carveout;

@@ -30,6 +30,9 @@ __global__ void stage(int* p) {
   __syncthreads();
   *p = tile[*p];
 }
+__global__ void swap_wide(uint4* p) {
+  asm volatile("{ .reg .b128 v; mov.b128 v, {%1, %1}; atom.sys.exch.b128 v, [%0], v; }" ::"l"(p), "l"(7ULL));
+}
 
 static void show(int value) { printf("%d\n", value); }
 
@@ -149,6 +152,9 @@ int main(int, char** argv) {
     int polls = 0;
     while (cudaStreamQuery(0) == cudaErrorNotReady) ++polls;
     show(polls);
+  } else if (scene == "wide") {
+    swap_wide<<<1, 1>>>(nullptr);
+    show(cudaGetLastError());
   } else if (scene == "padding") {
     store_and_show(fresh() + 1);
   } else if (scene == "backlog") {

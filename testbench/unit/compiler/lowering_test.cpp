@@ -142,6 +142,26 @@ TEST(Lowering, WideSwapsAreAtomicInEachSpaceAndWayOfDiverging) {
   }
 }
 
+// The halves are (1 + 2^-7)^2 + 2^-100 and its negative. The sum is a little above 1 + 2^-6.
+TEST(Lowering, ABfloatFmaRoundsInEachDirection) {
+  const std::pair<std::string, std::uint32_t> cases[] = {
+      {"rz", 0xbf82'3f82}, {"rm", 0xbf83'3f82}, {"rp", 0xbf82'3f83}, {"rp.relu", 0x0000'3f83}};
+  for (const auto& [modifiers, result] : cases) {
+    expect_everywhere(
+        "mov.b32 %r1, 0x3f813f81; mov.b32 %r2, 0xbf813f81; .reg .b32 tiny; mov.b32 tiny, 0x8d800d80; fma." +
+            modifiers + ".bf16x2 %r1, %r1, %r2, tiny;",
+        "", [wanted = result](std::uint32_t) { return wanted; });
+  }
+  // Only the addend, far below the last bit of an FP32, makes this inexact.
+  expect_everywhere(R"(.reg .b16 one, tiny; mov.b16 one, 0x3f80; mov.b16 tiny, 0x8d80;
+      fma.rz.bf16 one, one, one, tiny; cvt.u32.u16 %r1, one;)",
+                    "", [](std::uint32_t) { return 0x3f7f; });
+}
+
+TEST(Lowering, ASecondResultThatIsDiscardedNeedNotExist) {
+  expect_everywhere("add.u32 %r1|_, %t, 3;", "", [](std::uint32_t t) { return t + 3; });
+}
+
 // The odd lanes run one arm and the even lanes the other, and each arm leaves its result in %r1.
 void expect_across_arms(const std::string& odd, const std::string& even,
                         const std::function<std::uint32_t(std::uint32_t)>& word) {

@@ -259,6 +259,26 @@ TEST(Peers, AKernelReachesThePeersMemoryOverTheLink) {
   EXPECT_GT(far.cycles, near.cycles + 2000);
 }
 
+TEST(Peers, WideSystemAtomicsRunOnlyOnAGpuThatIsAlone) {
+  const auto swap_on = [](unsigned devices) {
+    SmallDevice device({.devices = devices});
+    const ModuleId module = device.load(R"(.version 8.4 .target sm_90 .address_size 64
+        .entry swap(.param .u64 place) {
+          .reg .b64 a, seven; .reg .b128 wide;
+          ld.param.u64 a, [place]; mov.b64 seven, 7; mov.b128 wide, {seven, seven};
+          atom.sys.exch.b128 wide, [a], wide;
+        })",
+                                        "swap.ptx");
+    const Address place = device.allocate(16);
+    device.launch(device.function(module, "swap"), {{1}, {1}}, {place});
+    device.synchronize();
+    return device.values<std::uint64_t>(place, 2);
+  };
+  EXPECT_THAT(swap_on(1), ElementsAre(7, 7));
+  EXPECT_THAT([&] { swap_on(2); },
+              testing::ThrowsMessage<InputError>(HasSubstr("system scope are not supported")));
+}
+
 class Preemption : public testing::TestWithParam<const char*> {};
 INSTANTIATE_TEST_SUITE_P(Device, Preemption, testing::Values("p100", "h100"));
 
