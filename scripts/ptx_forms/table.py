@@ -87,6 +87,7 @@ class Table:
         return f"{name}_{self.random.randrange(8)}"
 
     def number(self, values: str) -> str:
+        values = values.partition("&")[0]
         if values == "share":
             return self.random.choice(["0.5", "0f3F800000"])
         values = {"positive": "1|32", "bit": "0|1", "size": "0|4|16"}.get(values, values)

@@ -48,7 +48,8 @@ Verdict OperandChecker::check_symbol(const ptx::Operand& operand, const Signatur
                                      OperandType type, const Names::Meaning& meaning) const {
   if (!type.is_whole() || (meaning.function != nullptr && !has_own_type(signature)))
     return object(operand, fmt::format("an address cannot stand for a .{}", type.name));
-  if (!operand.component.empty()) return object(operand, ptx::quoted(operand.name) + " is not a register");
+  if (!operand.component.empty() || signature.only_register)
+    return object(operand, ptx::quoted(operand.name) + " is not a register");
   if (const ptx::Function* function = meaning.function) {
     if (!function->is_kernel && !(std::ranges::all_of(function->parameters, can_be_passed) &&
                                   std::ranges::all_of(function->results, can_be_passed))) {
@@ -112,6 +113,8 @@ Verdict OperandChecker::check_address(const ptx::Operand& operand, const Signatu
   }
   if (instruction_.mnemonic == "mbarrier" && variable->space != StateSpace::kShared)
     return object(operand, "an mbarrier must lie in shared memory");
+  if (instruction_.mnemonic == "prefetchu" && variable->space != StateSpace::kGlobal)
+    return object(operand, "a generic address is needed; cvta can make one");
   if (operand.unified) return object(operand, "an address that is .unified must be in a register");
   if (stores && is_one_of(*variable, site_.function.parameters))
     return object(operand, "a function cannot write its own parameters");

@@ -41,7 +41,7 @@ std::string_view fault_of(const ptx::Variable& variable, Home home, bool is_last
     return "before PTX 2.0, only kernels have .param variables";
   if (space == kTex && tree.version > 14) return "the .tex space ended with PTX 1.4";
   if (space != kGlobal && (variable.managed || variable.linkage == ptx::Linkage::kCommon))
-    return "only a .global variable can be .managed or .common";
+    return ".managed and .common are not supported outside the .global space";
   return {};
 }
 
@@ -77,6 +77,8 @@ void check_directives(const ptx::Module& tree, const ptx::Function& function) {
     if (for_functions == function.is_kernel)
       fail(for_functions ? "is not for a kernel" : "is only for a kernel");
     if (name == "noreturn" && !function.results.empty()) fail("is not for a function with a result");
+    if (name == "noreturn" && std::ranges::count(function.directives, name, &ptx::Directive::name) > 1)
+      fail("stands twice");
     if (name == "reqntid" && function.directive("maxntid") != nullptr) fail("conflicts with .maxntid");
     const bool is_shape = name == "maxntid" || name == "reqntid" || name == "reqnctapercluster";
     if (values.size() > (is_shape ? 3 : 1)) fail(is_shape ? "takes one to three sizes" : "takes one number");

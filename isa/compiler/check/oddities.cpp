@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <fmt/core.h>
 
-#include "isa/compiler/check/operand_type.h"
-
 namespace heddle::check {
 namespace {
 
@@ -14,7 +12,7 @@ constexpr select::OpcodeClass kStrays[] = {
      "texref|samplerref|surfref|pred"},
     {"mma|wmma|movmatrix|ldmatrix|stmatrix", "s4|u4|s2|u2|b1"},
     {"mma", "BFLOAT|tf32|FP8"},
-    {"wmma", "VEC"},
+    {"wmma", "VEC|BFLOAT"},
     {"fence|membar", "sync_restrict::shared::cta|sync_restrict::shared::cluster"},
 };
 
@@ -53,16 +51,18 @@ std::string_view odd_vector(const Site& site, const ptx::Operand& operand, const
   const ptx::Instruction& instruction = site.instruction;
   if (signature.count.empty()) {
     const bool lax = type.starts_with("bf16") || type == "tf32" || type.starts_with('e') ||
-                     (instruction.mnemonic == "set" && type == "u16" && has_any(instruction, {{"bf16"}})) ||
-                     (instruction.mnemonic == "mbarrier" && signature.name == "count");
+                     (instruction.mnemonic == "set" && (type == "u16" || type == "b32") &&
+                      has_any(instruction, choices_of("BFLOAT"))) ||
+                     (instruction.mnemonic == "mbarrier" && signature.name == "count") ||
+                     signature.name == "level";
     return lax ? "vectors in place of one value" : "";
   }
   const auto is_predicate = [&](const ptx::Operand& item) { return is_register_of(site, item, "pred"); };
   if (type != "pred" && std::ranges::any_of(operand.items, is_predicate)) return "predicates within a vector";
-  if (!instruction.mnemonic.ends_with("mma") || signature.role == Signature::Role::kResult) return {};
+  if (!is_any_of(instruction, "mma|wmma|atom|red") || signature.role == Signature::Role::kResult) return {};
   if (type.starts_with('e') && has_any(instruction, {{"m16n8k16"}})) return "FP8 fragments of this kind";
   return (type == "bf16" || type == "tf32") && std::ranges::any_of(operand.items, &ptx::Operand::is_literal)
-             ? "numbers within a BF16 or TF32 fragment"
+             ? "numbers within a vector of BF16 or TF32"
              : "";
 }
 
@@ -94,14 +94,21 @@ std::string_view odd_operand(const Site& site, const ptx::Operand& operand, cons
   using Kind = ptx::Operand::Kind;
   const ptx::Instruction& instruction = site.instruction;
   if (signature.role == Signature::Role::kAddress) return odd_address(site, operand);
+  if (operand.kind == Kind::kPair && operand.items[1].kind == Kind::kSink &&
+      is_any_of(instruction, "tex|tld4"))
+    return "sparse textures";
   const ptx::Variable* variable = operand.kind == Kind::kName ? site.find(operand.name).variable : nullptr;
   if (operand.kind == Kind::kVector ||
       (variable != nullptr && variable->vector > 1 && operand.component.empty()))
     return odd_vector(site, operand, signature, type);
   if (instruction.mnemonic == "mov" && signature.count == "V" && signature.role == Signature::Role::kSource &&
-      variable != nullptr && variable->space != ptx::StateSpace::kReg) {
-    return "addresses in place of a vector";
+      (operand.is_literal() || variable != nullptr)) {
+    return "single values in place of a vector";
   }
+  if (instruction.mnemonic == "vmad" && operand.minus && has_any(instruction, {{"po"}}))
+    return "negated operands with .po";
+  if (instruction.mnemonic == "cp" && operand.kind == Kind::kInteger && operand.value >> 32 == 1)
+    return "sizes of more than 32 bits";
   if (instruction.mnemonic == "movmatrix" &&
       (operand.kind == Kind::kFloat32 || operand.has_offset || is_register_of(site, operand, "pred"))) {
     return "matrices outside a 32-bit register";
@@ -109,12 +116,11 @@ std::string_view odd_operand(const Site& site, const ptx::Operand& operand, cons
   if (instruction.mnemonic == "fns" &&
       (operand.kind == Kind::kFloat32 || is_register_of(site, operand, "f32")))
     return "floating-point offsets";
-  if (signature.role == Signature::Role::kSource && signature.count.empty() && operand.kind == Kind::kName &&
-      site.find(operand.name).function != nullptr &&
-      !find_operand_type(type).value_or(OperandType{}).is_whole()) {
-    return "addresses of functions in place of other types";
+  if (signature.role == Signature::Role::kSource && operand.kind == Kind::kName &&
+      site.find(operand.name).function != nullptr) {
+    return "addresses of functions as such operands";
   }
-  if (type == "pred" && is_any_of(instruction, "bar|barrier|vote") && is_register_of(site, operand, "f16x2"))
+  if (type == "pred" && is_register_of(site, operand, "f16x2"))
     return ".f16x2 registers in place of a predicate";
   return {};
 }

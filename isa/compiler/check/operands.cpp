@@ -23,6 +23,10 @@ bool covers(std::string_view choice, std::string_view suffix) {
 Verdict check_number(const ptx::Operand& operand, std::string_view values) {
   const auto value = static_cast<std::uint32_t>(operand.value);
   if (values.empty()) return {};
+  if (const std::size_t both = values.find('&'); both != values.npos) {
+    const Verdict verdict = check_number(operand, values.substr(0, both));
+    return verdict ? verdict : check_number(operand, values.substr(both + 1));
+  }
   if (values == "share") {
     const double share = operand.kind == ptx::Operand::Kind::kFloat32 ? std::bit_cast<float>(value)
                                                                       : std::bit_cast<double>(operand.value);
@@ -118,6 +122,8 @@ Verdict OperandChecker::check_scalar(const ptx::Operand& operand, const Signatur
   if (Verdict verdict = find_register(operand, meaning, signature, found)) return verdict;
   if (found.count != 1)
     return object_to_shape(operand, ptx::quoted(operand.name) + " is a vector, but one value is needed");
+  if (operand.minus && found.type.kind == OperandType::Kind::kHalves)
+    return object(operand, "only an integer can be negated");
   if (operand.has_offset) {
     if (!found.type.is_whole() || type.kind == OperandType::Kind::kPredicate)
       return object(operand, "only an integer can take an offset");

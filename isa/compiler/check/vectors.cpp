@@ -34,7 +34,7 @@ Verdict OperandChecker::check_elements(const ptx::Operand& vector, const Signatu
   std::optional<OperandType> common;
   for (const ptx::Operand& item : vector.items) {
     if (item.kind == Kind::kSink &&
-        (signature.role == Role::kResult || (instruction_.mnemonic == "mov" && type_for("1").bits == 32)))
+        (signature.role == Role::kResult || (instruction_.mnemonic == "mov" && type_for("1").name == "b32")))
       continue;
     if (item.kind == Kind::kSink) return object(item, "_ cannot be read");
     if (item.is_literal() && signature.role == Role::kResult)
@@ -117,7 +117,26 @@ Verdict OperandChecker::check_fragment(const ptx::Operand& operand, const Signat
                                                         : "u32";
   const OperandType word = type.bits >= 32 ? type : *find_operand_type(packed);
   const bool repeats = instruction_.mnemonic == "wmma" && type.name == "f16" && signature.count != "C";
-  return check_vector(operand, signature, word, repeats ? 8 : elements * type.bits / 32 / word.bits);
+  const unsigned count = repeats ? 8 : elements * type.bits / 32 / word.bits;
+  if (Verdict verdict = check_vector(operand, signature, word, count)) return verdict;
+
+  // ptxas takes some fragments apart, and then mostly wants each element to fit by itself.
+  const bool is_factor = signature.count != "C";
+  const bool is_taken_apart = instruction_.mnemonic == "wmma"
+                                  ? has_any(instruction_, {{"mma"}}) && is_factor && type.name != "f16"
+                              : is_factor ? count == 1 && type.bits < 16
+                                          : type.name == "f16" && has_any(instruction_, choices_of("FP8"));
+  if (signature.role != Role::kSource || !is_taken_apart) return {};
+  const OperandType each = type.bits < 16 ? type_for("u32") : word;
+  for (const ptx::Operand& item : operand.items) {
+    if (check_scalar(item, {.type = each.name, .only_register = type.bits != 64}, each)) {
+      return Objection{.position = item.position,
+                       .cause = fmt::format(
+                           "elements other than .{} registers are not supported in this fragment", each.name),
+                       .is_oddity = true};
+    }
+  }
+  return {};
 }
 
 // The coordinates of a texture's geometry, without the layer.

@@ -218,7 +218,7 @@ constexpr PtxForm kCompareForms[] = {
     {"set.FORDER{.BOOL}.bf16.FLOAT d:u16, a:2, b:2{, %c:pred if BOOL}", set_value},
     {"set.FORDER{.BOOL}.I32|s16|u16.bf16 d, a:2, b:2{, %c:pred if BOOL}", set_value},
     {"set.FORDER{.BOOL}.I32.bf16x2 d, a:2, b:2{, %c:pred if BOOL}", set_value},
-    {"set.FORDER{.BOOL}.bf16x2.bf16x2 d:u32, a:2, b:2{, %c:pred if BOOL}", set_value},
+    {"set.FORDER{.BOOL}.bf16x2.bf16x2 d:b32, a:2, b:2{, %c:pred if BOOL}", set_value},
     {"selp.BITS|INT|f32|f64 d, a, b, c:pred", select_by_predicate},
     {"slct.BITS|INT|f32|f64.s32 d, a, b, c:2", select_by_sign},
     {"slct{.ftz}.BITS|INT|f32|f64.f32 d, a, b, c:2", select_by_sign},
@@ -431,10 +431,12 @@ constexpr PtxForm kAsynchronousForms[] = {
     {"cp.async.commit_group|wait_all"},
     {"cp.async.wait_group #groups"},
     {"cp.async.mbarrier.arrive{.noinc}{.CTA}.b64 [a]"},
-    {"cp.async.bulk.shared::cta|shared::cluster.global.TX{.HINT} [to], [from], size:u32=16n, [a]{, "
+    {"cp.async.bulk.shared::cta|shared::cluster.global.TX{.HINT} [to], [from], size:u32=16n&0..1048560, "
+     "[a]{, "
      "policy:u64 if HINT}"},
-    {"cp.async.bulk.global.shared::cta.bulk_group{.HINT} [to], [from], size:u32=16n{, policy:u64 if HINT}"},
-    {"cp.async.bulk.prefetch.L2.global{.HINT} [a], size:u32=16n{, policy:u64 if HINT}"},
+    {"cp.async.bulk.global.shared::cta.bulk_group{.HINT} [to], [from], size:u32=16n&0..1048560{, policy:u64 "
+     "if HINT}"},
+    {"cp.async.bulk.prefetch.L2.global{.HINT} [a], size:u32=16n&0..1048560{, policy:u64 if HINT}"},
     {"cp.async.bulk.commit_group"},
     {"cp.async.bulk.wait_group{.read} #groups"},
     {"mbarrier.init{.CTA}.b64 [a], count:u32"},
@@ -462,11 +464,11 @@ constexpr PtxForm kControlForms[] = {
     {"ret{.uni}"},
     {"exit|trap|brkpt"},
     {"bar{.cta}.sync a:u32=0..15{, threads:u32=32n}"},
-    {"bar{.cta}.arrive a:u32=0..15, threads:u32=32n"},
+    {"bar{.cta}.arrive a:u32=0..15, threads:u32=32n&positive"},
     {"bar{.cta}.red.popc.u32 d, a:u32=0..15{, threads:u32=32n}, c:pred"},
     {"bar{.cta}.red.and|or.pred d, a:u32=0..15{, threads:u32=32n}, c"},
     {"barrier{.cta}.sync{.aligned} a:u32=0..15{, threads:u32=32n}"},
-    {"barrier{.cta}.arrive{.aligned} a:u32=0..15, threads:u32=32n"},
+    {"barrier{.cta}.arrive{.aligned} a:u32=0..15, threads:u32=32n&positive"},
     {"barrier{.cta}.red.popc{.aligned}.u32 d, a:u32=0..15{, threads:u32=32n}, c:pred"},
     {"barrier{.cta}.red.and|or{.aligned}.pred d, a:u32=0..15{, threads:u32=32n}, c"},
     {"bar.warp.sync members:u32"},
