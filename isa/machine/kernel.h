@@ -22,6 +22,7 @@ struct Parameter {
   std::string type;          // as declared, without the dot: "u32", "f64", "b8" for a struct
   std::uint32_t offset = 0;  // from the first parameter
   std::uint32_t bytes = 0;
+  bool used_as_float = false;
 };
 
 inline constexpr unsigned kMaxRows = 320;

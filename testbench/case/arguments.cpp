@@ -58,12 +58,23 @@ std::string struct_bytes(const TomlValue& value, const ParameterInfo& parameter,
   return bytes;
 }
 
+bool is_untyped_float(const ParameterInfo& parameter) {
+  return parameter.used_as_float && (parameter.type == "b32" || parameter.type == "b64");
+}
+
+// As a float's bits, a smaller integer would be a subnormal or a NaN, which nobody means.
+bool may_be_bits(const TomlValue& value, const ParameterInfo& parameter) {
+  const auto limit = static_cast<std::int64_t>(bit(parameter.bytes == 4 ? 23 : 52));
+  return value.is(Kind::kInteger) && (value.integer() >= limit || value.integer() <= -limit);
+}
+
 std::string argument_bytes(const TomlValue& value, const ParameterInfo& parameter,
                            const AddressOf& address_of) {
   if (value.is(Kind::kArray)) return struct_bytes(value, parameter, address_of);
   if (value.is(Kind::kBoolean) && parameter.bytes <= 8) return bytes_of(value.boolean(), parameter.bytes);
   if (!value.is_number()) return member_bytes(value, address_of);
-  const bool real = value.is(Kind::kFloat) || parameter.type.starts_with('f');
+  const bool real = value.is(Kind::kFloat) || parameter.type.starts_with('f') ||
+                    (is_untyped_float(parameter) && !may_be_bits(value, parameter));
   const std::optional<ElementType> type =
       type_named(fmt::format("{}{}", real ? 'f' : 'u', 8 * parameter.bytes));
   return type ? number_bytes(*type, value) : member_bytes(value, address_of);
@@ -106,6 +117,11 @@ std::vector<Argument> encode_arguments(const LaunchSpec& launch, const FunctionI
       fmt::print(stderr,
                  "{}: warning: argument {} is a float and its parameter is {}, which gets the float's bits\n",
                  launch.place, index, declaration(parameter));
+    }
+    if (is_untyped_float(parameter) && may_be_bits(value, parameter)) {
+      fmt::print(stderr,
+                 "{}: warning: argument {} is taken as the bits of a float; write {}.0 for the number\n",
+                 launch.place, index, value.integer());
     }
     arguments.emplace_back(bytes.data(), bytes.size());
   }

@@ -42,6 +42,23 @@ class SavedFormsTest(Scratch):
         done = self.heddle("run", *churn(0.0), "--max-cycles", 9, status=None)
         self.assertIn("warning: argument 0 is a float", done.stderr)
 
+    def test_an_untyped_parameter_takes_the_type_that_the_kernel_uses(self):
+        module = self.write(
+            "untyped.ptx",
+            """.version 8.0 .target sm_90 .address_size 64
+            .entry k(.param .b64 out, .param .b32 real, .param .b32 whole, .param .b64 wide) {
+              .reg .b32 r<4>; .reg .b64 d<2>;
+              ld.param.b64 d0, [out]; ld.param.b32 r0, [real]; ld.param.b32 r1, [whole];
+              ld.param.b64 d1, [wide]; mov.b32 r3, r0;
+              neg.f32 r0, r3; cvt.rn.f32.s32 r1, r1; cvt.rn.f32.f64 r2, d1;
+              st.b32 [d0], r0; st.b32 [d0+4], r1; st.b32 [d0+8], r2;
+            }""",
+        )
+        for real, wanted in ((2, -2), (-2, 2), (2.5, -2.5), (0x3F800000, -1)):
+            words = [module, "--block", 1, "--arg", "y=f32:3", f"--arg={real}", "--arg", 3, "--arg", 4]
+            self.assertEqual(list(self.saved("y", *words)), [wanted, 3, 4])
+            self.assertEqual("bits of a float" in self.heddle("run", *words).stderr, wanted == -1)
+
     def test_other_spellings(self):
         for old, new in (
             ("[4]", "4"),

@@ -4,6 +4,7 @@
 
 #include "isa/common/bits.h"
 #include "isa/compiler/lower/lower.h"
+#include "isa/compiler/lower/parameter_uses.h"
 #include "isa/compiler/lower/translator.h"
 
 namespace heddle::lower {
@@ -56,11 +57,12 @@ void Context::declare_kernel(const ptx::Function& kernel) {
   declared.name = kernel.name;
   declared.ptx_file = module.tree().file;
   declared.origins.emplace_back();
+  const std::vector<bool> floats = used_as_floats(kernel);
   for (const ptx::Variable& parameter : kernel.parameters) {
     const std::uint64_t offset = round_up(declared.parameter_bytes, parameter.alignment);
-    declared.parameters.push_back({std::string(parameter.name), std::string(parameter.type),
-                                   static_cast<std::uint32_t>(offset),
-                                   static_cast<std::uint32_t>(parameter.bytes())});
+    declared.parameters.push_back(
+        {std::string(parameter.name), std::string(parameter.type), static_cast<std::uint32_t>(offset),
+         static_cast<std::uint32_t>(parameter.bytes()), floats[declared.parameters.size()]});
     declared.parameter_bytes = offset + parameter.bytes();
   }
   for (const ptx::Directive& directive : kernel.directives) {

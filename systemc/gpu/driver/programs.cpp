@@ -21,7 +21,8 @@ FunctionInfo describe(const GpuConfig& config, const Kernel& kernel) {
                     .max_block_threads = largest_block(config, kernel.registers)};
   if (kernel.max_threads) info.max_block_threads = std::min(info.max_block_threads, *kernel.max_threads);
   for (const Parameter& parameter : kernel.parameters) {
-    info.parameters.push_back({parameter.name, parameter.type, parameter.offset, parameter.bytes});
+    info.parameters.push_back(
+        {parameter.name, parameter.type, parameter.offset, parameter.bytes, parameter.used_as_float});
   }
   return info;
 }

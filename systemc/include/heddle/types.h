@@ -52,6 +52,7 @@ struct ParameterInfo {
   std::string name;
   std::string type;  // as declared, without the dot: "u32", "f64", "b8" for a struct
   std::uint32_t offset = 0, bytes = 0;
+  bool used_as_float = false;  // by the kernel, and never as an integer
 };
 
 struct FunctionInfo {
