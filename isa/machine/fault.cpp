@@ -25,8 +25,12 @@ Fault bad_access(Fault fault, unsigned lane, const Stretch& stretch, std::uint64
 
 // A read may stray through the gap after a buffer, and a write as far as the buffer's rounded size.
 void note_stray(Fault& fault, unsigned bytes, bool reads, const GlobalMemory& memory) {
-  if (fault.kind != FaultKind::kOutOfBounds || fault.space == Space::kShared || fault.space == Space::kLocal)
+  if (fault.kind != FaultKind::kOutOfBounds || fault.space == Space::kLocal) return;
+  if (fault.space == Space::kShared) {
+    if (fault.address + bytes <= round_up(fault.warp.launch->shared_bytes(), kSharedGranule))
+      fault.kind = FaultKind::kStrayAccess;
     return;
+  }
   const GlobalMemory::Allocation* buffer = memory.last_object_from(fault.address);
   if (buffer == nullptr || buffer->internal || (buffer->devices & bit(fault.warp.launch->device)) == 0)
     return;
@@ -125,7 +129,7 @@ std::optional<Fault> check_access(const Instruction& instruction, std::uint32_t 
   // Each turn clears all the lanes of one stretch, and so there is seldom a second.
   for (lanes = lanes_with_address(access, lanes); lanes != 0;) {
     const unsigned lane = std::countr_zero(lanes);
-    const Stretch stretch = stretch_at(access.space, addresses[lane], *warp.launch, memory);
+    const Stretch stretch = stretch_for(access, addresses[lane], *warp.launch, memory);
     lanes &= ~lanes_within(stretch, addresses, bytes);
     const bool within = (lanes & bit(lane)) == 0;
     const bool may = !stretch.read_only || access.kind == AccessKind::kLoad;

@@ -29,7 +29,7 @@ std::uint64_t gap_after(std::uint64_t bytes) {
 }
 
 std::byte* reserve_storage(std::uint64_t bytes) {
-  if (bytes < kMappedFrom) return static_cast<std::byte*>(std::calloc(bytes + 1, 1));
+  if (bytes < kMappedFrom) return static_cast<std::byte*>(std::calloc(bytes / 4 + 1, 4));
   void* data =
       mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (data == MAP_FAILED) return nullptr;
@@ -220,9 +220,10 @@ void GlobalMemory::zero(std::uint64_t address, std::uint64_t bytes) {
   const std::uint64_t begin = address - allocation.address, end = begin + bytes;
   const auto page = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
   const std::uint64_t first_page = round_up(begin, page), last_page = end / page * page;
-  const bool is_ours = allocation.region != Region::kHost;
-  if (is_ours && bytes >= kMappedFrom && first_page < last_page &&
-      madvise(allocation.data + first_page, last_page - first_page, MADV_DONTNEED) == 0) {
+  // Shared pages keep their contents unless they are removed, and the host's private ones refuse that.
+  const int advice = allocation.region == Region::kHost ? MADV_REMOVE : MADV_DONTNEED;
+  if (bytes >= kMappedFrom && first_page < last_page &&
+      madvise(allocation.data + first_page, last_page - first_page, advice) == 0) {
     std::memset(allocation.data + begin, 0, first_page - begin);
     std::memset(allocation.data + last_page, 0, end - last_page);
   } else {

@@ -39,6 +39,17 @@ inline Stretch stretch_at(Space space, std::uint64_t address, const Launch& laun
   return {resolved, allocation->address, allocation->bytes, allocation->data, allocation->read_only};
 }
 
+// An atomic on one or two bytes is built from accesses to their word, which may reach past the stretch's end.
+inline Stretch stretch_for(const Access& access, std::uint64_t address, const Launch& launch,
+                           const GlobalMemory& memory) {
+  Stretch stretch = stretch_at(access.space, address, launch, memory);
+  if (access.synchronizing && access.kind != AccessKind::kStore) stretch.bytes = round_up(stretch.bytes, 4);
+  return stretch;
+}
+
+// A GPU checks a block's shared memory in units of this size.
+inline constexpr std::uint32_t kSharedGranule = 128;
+
 // The lanes whose `bytes` bytes, a power of two, are aligned and within the stretch.
 LaneMask lanes_within(const Stretch& stretch, const LaneAddresses& addresses, unsigned bytes);
 

@@ -87,14 +87,19 @@ void MemoryPort::access(ThreadBlock& block, WarpState& warp, LaneMask lanes, con
   LaneMask shared = 0;
   for (LaneMask left = lanes_with_address(access, lanes); left != 0;) {
     const unsigned first = std::countr_zero(left);
-    const Stretch stretch = stretch_at(access.space, addresses_[first], launch_, memory_);
+    const Stretch stretch = stretch_for(access, addresses_[first], launch_, memory_);
     Part part{.lanes = left & lanes_within(stretch, addresses_, bytes_at_address(access)),
               .base = stretch.base,
               .data = stretch.data};
     if (stretch.read_only) check(request, left);
     if ((part.lanes & bit(first)) == 0) {
       check(request, left);
-      load_stray(access, first, results);
+      if (stretch.space == Space::kShared) {
+        load(access, {.lanes = LaneMask{1} << first, .base = stretch.base, .data = block.shared()}, results);
+        shared |= bit(first);
+      } else {
+        load_stray(access, first, results);
+      }
       if (stretch.space == Space::kGlobal) global |= bit(first);
       left &= ~bit(first);
       continue;
@@ -102,7 +107,7 @@ void MemoryPort::access(ThreadBlock& block, WarpState& warp, LaneMask lanes, con
     if (stretch.space == Space::kShared) {
       part.space = Space::kShared;
       part.data = block.shared();
-      shared = part.lanes;
+      shared |= part.lanes;
     } else if (stretch.space == Space::kLocal) {
       part.space = Space::kLocal;
       part.data = warp.local;

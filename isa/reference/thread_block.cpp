@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 #include <utility>
 
+#include "isa/machine/stretch.h"
+
 namespace heddle::reference {
 
 LaunchConstants constants_of(const Launch& launch) {
@@ -19,7 +21,7 @@ ThreadBlock::ThreadBlock(const Launch& launch, std::uint32_t slot)
       slot_(slot),
       warps_(launch.warps_per_block()),
       registers_(warps_.size() * launch.kernel->rows()),
-      shared_(launch.shared_bytes()),
+      shared_(round_up(launch.shared_bytes(), kSharedGranule)),
       local_(warps_.size() * kWarpSize * local_stride(*launch.kernel)) {
   const LaunchConstants constants = constants_of(launch);
   const std::uint32_t sms = std::max(constants.sm_count, 1U);

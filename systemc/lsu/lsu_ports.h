@@ -8,7 +8,9 @@
 #include "systemc/common/bus.h"
 #include "systemc/common/fifo.h"
 #include "systemc/common/line_access.h"
+#include "systemc/common/per_launch.h"
 #include "systemc/config/lsu_config.h"
+#include "systemc/lsu/lsu_counts.h"
 #include "systemc/lsu/lsu_messages.h"
 
 namespace heddle {
@@ -39,7 +41,8 @@ class LoadStoreUnit : public Block {
   Fifo<LineReply>::In reply_i{this, "reply_i"};
 
   void show(SignalSink& sink) const override;
-  void report(Counters& counters) const final;
+  void report(Counters& counters) const final { totals_.report(counters); }
+  std::optional<LsuCounts> take_counts(std::uint64_t launch) { return by_launch_.take(launch); }
 
  protected:
   using Block::Block;
@@ -53,13 +56,13 @@ class LoadStoreUnit : public Block {
   LsuTraffic traffic_;  // of the last tick
 
  private:
-  struct Totals {
-    std::uint64_t global_requests = 0, shared_requests = 0, local_requests = 0;
-    std::uint64_t global_sectors = 0, local_sectors = 0, wavefronts = 0, conflicts = 0;
+  struct Tagged {
+    std::uint64_t launch = 0;
+    unsigned same_word_turns = 0;
   };
-  std::array<Totals, static_cast<unsigned>(AccessKind::kPrefetch) + 1> totals_{};
-  std::array<std::uint8_t, kLsuTags> same_word_turns_{};  // by tag
-  std::uint64_t same_word_wavefronts_ = 0;
+  std::array<Tagged, kLsuTags> tagged_{};
+  LsuCounts totals_;
+  PerLaunch<LsuCounts> by_launch_;
 };
 
 using LsuFactory = std::function<std::unique_ptr<LoadStoreUnit>(const char* name, ClockGroup& clock,

@@ -15,12 +15,13 @@ void RegisterFile::tick() {
     if (start.kind == StartKind::kFresh) window.rows.clear();
     window.rows.resize(start.identity.launch->kernel->rows());
     rows_[start.warp()] = window.rows.data();
+    launches_[start.warp()] = start.identity.launch->id;
   }
   for (const Operation& issued : issued_i.read()) {
     Operation& operation = route_o[static_cast<unsigned>(issued.decoded->route)].send();
     operation = issued;
     operation.lanes = guarded_lanes(issued.instruction(), rows_[issued.warp], issued.lanes);
-    enabled_lanes_ += operation.lanes == kAllLanes ? kWarpSize : count_ones(operation.lanes);
+    count(issued, operation.lanes);
     if (!issued.decoded->reads_late()) read_operands(operation);
   }
   if (const Operation* waiting = late_i.peek(); waiting != nullptr && late_o.ready()) {
@@ -86,6 +87,15 @@ void RegisterFile::show(SignalSink& sink) const {
     sink.leave();
   }
   late_o.show(sink);
+}
+
+void RegisterFile::count(const Operation& issued, LaneMask enabled) {
+  const auto threads = [](LaneMask lanes) { return lanes == kAllLanes ? kWarpSize : count_ones(lanes); };
+  InstructionCounts& counts = by_launch_[launches_[issued.warp]];
+  ++counts.warps;
+  counts.threads += threads(issued.lanes);
+  counts.enabled_threads += threads(enabled);
+  enabled_lanes_ += threads(enabled);
 }
 
 void RegisterFile::report(Counters& counters) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "systemc/common/per_launch.h"
 #include "systemc/sm/sm_block.h"
 
 namespace heddle {
@@ -12,6 +13,10 @@ namespace heddle {
 // them.
 class RegisterFile : public SmBlock {
  public:
+  struct InstructionCounts {
+    std::uint64_t warps = 0, threads = 0, enabled_threads = 0;
+  };
+
   WarpStartBus::In start_i{this, "start_i"};
   WriteBus::In write_i{this, "write_i"};
   OperationBus::In issued_i{this, "issued_i"};
@@ -34,6 +39,7 @@ class RegisterFile : public SmBlock {
   const WarpIdentity& identity(unsigned warp) const { return windows_.peek(warp).identity; }
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;
+  std::optional<InstructionCounts> take_counts(std::uint64_t launch) { return by_launch_.take(launch); }
 
  private:
   struct Window {
@@ -43,12 +49,15 @@ class RegisterFile : public SmBlock {
 
   void tick() override;
   bool look_ahead() const override;
+  void count(const Operation& issued, LaneMask enabled);
   void read_operands(Operation& operation);
   void prefetch_sources(const Operation& operation) const;
 
   PerWarp<Window> windows_;
   std::uint64_t enabled_lanes_ = 0;
   std::array<Row*, kMaxWarps> rows_{};  // of each window
+  std::array<std::uint64_t, kMaxWarps> launches_{};
+  PerLaunch<InstructionCounts> by_launch_;
 };
 
 }  // namespace heddle

@@ -198,6 +198,17 @@ Cycle Sm::last_issue() const { return blocks_->issue.last_issue(); }
 std::uint64_t Sm::warp_instructions() const { return blocks_->issue.warp_instructions(); }
 std::uint64_t Sm::finished_warps() const { return blocks_->block_manager.finished_warps(); }
 
+void Sm::take_work(std::uint64_t launch, Counters* counters) {
+  const auto instructions = blocks_->registers.take_counts(launch);
+  const auto accesses = blocks_->lsu->take_counts(launch);
+  if (counters == nullptr) return;
+  const RegisterFile::InstructionCounts issued = instructions.value_or(RegisterFile::InstructionCounts{});
+  counters->add("warp_instructions", issued.warps);
+  counters->add("thread_instructions", issued.threads);
+  counters->add("enabled_thread_instructions", issued.enabled_threads);
+  accesses.value_or(LsuCounts{}).report(*counters);
+}
+
 void Sm::empty_caches() {
   blocks_->fetch.empty_cache();
   blocks_->constant_cache.empty_cache();

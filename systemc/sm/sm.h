@@ -64,6 +64,9 @@ class Sm : public sc_core::sc_module {
   Cycle last_issue() const;
   std::uint64_t warp_instructions() const;
   std::uint64_t finished_warps() const;
+  // Forgets the instructions and accesses that were counted for one launch, and adds them to `counters`, if
+  // given.
+  void take_work(std::uint64_t launch, Counters* counters);
 
  private:
   struct Blocks;

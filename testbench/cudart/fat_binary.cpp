@@ -175,12 +175,13 @@ ChosenCode choose_code(std::string_view fat_binary, const std::string& name, uns
   if (const Code* cubin = skip_machine_code ? nullptr : newest(codes, kCubinKind, runs)) {
     chosen.machine_code = cubin->entry.architecture;
     chosen.architecture = source_architecture(expanded(*cubin)).value_or(chosen.machine_code);
-    // Of sm_90 and sm_90a, the machine code's own kind if there are both.
-    const auto matches = [&](const Code& code) { return code.entry.architecture == chosen.architecture; };
+    // The source can tell compute_90a from compute_90, so neither stands for the other. Code for sm_90a can
+    // also be made from an older PTX.
+    chosen.for_one_architecture =
+        cubin->is_for_one_architecture() && chosen.architecture == chosen.machine_code;
     ptx = newest(codes, kPtxKind, [&](const Code& code) {
-      return matches(code) && code.is_for_one_architecture() == cubin->is_for_one_architecture();
+      return code.rank() == std::tuple(chosen.architecture, chosen.for_one_architecture);
     });
-    if (ptx == nullptr) ptx = newest(codes, kPtxKind, matches);
   } else {
     ptx = newest(codes, kPtxKind, runs);
     if (ptx == nullptr) ptx = oldest_ptx(codes);

@@ -15,9 +15,10 @@ bool is_linked_wrapper(const void* wrapper);
 
 // Architectures are written as in sm_90.
 struct ChosenCode {
-  std::string ptx;            // empty if there is none that will do
-  unsigned architecture = 0;  // of that PTX, or of the PTX that is missing
-  unsigned machine_code = 0;  // that the GPU would run, if any
+  std::string ptx;                    // empty if there is none that will do
+  unsigned architecture = 0;          // of that PTX, or of the PTX that is missing
+  unsigned machine_code = 0;          // that the GPU would run, if any
+  bool for_one_architecture = false;  // both are, as sm_90a is
 };
 
 // Chooses as the driver of a GPU with this compute capability does. If it would run machine code, this is the

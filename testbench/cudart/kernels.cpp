@@ -19,6 +19,7 @@ enum LaunchAttributeId : int {
   kPriority,
   kCompletionEvent = 12,
   kSharedCarveout = 14,
+  kLastLaunchAttribute = 16,
 };
 
 Status status_of(LaunchError::Cause cause) {
@@ -85,6 +86,7 @@ void launch(Runtime& runtime, const void* function, const LaunchRequest& request
   LaunchHints hints{.carveout_percent = kernel.carveout_percent()};
   require(request.attributes != nullptr || request.attribute_count == 0);
   for (const LaunchAttribute& attribute : std::span(request.attributes, request.attribute_count)) {
+    require(attribute.id >= 0 && attribute.id <= kLastLaunchAttribute);
     if (attribute.id == kCooperative) cooperative = attribute.words[0] != 0;
     if (attribute.id == kPriority)
       hints.priority = runtime.valid_priority(static_cast<int>(attribute.words[0]));

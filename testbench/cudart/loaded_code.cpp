@@ -37,14 +37,17 @@ Refusal no_ptx(const Image& image, const GpuConfig& config, const ChosenCode& co
             program),
         "kernels without PTX"};
   }
+  const char* suffix = code.for_one_architecture ? "a" : "";
+  const std::string real = fmt::format("{}{}", code.machine_code, suffix),
+                    source = fmt::format("{}{}", code.architecture, suffix);
   return {
       Status::kNoImage,
       fmt::format(
           "error: {} would run the sm_{} machine code of {}, whose kernels hold no PTX for it, and PTX is "
           "all that Heddle can run\n"
           "  note: compile them with 'nvcc -arch=sm_{}', or add -gencode arch=compute_{},code=compute_{}",
-          config.name, code.machine_code, program, code.architecture, code.architecture, code.architecture),
-      fmt::format("machine code for sm_{} without its PTX", code.machine_code)};
+          config.name, real, program, source, source, source),
+      fmt::format("machine code for sm_{} without its PTX", real)};
 }
 
 // Wrong PTX fails on a GPU too. But what nvcc has packed is right, as is what is only not supported.

@@ -183,8 +183,10 @@ void Runtime::update_rights() {
 }
 
 void Runtime::leave_pool(std::uint64_t address) {
-  if (Pool* pool = std::exchange(allocations.at(address).pool, nullptr))
+  if (Pool* pool = std::exchange(allocations.at(address).pool, nullptr)) {
     pool->used -= system.memory().find(address)->bytes;
+    pool->reserved = std::clamp(pool->release_threshold, pool->used, pool->reserved);
+  }
 }
 
 void Runtime::free(std::uint64_t address) {

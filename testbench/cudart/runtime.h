@@ -67,6 +67,8 @@ struct Pool {
   unsigned device = 0;
   std::uint32_t peers = 0;  // a bit for each other GPU that may touch its memory
   std::uint64_t used = 0, most_used = 0, release_threshold = 0;
+  std::uint64_t reserved = 0, most_reserved = 0;  // with what was freed and is kept, up to the threshold
+  std::uint64_t max_bytes = UINT64_MAX;
   std::array<int, 3> reuse_policies{1, 1, 1};
 };
 

@@ -32,6 +32,7 @@ Json launch_json(const LaunchStats& launch, std::uint64_t sm_clock_hz) {
   row["occupancy_limit"] = launch.occupancy.limit;
   row["timed"] = launch.timed;
   row["finished"] = launch.finished;
+  if (launch.overlapped) row["overlapped"] = true;
   row["cycles"] = launch.cycles;
   row["sm_active_cycles"] = launch.sm_active_cycles;
   row["sms_used"] = launch.sms_used;

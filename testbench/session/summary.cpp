@@ -111,6 +111,8 @@ std::string details(const KernelTotals& kernel, const DeviceProperties& gpu) {
     row("atomic contention", counted(turns, "extra wavefront") + " for lanes that update the same word");
   row("DRAM row hits", dram_text(totals, ratios, seconds));
   row("top stall reasons", stalls_text(totals));
+  if (totals.overlapped_launches != 0)
+    row("overlap", "other launches ran beside it, and count in the last two rows");
   return text;
 }
 

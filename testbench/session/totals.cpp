@@ -8,6 +8,7 @@ void Totals::add(const LaunchStats& launch) {
   ++launches;
   unfinished_launches += launch.finished ? 0 : 1;
   cycles += launch.cycles;
+  overlapped_launches += launch.overlapped;
   sm_active_cycles += launch.sm_active_cycles;
   const std::uint64_t earlier = (*this)["warp_instructions"];
   for (const auto& [name, count] : launch.counters) counters[name] += count;

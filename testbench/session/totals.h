@@ -10,7 +10,7 @@ namespace heddle {
 
 // The sums over some launches.
 struct Totals {
-  std::uint64_t launches = 0, timed_launches = 0, unfinished_launches = 0;
+  std::uint64_t launches = 0, timed_launches = 0, unfinished_launches = 0, overlapped_launches = 0;
   std::uint64_t cycles = 0, sm_active_cycles = 0;
   std::uint64_t timed_instructions = 0;
   std::map<std::string, std::uint64_t> counters;

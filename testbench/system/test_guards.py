@@ -1,7 +1,10 @@
 """A kernel is stopped when it is wrong or provably endless, and never otherwise."""
 import itertools
+import subprocess
+import tempfile
+from pathlib import Path
 
-from harness import KERNELS, Scratch, churn
+from harness import KERNELS, Scratch, churn, needs
 
 MODES = [[], ["--functional"]]
 
@@ -99,3 +102,42 @@ class BoundsTest(Scratch):
             bounded("shift", "in=s32:64", "out=s32:64", -1),
         ]:
             self.fails(3, ["run", *words, "--allow-stray-reads"], "outside every buffer")
+
+
+@needs("nvcc")
+class CorrectKernelsTest(Scratch):
+    """Kernels that a GPU runs, though they come near a limit that Heddle checks."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.module = Path(cls.enterClassContext(tempfile.TemporaryDirectory()), "near_limits.ptx")
+        subprocess.run(
+            ["nvcc", "-arch=sm_90", "-ptx", KERNELS / "near_limits.cu", "-o", cls.module], check=True
+        )
+
+    def words(self, kernel, *arguments):
+        given = [word for argument in ("out=s32:1", *arguments) for word in ("--arg", argument)]
+        return [self.module, "--kernel", kernel, "--block", 32, *given, "--set", "chip.sms=1"]
+
+    def expect(self, value, *words):
+        for mode in [*MODES, ["--check"]]:
+            with self.subTest(kernel=words[2], mode=mode):
+                self.assertEqual(self.saved("out", *words, *mode), [value])
+
+    def test_small_atomics_on_the_last_bytes(self):
+        self.expect(6, *self.words("half_bins"))
+        self.expect(96, *self.words("small_objects", "bytes=u8:10"))
+
+    def test_a_leafs_array_is_not_in_every_frame_of_a_recursion(self):
+        self.expect(20 + 35 * 5, *self.words("recursion", 20))
+
+    def test_a_lane_that_polls_with_a_float_atomic_lets_the_others_run(self):
+        self.expect(31, *self.words("float_poll"))
+
+    def test_a_stray_read_of_shared_memory_may_be_allowed_up_to_its_granule(self):
+        for mode in MODES:
+            self.fails(3, ["run", *self.words("shared_stray", 63), *mode], "so does --allow-stray-reads")
+            self.fails(
+                3, ["run", *self.words("shared_stray", 64), *mode, "--allow-stray-reads"], "shared memory"
+            )
+        self.expect(5, *self.words("shared_stray", 63), "--allow-stray-reads")

@@ -201,6 +201,7 @@ class ClangMathsTest(Maths):
             "(sincosf(x, &a, &b), a - b)": math.sin(1e5) - math.cos(1e5), "pow(y, 3)": -8,
             "exp(i + 1)": math.e, "std::log(i + 2L)": math.log(2), "std::atan2(y, 1.0)": math.atan2(-2, 1),
             "std::pow(y, y)": 0.25, "std::abs(y)": 2, "abs(y / 4)": 0.5,
+            "abs((long)y << 32) >> 32": 2, "std::abs((long long)y << 32) >> 32": 2,
         }
         for (text, want), (got,) in zip(expected.items(), self.evaluate(FLOAT, expected, [(1e5, -2)])):
             self.assertAlmostEqual(got, want, delta=3e-7, msg=text)

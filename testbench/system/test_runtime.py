@@ -101,6 +101,19 @@ class OwnersTest(Scratch):
         wide, narrow = self.statistics()["launches"]
         self.assertGreater(narrow["cycles"], 2 * wide["cycles"])
 
+    def test_launches_that_overlap_keep_their_own_counts(self):
+        def counts(scene):
+            self.scene(scene)
+            launches = sorted(self.statistics()["launches"], key=lambda launch: launch["launch"])
+            keys = "warp_instructions", "thread_instructions", "shared_store_requests", "blocks"
+            self.marks = [launch.get("overlapped", False) for launch in launches]
+            return [[launch[key] for key in (*keys, "global_store_sectors")] for launch in launches]
+
+        in_turn = counts("in turn")
+        self.assertEqual(self.marks, [False, False])
+        self.assertEqual(counts("overlap"), in_turn)
+        self.assertEqual(self.marks, [True, True])
+
     def test_zeros_take_no_host_memory(self):
         for mode in MODES:
             self.assertEqual(self.scene("zeros", *mode), [255, 0, 1])
@@ -139,6 +152,14 @@ class ChoiceOfCodeLongTest(Scratch):
         self.assertEqual(self.ran(env={**os.environ, "CUDA_FORCE_PTX_JIT": "1"}), "0 800")
         self.assertEqual(self.ran("--gpu", "a100"), "0 800")
 
+    def test_code_for_one_architecture_does_not_stand_for_the_plain_kind(self):
+        for real, virtual in ("90a", "90"), ("90", "90a"):
+            self.build(*gencode(real, real), *gencode(virtual))
+            self.assertEqual(self.ran(status=2), "209 0")
+            self.assertIn(f"arch=compute_{real},code=compute_{real}\n", self.errors)
+        self.build("-arch=sm_90a")
+        self.assertEqual(self.ran(), "0 900")
+
     def test_separate_compilation_is_refused_by_name(self):
         self.build("-arch=sm_90", "-rdc=true")
         self.assertEqual(self.ran(status=2), "209 0")
@@ -166,6 +187,9 @@ class EverydayLongTest(Scratch):
 
     def test_contexts(self):
         self.expect_recording(SILICON / "cuda_api/contexts.cu")
+
+    def test_settings(self):
+        self.expect_recording(SILICON / "cuda_api/settings.cu")
 
     def test_concurrency(self):
         self.expect_recording(SILICON / "cuda_api/concurrency.cu")

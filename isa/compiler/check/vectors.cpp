@@ -67,6 +67,8 @@ Verdict OperandChecker::check_elements(const ptx::Operand& vector, const Signatu
   const auto literal = std::ranges::find_if(vector.items, &ptx::Operand::is_literal);
   if (literal == vector.items.end()) return object(vector, "a vector needs at least one register");
   if (instruction_.mnemonic == "mma" && type.kind == kBits) type = type_for("u32");
+  if (instruction_.mnemonic == "mma" && type.name == "f32" && literal->kind == Kind::kFloat64)
+    return object(*literal, "an .f32 is needed; write it as in 0f00000000");
   return literal_fits(type, literal->kind) ? Verdict{} : object_to_literal(*literal, type);
 }
 

@@ -101,7 +101,9 @@ void emit_swap_loop(Translator& translator, const Atomic& atomic) {
     won = translator.compare(swap.old[word], Compare::kEq, swap.expected[word], won);
   }
   translator.branch(negated(won), again);
-  for (std::size_t word = 0; word < atomic.old.size(); ++word) translator.copy(atomic.old[word], found[word]);
+  // This picks what was found. If that is used, a loop around it may be waiting for another lane.
+  for (std::size_t word = 0; word < atomic.old.size(); ++word)
+    translator.append(Opcode::kSel, 0, {atomic.old[word]}, {found[word], immediate(0), won}).polls = true;
 }
 
 void emit_in_any_space(Translator& translator, const Atomic& atomic) {

@@ -48,6 +48,7 @@ std::uint64_t words_of(const std::vector<ptx::Variable>& variables) {
 CallGraph::CallGraph(const LinkedModule& module, const ptx::Function& kernel) {
   reach({&module, &kernel});
   for (std::size_t next = 0; next < found_.size(); ++next) scan(*found_[next]);
+  find_bounded();
   choose_inlining();
 }
 
@@ -59,6 +60,9 @@ CallGraph::Info* CallGraph::reach(Callee callee) {
 
 void CallGraph::scan(Info& info) {
   const LinkedModule& module = *info.callee.module;
+  for (const ptx::Scope& scope : info.callee.function->scopes)
+    info.has_locals |=
+        std::ranges::count(scope.variables, ptx::StateSpace::kLocal, &ptx::Variable::space) != 0;
   for (const ptx::Instruction& instruction : info.callee.function->body) {
     uses_alloca_ |= instruction.mnemonic == "alloca" || instruction.mnemonic.starts_with("stack");
     if (instruction.mnemonic != "call") continue;
@@ -68,12 +72,32 @@ void CallGraph::scan(Info& info) {
         callee.function != nullptr && call.candidates == nullptr) {
       info.callees.push_back(reach(callee));
       info.callees.back()->callers.push_back(&info);
-    } else if (!std::exchange(calls_pointers_, true)) {
+    } else {
+      info.calls_pointer = true;
+      if (std::exchange(calls_pointers_, true)) continue;
       for (const ptx::Function* target : module.pointer_targets()) {
         if (!target->is_kernel) reach(find_callee(module, target->name));
       }
     }
   }
+}
+
+// Marks the functions of which the stack holds at most one frame.
+void CallGraph::find_bounded() {
+  std::vector<Info*> ready;
+  for (Info* info : found_) {
+    info->undecided = info->callees.size() + info->calls_pointer;
+    if (info->undecided == 0) ready.push_back(info);
+  }
+  while (!ready.empty()) {
+    Info& info = *ready.back();
+    ready.pop_back();
+    info.bounded = true;
+    for (Info* caller : info.callers) {
+      if (--caller->undecided == 0) ready.push_back(caller);
+    }
+  }
+  found_[0]->bounded = true;
 }
 
 // Callees are decided before their callers. What that leaves undecided is recursive, or calls what is.
@@ -88,8 +112,11 @@ void CallGraph::choose_inlining() {
     ready.pop_back();
     info.size += info.callee.function->body.size() + 1;
     info.inlined = info.depth < kMaxInlineDepth && info.size * info.callers.size() <= info.size + kMaxGrowth;
+    // Its arrays would be in every frame of a recursion, and overflow a stack that is enough on a GPU.
+    if (info.has_locals && !std::ranges::all_of(info.callers, &Info::bounded)) info.inlined = false;
     for (Info* caller : info.callers) {
       if (info.inlined) {
+        caller->has_locals |= info.has_locals;
         caller->size += info.size;
         caller->depth = std::max(caller->depth, info.depth + 1);
       }

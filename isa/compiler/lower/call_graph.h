@@ -46,11 +46,13 @@ class CallGraph {
     std::size_t undecided = 0;  // of `callees`
     std::uint64_t size = 0;     // PTX instructions, with those of inlined callees
     std::uint32_t depth = 0;    // of inlined callees
-    bool inlined = false;
+    bool has_locals = false;    // of its own, or of inlined callees
+    bool calls_pointer = false, bounded = false, inlined = false;
   };
 
   Info* reach(Callee callee);
   void scan(Info& info);
+  void find_bounded();
   void choose_inlining();
 
   std::unordered_map<const ptx::Function*, Info> functions_;

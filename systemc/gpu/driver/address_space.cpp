@@ -11,6 +11,13 @@
 #include "systemc/gpu/driver/hardware.h"
 
 namespace heddle {
+namespace {
+
+bool are_zeros(std::span<const std::byte> bytes) {
+  return std::ranges::all_of(bytes, [](std::byte byte) { return byte == std::byte{0}; });
+}
+
+}  // namespace
 
 AddressSpace::AddressSpace(const GpuConfig& config, unsigned devices, Sanitizer* sanitizer)
     : config_(config), sanitizer_(sanitizer), used_bytes_(devices) {}
@@ -129,8 +136,18 @@ void AddressSpace::read(std::uint64_t address, std::span<std::byte> bytes) {
   cells_.read(address, bytes);
 }
 
+// Reading a GPU's untouched memory takes none of the host's, but writing zeros to it would.
+bool AddressSpace::holds_zeros(std::uint64_t address, std::uint64_t bytes) {
+  const Buffer* buffer = find(address);
+  if (buffer == nullptr || buffer->kind != MemoryKind::kDevice) return false;
+  std::vector<std::byte> held(bytes);
+  read(address, held);
+  return are_zeros(held);
+}
+
 void AddressSpace::write(std::uint64_t address, std::span<const std::byte> bytes) {
   if (sanitizer_ != nullptr) sanitizer_->host_wrote(address, bytes.size());
+  if (are_zeros(bytes) && holds_zeros(address, bytes.size())) return;
   const Buffer* buffer = hardware_ != nullptr ? find(address) : nullptr;
   if (buffer != nullptr && buffer->on_device()) return hardware_->write(buffer->device, address, bytes);
   const bool cached = buffer != nullptr && buffer->kind == MemoryKind::kManaged;

@@ -94,6 +94,7 @@ class AddressSpace {
   void unmap(std::uint64_t address, std::uint64_t bytes);
 
  private:
+  bool holds_zeros(std::uint64_t address, std::uint64_t bytes);
   Buffer& add(std::uint64_t address, std::uint64_t bytes, MemoryKind kind, unsigned device);
   Buffer& add_host(unsigned device, MemoryKind kind, std::span<std::byte> bytes, const std::string& name);
 

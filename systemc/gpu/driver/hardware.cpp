@@ -208,6 +208,10 @@ void Hardware::stop_observing(unsigned device, SmObserver& observer) {
   std::erase(parts_->gpus[device]->sm_observers(), &observer);
 }
 
+void Hardware::take_work(unsigned device, std::uint64_t launch, Counters* counters) {
+  for (const auto& sm : parts_->gpus[device]->sms()) sm->take_work(launch, counters);
+}
+
 void Hardware::report(unsigned device, Counters& counters) const { parts_->gpus[device]->report(counters); }
 
 void Hardware::read(unsigned device, std::uint64_t address, std::span<std::byte> bytes) {

@@ -55,6 +55,8 @@ class Hardware {
   void observe(unsigned device, SmObserver& observer);
   void stop_observing(unsigned device, SmObserver& observer);
   void report(unsigned device, Counters& counters) const;
+  // See Sm::take_work.
+  void take_work(unsigned device, std::uint64_t launch, Counters* counters);
 
   // See MemorySystem. The calls without a device reach every GPU.
   void read(unsigned device, std::uint64_t address, std::span<std::byte> bytes);

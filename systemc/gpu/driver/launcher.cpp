@@ -197,7 +197,8 @@ void Launcher::report_stray_read(const Fault& fault) {
   constexpr std::string_view kError = ": error: ";
   text.replace(text.find(kError), kError.size(), ": warning: ");
   context_.options.notice(
-      text + "\n  note: bytes past the end read as zeros, and the kernel goes on (--allow-stray-reads)");
+      fmt::format("{}\n  note: bytes past the end {}, and the kernel goes on (--allow-stray-reads)", text,
+                  fault.space == Space::kShared ? "have no defined value" : "read as zeros"));
 }
 
 void Launcher::record(Job& job) {

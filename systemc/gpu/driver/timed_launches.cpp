@@ -82,10 +82,12 @@ void Launcher::start_timed(Job& job) {
 
 void Launcher::submit(Job& job, GridCommand::Kind kind) {
   const unsigned device = job.stats.device;
+  const bool is_alone = timed_on(device) == 1;
   std::uint32_t shared_bytes = 0;
   for (const auto& other : running_) {
-    const LaunchStats& stats = other->stats;
+    LaunchStats& stats = other->stats;
     if (stats.device != device || !stats.timed) continue;
+    stats.overlapped |= !is_alone;
     const BlockNeeds needs{.shared_bytes = stats.shared_bytes,
                            .carveout_percent = other->launch.carveout_percent};
     shared_bytes = std::max(shared_bytes, needs.carveout_percent
@@ -93,7 +95,7 @@ void Launcher::submit(Job& job, GridCommand::Kind kind) {
                                               : stats.occupancy.blocks_per_sm *
                                                     footprint_of(context_.config, needs).shared_bytes);
   }
-  hardware_->prepare(device, job.launch, shared_bytes, context_.options.cold, timed_on(device) == 1);
+  hardware_->prepare(device, job.launch, shared_bytes, context_.options.cold, is_alone);
   job.totals_before = totals(device);
   job.went_on_at = context_.agenda.now();
   job.effort_of_gpu = effort_so_far(*hardware_, device, job.went_on_at);
@@ -223,7 +225,11 @@ void Launcher::collect(Job& job, const GridStatus& status) {
   job.stats.sms_used = status.sms_used;
   if (!job.totals_before) return;
   const Counters counted = totals(job.stats.device).since(*std::exchange(job.totals_before, std::nullopt));
-  for (const auto& [name, count] : counted.values()) job.stats.counters[name] += count;
+  Counters own;
+  hardware_->take_work(job.stats.device, job.launch.id, job.stats.overlapped ? &own : nullptr);
+  for (const auto& [name, count] : counted.values())
+    job.stats.counters[name] += own.values().contains(name) ? own[name] : count;
+  if (job.stats.overlapped) job.stats.counters["blocks"] = status.blocks_done;
 }
 
 void Launcher::finish_timed(Job& job) {

@@ -93,8 +93,10 @@ struct LaunchStats {
   std::uint64_t sm_active_cycles = 0;  // the same, summed over the SMs
   std::uint32_t sms_used = 0;
   std::uint64_t start_cycle = 0, end_cycle = 0;  // on the system's time line
-  // What the GPU counted between those two cycles, which includes the work of any launch that overlaps.
   std::map<std::string, std::uint64_t> counters;
+  // Another launch shared the GPU. The counts of instructions, blocks and the LSU's accesses are still this
+  // launch's own; the others are of units that both used.
+  bool overlapped = false;
 };
 
 struct Progress {

@@ -159,6 +159,8 @@ HEDDLE_DEVICE auto max(A a, B b) -> decltype(a + b) {
   return __builtin_elementwise_max(decltype(a + b)(a), decltype(a + b)(b));
 }
 HEDDLE_DEVICE int abs(int x) { return __builtin_abs(x); }
+HEDDLE_DEVICE long abs(long x) { return __builtin_labs(x); }
+HEDDLE_DEVICE long long abs(long long x) { return __builtin_llabs(x); }
 HEDDLE_DEVICE long labs(long x) { return __builtin_labs(x); }
 HEDDLE_DEVICE long long llabs(long long x) { return __builtin_llabs(x); }
 HEDDLE_DEVICE int __popc(unsigned x) { return __builtin_popcount(x); }

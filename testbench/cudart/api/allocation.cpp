@@ -72,7 +72,9 @@ enum PoolAttribute : int {
 std::uint64_t& pool_figure(Pool& pool, int attribute) {
   require(attribute >= kReleaseThreshold && attribute <= kMostUsed);
   if (attribute == kReleaseThreshold) return pool.release_threshold;
-  return attribute == kReserved || attribute == kUsed ? pool.used : pool.most_used;
+  if (attribute == kReserved) return pool.reserved;
+  if (attribute == kMostReserved) return pool.most_reserved;
+  return attribute == kUsed ? pool.used : pool.most_used;
 }
 
 struct PoolGrant {
@@ -83,6 +85,8 @@ struct PoolGrant {
 struct PoolProperties {
   int allocation_kind, shareable_as;
   Place place;
+  const void* security;
+  std::size_t max_bytes;  // 0 for no limit
 };
 
 }  // namespace
@@ -206,10 +210,13 @@ CUDA_API Status cudaMallocFromPoolAsync(void** pointer, std::size_t bytes, Pool*
         pool != nullptr ? runtime.pools.at(pool, Status::kInvalidValue) : *runtime.devices[device].pool;
     out(pointer) = nullptr;
     if (bytes == 0) return;
+    require(bytes <= from.max_bytes - from.used, Status::kOutOfMemory);
     // Frees that are still queued may make the room.
     if (bytes > runtime.system.memory().free_bytes(from.device)) runtime.system.synchronize();
     *pointer = pointer_to(runtime.allocate(bytes, "cudaMallocAsync", &from));
     from.most_used = std::max(from.most_used, from.used += bytes);
+    from.reserved = std::max(from.reserved, from.used);
+    from.most_reserved = std::max(from.most_reserved, from.reserved);
   });
 }
 CUDA_PER_THREAD(cudaMallocFromPoolAsync, _ptsz);
@@ -257,6 +264,7 @@ CUDA_API Status cudaMemPoolCreate(Pool** pool, const void* properties) {
     if (wanted.shareable_as != 0) refuse_feature("a memory pool that processes share");
     require(pool != nullptr);
     *pool = runtime.pools.add({static_cast<unsigned>(place)});
+    if (wanted.max_bytes != 0) (*pool)->max_bytes = wanted.max_bytes;
   });
 }
 
@@ -293,13 +301,18 @@ CUDA_API Status cudaMemPoolSetAttribute(Pool* pool, int attribute, const void* v
     // A high-water mark can only be reset.
     const std::uint64_t number = out(static_cast<const std::uint64_t*>(value));
     require(attribute == kReleaseThreshold || (number == 0 && attribute != kReserved && attribute != kUsed));
-    pool_figure(*pool, attribute) = attribute == kReleaseThreshold ? number : pool->used;
+    pool_figure(*pool, attribute) = attribute == kReleaseThreshold ? number
+                                    : attribute == kMostReserved   ? pool->reserved
+                                                                   : pool->used;
   });
 }
 
-// A pool holds no spare memory.
-CUDA_API Status cudaMemPoolTrimTo(Pool* pool, std::size_t /*bytes*/) {
-  return call([&](Runtime& runtime) { runtime.pools.at(pool, Status::kInvalidValue); });
+// What a pool keeps is only a figure: other allocations can use that memory, as they can on a GPU.
+CUDA_API Status cudaMemPoolTrimTo(Pool* pool, std::size_t bytes) {
+  return call([&](Runtime& runtime) {
+    runtime.pools.at(pool, Status::kInvalidValue);
+    pool->reserved = std::clamp<std::uint64_t>(bytes, pool->used, pool->reserved);
+  });
 }
 
 CUDA_API Status cudaMemPoolSetAccess(Pool* pool, const void* grants, std::size_t count) {

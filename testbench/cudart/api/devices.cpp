@@ -95,8 +95,16 @@ CUDA_API Status cudaChooseDevice(int* device, const void* properties) {
 }
 
 CUDA_API Status cudaSetValidDevices(const int* devices, int count) {
-  if (count > 0 && devices != nullptr) return cudaSetDevice(devices[0]);
-  return inquire([&](Runtime&) { require(count == 0); });
+  return inquire([&](Runtime& runtime) {
+    require(count == 0 || (count > 0 && devices != nullptr));
+    const std::span listed(devices, count);
+    for (const int device : listed)
+      require(device >= 0 && std::cmp_less(device, runtime.devices.size()) &&
+              std::ranges::count(listed, device) == 1);
+    // The list only says which GPU a thread gets if it has chosen none.
+    if (ThreadState& thread = this_thread(); thread.current() == nullptr)
+      thread.device = count > 0 ? devices[0] : 0;
+  });
 }
 
 CUDA_API Status cudaSetDeviceFlags(unsigned flags) {

@@ -116,9 +116,13 @@ CUDA_API Status cudaMemRangeGetAttribute(void* value, std::size_t size, int attr
 // The host and every stream may use managed memory at any time, so there is nothing to attach.
 CUDA_API Status cudaStreamAttachMemAsync(Stream* stream, void* pointer, std::size_t bytes, unsigned flags) {
   return call([&](Runtime& runtime) {
-    runtime.stream_id(stream);
-    managed_pages(runtime, pointer, std::max<std::size_t>(bytes, 1));
-    require(flags == 1 || flags == 2 || flags == 4);
+    constexpr unsigned kGlobal = 1, kToHost = 2, kSingle = 4;
+    const bool is_legacy = runtime.system.streams().public_name(runtime.stream_id(stream)) == kDefaultStream;
+    require(flags == kGlobal || flags == kToHost || (flags == kSingle && !is_legacy));
+    managed_pages(runtime, pointer, 1);
+    const GlobalMemory::Allocation* whole = runtime.system.memory().cells().find_object(address_of(pointer));
+    require(whole != nullptr && whole->address == address_of(pointer) &&
+            (bytes == 0 || bytes == whole->bytes));
   });
 }
 CUDA_PER_THREAD(cudaStreamAttachMemAsync, _ptsz);

@@ -155,6 +155,13 @@ int main(int, char** argv) {
   } else if (scene == "wide") {
     swap_wide<<<1, 1>>>(nullptr);
     show(cudaGetLastError());
+  } else if (scene == "overlap" || scene == "in turn") {
+    cudaStream_t first, second;
+    cudaStreamCreate(&first), cudaStreamCreate(&second);
+    int *out = fresh(), *index = fresh();
+    work<<<1, 7, 0, first>>>((unsigned*)out, 2000);
+    stage<<<3, 64, 0, scene == "overlap" ? second : first>>>(index);
+    cudaDeviceSynchronize();
   } else if (scene == "padding") {
     store_and_show(fresh() + 1);
   } else if (scene == "backlog") {
@@ -175,6 +182,10 @@ int main(int, char** argv) {
     store<<<1, 1>>>((int*)big + 5000, 9);
     store<<<1, 1>>>((int*)big, -1);
     cudaMemset(big + 1, 0, (1 << 30) - 1);
+    char* managed;
+    cudaMallocManaged(&managed, 1 << 29), cudaMemset(managed, 0, 1 << 29);
+    cudaMemset2D(big + (1 << 20), 4096, 0, 4000, 100000);
+    cudaMemcpy(big + (1 << 29), big + (1 << 20), 400 << 20, cudaMemcpyDefault);
     show(fetched((int*)big)), show(fetched((int*)big + 5000));
     rusage usage;
     getrusage(RUSAGE_SELF, &usage);
