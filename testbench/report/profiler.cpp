@@ -41,7 +41,8 @@ Profiler::Profiler(const TraceGate& gate, const GpuConfig& config, Allowance all
       allowance_(std::move(allowance)),
       receiver_(std::move(receiver)),
       slots_(config.sm.max_warps),
-      shared_(config.lsu.shared),
+      lsu_(config.lsu),
+      l2_(config.memory.l2),
       warps_(std::size_t{config.chip.sms} * slots_) {}
 
 void Profiler::launch_started(const LaunchStats& stats, const Launch& launch) {
@@ -119,9 +120,10 @@ void Profiler::spend_until(Warp& warp, Cycle cycle) {
   if (warp.state != static_cast<unsigned>(Stall::kIdle)) {
     const auto pc = std::min<std::uint32_t>(warp.pc, instructions.size() - 1);
     instructions[pc].cycles[warp.state] += cycle - warp.since;
-    if (const auto stall = static_cast<Stall>(warp.state);
-        stall == Stall::kLongMemory || stall == Stall::kShortMemory) {
-      if (const auto load = warp.loads.awaited_by(warp.launch->kernel->code[pc], stall))
+    if (warp.state != kIssuing) {
+      if (const auto load =
+              warp.loads.awaited_by(warp.launch->kernel->code[pc], static_cast<Stall>(warp.state),
+                                    warp.launch->stats.start_cycle + warp.since))
         instructions[*load].awaited += cycle - warp.since;
     }
     if (warp.timeline != nullptr) warp.timeline->spend(warp.identity.slot, warp.state, pc, warp.since, cycle);
@@ -195,6 +197,7 @@ void Profiler::operands_read(const InstructionEvent& event) {
     profile->working_lanes += count_ones(event.lanes);
     --profile->unread;
   }
+  warp_at(event.sm, event.warp_slot).loads.operands_read(event);
   if (WarpTimeline::Issue* issue = issue_of(event)) {
     issue->read = age(*issue, event);
     if (!is_control(event)) issue->working = event.lanes;
@@ -212,10 +215,11 @@ void Profiler::accessed(const InstructionEvent& event, const LaneAddresses& addr
   if (WarpTimeline::Issue* issue = issue_of(event)) issue->accessed = age(*issue, event);
   if (event.lanes == 0 || event.instruction->access.space == Space::kConstant) return;
   Warp& warp = warp_at(event.sm, event.warp_slot);
-  const AccessShape shape = shape_of(*event.instruction, addresses, event.lanes, shared_);
-  warp.unserved.emplace_back(event.serial, shape);
+  const AccessShape shape(event, addresses, lsu_);
+  warp.unserved.emplace_back(event.serial, shape.cost());
+  warp.launch->hot_lines.add(shape, event.pc, l2_);
   if (!is_sampled(++profile->accesses_seen)) return;
-  AccessSample& sample = profile->accesses.emplace_back(AccessSample{warp.identity, shape, addresses});
+  AccessSample& sample = profile->accesses.emplace_back(AccessSample{warp.identity, shape.layout()});
   sample.occasion.cycle = since_start(*warp.launch, event.cycle);
   sample.serial = event.serial;
 }
@@ -227,6 +231,8 @@ void Profiler::served(const InstructionEvent& event, unsigned sectors, unsigned 
   const auto access = std::ranges::find(unserved, event.serial, [](const auto& each) { return each.first; });
   if (access != unserved.end()) {
     ++profile->requests;
+    profile->lines += access->second.lines;
+    profile->same_word_sectors += access->second.same_word_sectors;
     profile->least_sectors += access->second.least_sectors;
     profile->same_word_turns += access->second.same_word_turns;
     unserved.erase(access);

@@ -10,6 +10,7 @@
 #include "systemc/trace/trace_gate.h"
 #include "testbench/report/access_shape.h"
 #include "testbench/report/awaited_loads.h"
+#include "testbench/report/hot_lines.h"
 #include "testbench/report/warp_timeline.h"
 
 namespace heddle {
@@ -24,8 +25,7 @@ struct Occasion {
 
 struct AccessSample {
   Occasion occasion;
-  AccessShape shape;
-  LaneAddresses addresses{};
+  AccessLayout layout;
   unsigned sectors = 0, wavefronts = 0;
   std::uint32_t serial = 0;
 };
@@ -45,9 +45,10 @@ struct InstructionProfile {
   std::uint64_t unread = 0;                           // of those, the ones whose guard has not been read yet
   std::uint64_t active_lanes = 0, working_lanes = 0;  // the second are those that passed its guard
   std::uint64_t requests = 0, sectors = 0, least_sectors = 0;      // of the accesses that the LSU has served
+  std::uint64_t lines = 0, same_word_sectors = 0;                  // see AccessCost
   std::uint64_t wavefronts = 0, replays = 0, same_word_turns = 0;  // each is a part of the one before
   std::uint64_t splits = 0;                                        // times that it parted a warp's lanes
-  std::uint64_t awaited = 0;   // cycles for which warps waited for the value that it loads
+  std::uint64_t awaited = 0;   // cycles for which warps waited for what it loads or copies
   std::uint64_t stranded = 0;  // warps that still waited to issue it when the launch was stopped
   StateCycles cycles{};        // that warps spent at it
   std::uint64_t accesses_seen = 0;
@@ -60,6 +61,7 @@ struct LaunchProfile {
   std::shared_ptr<const Kernel> kernel;
   std::vector<InstructionProfile> instructions;
   std::optional<WarpTimeline> timeline;
+  HotLines hot_lines;
 };
 
 // Gathers a profile of each launch that the gate selects. Its memory does not grow with a launch's length.
@@ -100,7 +102,7 @@ class Profiler final : public DeviceObserver, public SmObserver {
     unsigned state = 0;
     LaneMask active = 0;
     AwaitedLoads loads;
-    std::vector<std::pair<std::uint32_t, AccessShape>> unserved;  // by serial number
+    std::vector<std::pair<std::uint32_t, AccessCost>> unserved;  // by serial number
   };
 
   Warp& warp_at(unsigned sm, unsigned slot) { return warps_[sm * slots_ + slot]; }
@@ -116,7 +118,8 @@ class Profiler final : public DeviceObserver, public SmObserver {
   Allowance allowance_;
   Receiver receiver_;
   unsigned slots_;
-  SharedMemoryConfig shared_;
+  LsuConfig lsu_;
+  L2Config l2_;
   std::vector<Warp> warps_;
   std::map<std::uint64_t, std::pair<LaunchProfile, std::size_t>> launches_;  // each with its allowance
 };

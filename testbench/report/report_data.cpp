@@ -55,6 +55,14 @@ std::string_view kind_of(const Instruction& instruction) {
   return kUnits[static_cast<unsigned>(instruction.unit)];
 }
 
+// What an access does beyond a plain load or store.
+std::string_view role_of(const Instruction& instruction) {
+  if (instruction.action != Action::kMemory) return "";
+  const AccessKind kind = instruction.access.kind;
+  if (kind == AccessKind::kCopyAsync) return "copy";
+  return kind == AccessKind::kAtomic || kind == AccessKind::kReduce ? "atomic" : "";
+}
+
 std::string occasion_json(const Occasion& occasion) {
   return fmt::format(R"("cycle":{},"sm":{},"slot":{},"block":{},"warp":{})", occasion.cycle, occasion.sm,
                      occasion.slot, triple(occasion.block), occasion.warp_in_block);
@@ -69,16 +77,24 @@ std::string accesses_json(const std::vector<AccessSample>& samples) {
   while (by_cost.size() > kMaxShown) by_cost.erase(std::prev(by_cost.end()));
   return list(by_cost, [&](const auto& entry) {
     const AccessSample& sample = *entry.second;
-    const LaneMask lanes = sample.shape.lanes;
+    const AccessLayout& layout = sample.layout;
+    const LaneMask lanes = layout.line_lanes;
     // Addresses go as offsets from a round base, since JavaScript's numbers hold only 53 bits.
     std::uint64_t base = ~std::uint64_t{0};
-    for (unsigned lane : SetBits(lanes)) base = std::min(base, sample.addresses[lane] & ~std::uint64_t{127});
+    for (unsigned lane : SetBits(lanes))
+      base = std::min(base, layout.line_addresses[lane] & ~std::uint64_t{127});
     LaneAddresses offsets{};
-    for (unsigned lane : SetBits(lanes)) offsets[lane] = sample.addresses[lane] - base;
-    return fmt::format(R"({{{},"lanes":{},"base":"{:#x}","offsets":{},"sectors":{},"wavefronts":{},)"
-                       R"("group":{},"atomic":{}}})",
-                       occasion_json(sample.occasion), lanes, base, numbers(offsets), sample.sectors,
-                       sample.wavefronts, sample.shape.group, sample.shape.atomic);
+    for (unsigned lane : SetBits(lanes)) offsets[lane] = layout.line_addresses[lane] - base;
+    std::string json = fmt::format(R"({{{},"sectors":{},"wavefronts":{})", occasion_json(sample.occasion),
+                                   sample.sectors, sample.wavefronts);
+    if (lanes != 0)
+      json += fmt::format(R"(,"lanes":{},"local":{},"base":"{:#x}","offsets":{})", lanes, layout.local, base,
+                          numbers(offsets));
+    if (!layout.groups.empty()) {
+      json += fmt::format(R"(,"shared":{},"groups":{})", numbers(layout.shared_addresses),
+                          list(layout.groups, [](const auto& group) { return numbers(group); }));
+    }
+    return json + '}';
   });
 }
 
@@ -109,10 +125,11 @@ std::string instructions_json(const LaunchProfile& launch) {
     if (keep && !(profile.accesses.empty() && profile.branches.empty())) ++sampled;
     // In the order of TALLIES in page/model.js.
     const std::uint64_t turns = std::min(profile.replays, profile.same_word_turns);
-    const std::array tallies{profile.executions, profile.active_lanes,    profile.working_lanes,
-                             profile.requests,   profile.sectors,         profile.least_sectors,
-                             profile.wavefronts, profile.replays - turns, turns,
-                             profile.splits,     profile.awaited,         profile.stranded};
+    const std::array tallies{profile.executions, profile.active_lanes,     profile.working_lanes,
+                             profile.requests,   profile.sectors,          profile.least_sectors,
+                             profile.wavefronts, profile.replays - turns,  turns,
+                             profile.splits,     profile.awaited,          profile.stranded,
+                             profile.lines,      profile.same_word_sectors};
     return fmt::format("[{},{},{},{},{}]", pc, fmt::join(tallies, ","), numbers(profile.cycles),
                        keep ? accesses_json(profile.accesses) : "[]",
                        keep ? list(profile.branches, branch_json) : "[]");
@@ -172,16 +189,20 @@ std::string gpu_json(const GpuConfig& config) {
     states.emplace_back(name_of(static_cast<Stall>(stall)));
   states.emplace_back("issuing");
   const L2Config& l2 = config.memory.l2;
+  const CrossbarConfig& crossbar = config.memory.crossbar;
   const SharedMemoryConfig& shared = config.lsu.shared;
   return fmt::format(
       R"({{"name":{},"product":{},"sms":{},"schedulers":{},"issueInterval":{},"clockHz":{},"lockstep":{},)"
       R"("banks":{},"wavefrontCycles":{},"bySectors":{},"hasL1":{},"hasL2":{},"l2Peak":{},)"
-      R"("dramPeak":{},"peaks":{},"states":{}}})",
+      R"("dramPeak":{},"peaks":{},"states":{},"multicast":{},"l2ClockHz":{},)"
+      R"("crossbar":{{"clusters":{},"smRequest":{},"smReply":{},"clusterRequest":{},"clusterReply":{}}}}})",
       json_text(config.name), json_text(config.chip.product), config.chip.sms, config.sm.issue.schedulers,
       config.sm.issue.interval, 1e6 * config.chip.sm_clock_mhz, config.sm.divergence == Divergence::kLockstep,
       shared.banks, shared.wavefront_cycles, config.lsu.coalescing == Coalescing::kSectors,
       config.memory.l1.bytes != 0, l2.caches_global, 1e6 * l2.clock_mhz * l2.slices * l2.read_rate,
-      config.memory.dram_bytes_per_second(), object(peak_operations(config)), list(states, json_text));
+      config.memory.dram_bytes_per_second(), object(peak_operations(config)), list(states, json_text),
+      shared.multicast, 1e6 * l2.clock_mhz, crossbar.clusters, crossbar.sm_request_rate,
+      crossbar.sm_reply_rate, crossbar.cluster_request_rate, crossbar.cluster_reply_rate);
 }
 
 std::string kernel_json(const Kernel& kernel) {
@@ -189,9 +210,10 @@ std::string kernel_json(const Kernel& kernel) {
   const std::string code = list(kernel.code, [&](const Instruction& instruction) {
     const Origin& origin = kernel.origins[instruction.origin];
     const auto source = std::ranges::find(sources, origin.source_file, &SourceExcerpt::file);
-    return fmt::format(R"([{},"{}",{},{},{},{}])", json_text(disassemble(instruction, kernel)),
-                       kind_of(instruction), bytes_per_address(instruction), origin.ptx_line,
-                       source == sources.end() ? -1 : source - sources.begin(), origin.source_line);
+    return fmt::format(R"([{},"{}","{}",{},{},{},{}])", json_text(disassemble(instruction, kernel)),
+                       kind_of(instruction), role_of(instruction), bytes_per_address(instruction),
+                       origin.ptx_line, source == sources.end() ? -1 : source - sources.begin(),
+                       origin.source_line);
   });
   return fmt::format(R"({{"name":{},"code":{},"ptx":{},"sources":{}}})",
                      json_text(plain_kernel_name(kernel.name)), code, excerpt_json(ptx_excerpt(kernel)),
@@ -202,17 +224,18 @@ std::string launch_json(const LaunchProfile& launch, std::size_t kernel) {
   const LaunchStats& stats = launch.stats;
   const Occupancy& occupancy = stats.occupancy;
   const Cycle length = stats.end_cycle - stats.start_cycle;
+  const HotLines::Hottest hottest = launch.hot_lines.hottest();
   return fmt::format(
       R"({{"number":{},"kernel":{},"finished":{},"grid":{},"block":{},"registers":{},"sharedBytes":{},)"
       R"("localBytes":{},"cycles":{},"length":{},"smCycles":{},"smsUsed":{},)"
       R"("occupancy":{{"blocks":{},"warps":{},"maxWarps":{},"limit":{},"byLimit":{}}},)"
-      R"("counters":{},"operations":{},"instructions":{},"timeline":{}}})",
+      R"("hotLine":{{"l2Cycles":{:.0f},"pc":{}}},"counters":{},"operations":{},"instructions":{},"timeline":{}}})",
       stats.launch, kernel, stats.finished, triple(stats.grid), triple(stats.block),
       stats.registers_per_thread, stats.shared_bytes, stats.local_bytes, stats.cycles, length,
       stats.sm_active_cycles, stats.sms_used, occupancy.blocks_per_sm, occupancy.warps_per_sm,
       occupancy.max_warps_per_sm, json_text(occupancy.limit), object(occupancy.blocks_by_limit),
-      object(stats.counters), object(operations_of(launch)), instructions_json(launch),
-      launch.timeline ? timeline_json(*launch.timeline, length) : "null");
+      hottest.l2_cycles, hottest.pc, object(stats.counters), object(operations_of(launch)),
+      instructions_json(launch), launch.timeline ? timeline_json(*launch.timeline, length) : "null");
 }
 
 }  // namespace heddle

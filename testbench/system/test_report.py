@@ -74,7 +74,7 @@ class LogAndTimelineTest(Scratch):
 
     def test_the_timeline_has_each_block_inside_its_launch(self):
         launches = self.launches(
-            self.case(SAXPY + SAXPY[SAXPY.index("[[launch]]"):]), "--timeline", "t.json"
+            self.case(SAXPY + SAXPY[SAXPY.index("[[launch]]") :]), "--timeline", "t.json"
         )
         events = json.loads((self.folder / "t.json").read_text())["traceEvents"]
         kernels = [event for event in events if event.get("cat") == "kernel"]
@@ -217,7 +217,7 @@ class ReportLongTest(InBrowser):
         self.assertEqual(self.page.texts("img, #source b"), [])
 
     def test_it_offers_each_launch_and_says_why_a_run_stopped(self):
-        launches = self.report(self.case(SAXPY + SAXPY[SAXPY.index("[[launch]]"):]))
+        launches = self.report(self.case(SAXPY + SAXPY[SAXPY.index("[[launch]]") :]))
         self.choose_launch(1)
         self.assertEqual(number(self.page.text("#figure-cycles")), launches[1]["cycles"])
         self.report(*churn(1), "--max-cycles", 5000, status=3)
@@ -234,11 +234,25 @@ class ReportLongTest(InBrowser):
 
 
 class ReportAdviceLongTest(InBrowser):
-    def advice(self, name, value, *options, block=64, status=0):
+    def advice(self, name, value, *options, grid=1, block=64, status=0):
         """Runs a kernel of advice.cu on one SM."""
-        (stats,) = self.report(KERNELS / "advice.ptx", "--kernel", name, "--block", block, "--arg",
-                               "data=u32:8192:iota", "--arg", value, "--set", "chip.sms=1", *options,
-                               status=status)
+        (stats,) = self.report(
+            KERNELS / "advice.ptx",
+            "--kernel",
+            name,
+            "--grid",
+            grid,
+            "--block",
+            block,
+            "--arg",
+            "data=u32:32768:iota",
+            "--arg",
+            value,
+            "--set",
+            "chip.sms=1",
+            *options,
+            status=status,
+        )
         return stats
 
     def inspect(self, line):
@@ -274,21 +288,106 @@ class ReportAdviceLongTest(InBrowser):
             self.advice("global_atomics", stride)
             self.assertEqual("ncoalesced" in self.page.text("#verdict"), stride != 0)
 
+    def assert_verdict(self, limit, instruction):
+        """The headline, and the machine instruction to which its link leads."""
+        self.assertEqual(self.page.text("#verdict h2"), f"Limited by {limit}")
+        self.page.click("#verdict p .link")
+        self.assertIn(instruction, self.page.text("#inspector .choices [aria-pressed=true]"))
+
+    def test_a_scattered_store_is_blamed_for_the_loads_that_queue_behind_it(self):
+        for sms in 1, 8:
+            self.advice("strided_store", 1, "--set", f"chip.sms={sms}", grid=16, block=256)
+            self.assert_verdict("uncoalesced accesses", "STG")
+            self.advice("strided_store", 128, "--set", f"chip.sms={sms}", grid=16, block=256)
+            self.assertNotIn("ncoalesced", self.page.text("#verdict"))
+
+    def test_more_warps_are_advised_only_if_they_fit_and_would_have_work(self):
+        for grid, block, steps, advice in (
+            (4, 1024, 8, None),
+            (2, 1024, 8, None),
+            (1, 32, 1, None),
+            (1, 32, 8, "share the loop's work"),
+            (64, 32, 8, "for lack of block slots"),
+        ):
+            with self.subTest(grid=grid, block=block, steps=steps):
+                self.advice("chase", steps, "--cold", grid=grid, block=block)
+                self.assert_verdict("memory latency", "LDG")
+                text = self.page.text("#verdict p")
+                self.assertEqual("more warps" in text.lower(), advice is not None, text)
+                self.assertIn(advice or "", text)
+
+    def test_global_atomics_on_one_word_are_named(self):
+        for name, value, grid, instruction in (
+            ("float_sum", 32, 1, "REDG"),
+            ("float_sum", 1, 16, "REDG"),  # no two lanes of a warp meet
+            ("exchanges", 8, 4, "ATOMG"),
+        ):
+            with self.subTest(name, value=value):
+                self.advice(name, value, "--set", "chip.sms=32", grid=grid, block=256)
+                self.assert_verdict("atomics on one word", instruction)
+                self.assertIn("global memory", self.page.text("#verdict p"))
+                self.assertNotRegex(self.page.text("#verdict"), "(?i)more warps|small grid|wider")
+
+    def test_a_wait_for_copies_links_to_the_copy(self):
+        self.advice("copies", 1, "--cold", block=32)
+        self.assert_verdict("asynchronous copies", "LDGSTS")
+        self.assertIn("COPY_16(mine, older)", self.page.text("#source .picked"))
+        self.assertIn("takes 16 sectors a request", self.page.text("#verdict p"))
+
+    def test_waits_that_share_a_state_are_told_apart(self):
+        for name, limit, instruction in (
+            ("fences", "fences", "MEMBAR"),
+            ("shuffles", "shuffle latency", "SHFL"),
+            ("constant_chase", "constant memory latency", "LDC"),
+        ):
+            with self.subTest(name):
+                self.advice(name, 200, block=32)
+                self.assert_verdict(limit, instruction)
+
+    def test_a_copy_draws_its_banks_and_its_sectors(self):
+        for stride in 1, 8:
+            self.advice("copies", stride, block=32)
+            text = self.inspect("COPY_16(mine, older)")
+            self.assertIn("16 sectors.", text)
+            self.assertEqual(self.turns_of_each_group(), [stride] * 4)
+
+    def test_a_launch_that_ran_nothing_has_no_divergence(self):
+        stats = self.advice("shared_atomics", 0, "--max-cycles", 100, block=256, status=3)
+        self.assertEqual(stats.get("warp_instructions", 0), 0)
+        self.assertNotRegex(self.page.text("#verdict") + self.page.text("#figures"), "Divergence|lanes")
+
+    def test_each_bank_picture_has_the_wavefronts_that_were_counted(self):
+        for gpu in "h100", "gt200", "g80":
+            for name, value in ("wide_loads", 2), ("wide_loads", 3), ("shared_atomics", 8), ("copies", 2):
+                with self.subTest(name, gpu=gpu, value=value):
+                    self.advice(name, value, "--gpu", gpu, block=32)
+                    pairs = self.page.evaluate(
+                        """launch.instructions.filter(each => each.wavefronts).map(each => {
+                          pickInstruction(each);
+                          const drawn = sum([...document.querySelectorAll('.group')], e => +e.dataset.turns);
+                          return [drawn, each.accesses[0].wavefronts];
+                        })"""
+                    )
+                    self.assertTrue(pairs)
+                    self.assertEqual(*zip(*pairs))
+
     def turns_of_each_group(self):
         return self.page.evaluate("[...document.querySelectorAll('.group')].map(e => +e.dataset.turns)")
 
     def test_wide_loads_draw_the_groups_that_were_served(self):
         for gpu, expected in (
             ("h100", {"own": [1] * 4, "paired": [1] * 2, "spread": [2] * 2, "narrow": [1]}),
-            ("gt200", {"own": [2] * 4}),
+            ("gt200", {"own": [2] * 4, "paired": [2] * 4}),
         ):
             stats = self.advice("wide_loads", 2, "--gpu", gpu)
             for name, turns in expected.items():
                 with self.subTest(name, gpu=gpu):
                     self.assertIn(f"{sum(turns)} wavefront", self.inspect(f" {name} = "))
                     self.assertEqual(self.turns_of_each_group(), turns)
-            self.assertEqual(number(self.page.text("#source tfoot .conflicts")),
-                             stats["shared_load_conflicts"] + stats["shared_store_conflicts"])
+            self.assertEqual(
+                number(self.page.text("#source tfoot .conflicts")),
+                stats["shared_load_conflicts"] + stats["shared_store_conflicts"],
+            )
 
     def test_a_stopped_launch_has_sane_means(self):
         stats = self.advice("stray_store", 1 << 20, block=1024, status=3)
@@ -310,10 +409,11 @@ class ReportAdviceLongTest(InBrowser):
         self.assertIn("A split", self.page.text("#inspector .outcome"))
 
     def test_after_going_back_the_menu_and_the_page_agree(self):
-        launches = self.report(self.case(SAXPY + SAXPY[SAXPY.index("[[launch]]"):].replace("[4]", "[1]")))
+        launches = self.report(self.case(SAXPY + SAXPY[SAXPY.index("[[launch]]") :].replace("[4]", "[1]")))
         for index in 0, 1:
             self.choose_launch(index)
             self.page.leave_and_go_back()
             self.assertEqual(self.page.evaluate("byId('launch-choice').selectedIndex"), index)
-            self.assertEqual(number(self.page.text("#figure-instructions")),
-                             launches[index]["warp_instructions"])
+            self.assertEqual(
+                number(self.page.text("#figure-instructions")), launches[index]["warp_instructions"]
+            )

@@ -10,62 +10,60 @@ const addressOf = (sample, offset) => `0x${(BigInt(sample.base) + BigInt(offset)
 const wire = (x1, y1, x2, y2, stroke) => svg('path', {fill: 'none', stroke, 'stroke-opacity': 0.6,
   d: `M${x1} ${y1}C${x1} ${(y1 + y2) / 2} ${x2} ${(y1 + y2) / 2} ${x2} ${y2}`});
 
-// The lanes that were served together. Only within such a group can two lanes conflict.
-const laneGroups = sample => [...groupBy(lanesOf(sample.lanes), lane => Math.floor(lane / sample.group)).values()];
-
-// The turns that each bank takes for some lanes. One turn serves all the lanes that want a word, unless it is an
-// atomic's.
-function bankColumns(sample, lanes, bytes) {
-  const base = Number(BigInt(sample.base) / 4n % BigInt(GPU.banks));
-  const wants = lanes.flatMap(lane => upTo(Math.ceil(bytes / 4)).map(part =>
-    ({lane, word: Math.floor(sample.offsets[lane] / 4) + part})));
-  return [...groupBy(wants, want => (base + want.word) % GPU.banks)].map(([bank, same]) => {
-    const words = groupBy(same, want => want.word);
-    const turns = [...words].flatMap(([word, sharers]) => {
-      const sharing = sharers.map(want => want.lane);
-      const plain = words.size > 1 ? COLOURS.bad : sharing.length > 1 ? COLOURS.accent : COLOURS.good;
-      if (!sample.atomic || sharing.length === 1) return [{word, lanes: sharing, colour: plain}];
-      return sharing.map((lane, index) => ({word, lanes: [lane], colour: !index && words.size > 1 ? plain : COLOURS.warn}));
-    });
-    return {bank, turns};
+// What the banks do for one group of lanes, the only lanes that can conflict: a cell for each word of each wavefront.
+function bankCells(sample, wavefronts, bytes) {
+  const cells = wavefronts.flatMap((mask, turn) => {
+    const wants = lanesOf(mask).flatMap(lane => upTo(Math.ceil(bytes / 4)).map(part =>
+      ({lane, word: Math.floor(sample.shared[lane] / 4) + part})));
+    return [...groupBy(wants, want => want.word)].map(([word, sharers]) =>
+      ({turn, word, bank: word % GPU.banks, lanes: sharers.map(want => want.lane)}));
+  });
+  return cells.map(cell => {
+    const column = cells.filter(each => each.bank === cell.bank);
+    const again = column.filter(each => each.word === cell.word);
+    const crowded = again.length < column.length;
+    const colour = crowded && cell === again[0] ? COLOURS.bad : again.length > 1 ? COLOURS.warn :
+      cell.lanes.length > 1 ? COLOURS.accent : COLOURS.good;
+    return {...cell, colour};
   });
 }
 
-// Each bank is a column of its turns.
-function bankPicture(sample, bytes) {
+// Each bank is a column, and each wavefront a row.
+function bankPicture(sample, {bytes, role}) {
   const LANES = 16, BANKS = 92;
+  const {groups} = sample;
   const width = WIDE / GPU.banks;
-  const groups = laneGroups(sample).map(lanes => {
-    const banks = bankColumns(sample, lanes, bytes);
-    return {banks, depth: Math.max(...banks.map(({turns}) => turns.length))};
-  });
-  const height = clamp(Math.floor(190 / sum(groups, group => group.depth)), 6, CELL);
+  const height = clamp(Math.floor(190 / groups.flat().length), 6, CELL);
   let top = BANKS + 16;
-  const drawn = groups.map(({banks, depth}) => {
+  const drawn = groups.map(wavefronts => {
     const y = top;
-    top += depth * height + 5;
-    return svg('g', {class: 'group', 'data-turns': depth}, box(0, y, WIDE, depth * height, '#f3f5f8'),
-      banks.map(({bank, turns}) => turns.map(({word, lanes, colour}, turn) => [
+    top += wavefronts.length * height + 5;
+    return svg('g', {class: 'group', 'data-turns': wavefronts.length}, box(0, y, WIDE, wavefronts.length * height, '#f3f5f8'),
+      bankCells(sample, wavefronts, bytes).map(({bank, turn, word, lanes, colour}) => [
         lanes.map(lane => wire((lane + 0.5) * CELL, LANES + CELL, (bank + 0.5) * width, BANKS, colour)),
         box(bank * width, y + turn * height, width - 1, height - 1, colour,
-          `bank ${bank}, address ${addressOf(sample, 4 * word)}: lane ${lanes.join(', ')}`)])));
+          `bank ${bank}, address 0x${(4 * word).toString(16)}: lane ${lanes.join(', ')}`)]));
   });
+  const atomic = role === 'atomic';
+  const served = groups.flat().reduce((all, mask) => all | mask);
   return [
     html('h3', {}, 'Lanes to banks'),
-    picture(WIDE, top, 'Lanes to banks', laneNumbers(0, 11, CELL), laneCells(0, LANES, CELL, sample.lanes, '#44546a'), drawn,
+    picture(WIDE, top, 'Lanes to banks', laneNumbers(0, 11, CELL), laneCells(0, LANES, CELL, served, '#44546a'), drawn,
       upTo(GPU.banks).map(bank => label((bank + 0.5) * width, BANKS + 11, bank, {'text-anchor': 'middle', 'font-size': 8.5}))),
-    legend([{text: 'alone in its bank', colour: COLOURS.good},
-      sample.atomic ? {text: 'same word, in turn', colour: COLOURS.warn} : {text: 'broadcast', colour: COLOURS.accent},
-      {text: 'conflict', colour: COLOURS.bad}]),
-    html('p', {}, html('b', {}, `${counted(sample.wavefronts, 'wavefront')}. `), 'Lanes are at the top, and below ' +
-      `each bank are the words wanted from it. A bank ${sample.atomic ? "does one lane's update" : 'gives one word'} ` +
-      'at a time, so the tallest column sets the cost' +
-      `${groups.length > 1 ? ` of each group of ${sample.group} lanes that is served together` : ''}.`),
+    legend([{text: 'alone in its bank', colour: COLOURS.good}, !atomic && {text: 'broadcast', colour: COLOURS.accent},
+      (atomic || !GPU.multicast) && {text: 'same word, in turn', colour: COLOURS.warn},
+      {text: 'conflict', colour: COLOURS.bad}].filter(Boolean)),
+    html('p', {}, html('b', {}, `${counted(groups.flat().length, 'wavefront')}. `), 'Lanes are at the top, and below ' +
+      `each bank are the words wanted from it. Each row is a wavefront, in which a bank ${
+        atomic ? "does one lane's update" : 'moves one word'}. `,
+      !atomic && !GPU.multicast && 'On this GPU only one word of a wavefront can serve several lanes. ',
+      groups.length > 1 && `The lanes are served in ${groups.length} groups, one after another${
+        role === 'copy' ? ', and each line that a copy reads is written by itself' : ''}.`),
   ];
 }
 
 // Each sector is a box, filled where its bytes are used.
-function sectorPicture(sample, bytes) {
+function sectorPicture(sample, {bytes, role}) {
   const LANES = 16, SECTORS = 92, HEIGHT = 30, GAP = 4;
   const lanes = lanesOf(sample.lanes);
   const sectors = [...groupBy(lanes, lane => Math.floor(sample.offsets[lane] / SECTOR_BYTES))].sort(([a], [b]) => a - b);
@@ -73,7 +71,7 @@ function sectorPicture(sample, bytes) {
   const width = Math.min(112, (WIDE - 1 - sum(gaps)) / sectors.length);
   const used = new Set(lanes.map(lane => sample.offsets[lane])).size * bytes;
   const colour = used > SECTOR_BYTES * sample.sectors / 2 ? COLOURS.good : COLOURS.bad;
-  const surplus = sample.atomic ? '; lanes that update the same word go one after another' : '; this GPU moves more than those';
+  const surplus = role === 'atomic' ? '; lanes that update the same word go one after another' : '; this GPU moves more than those';
   let right = (WIDE - width * sectors.length - sum(gaps)) / 2;
   const drawn = sectors.map(([sector, members], index) => {
     const x = right + gaps[index];
@@ -96,14 +94,18 @@ function sectorPicture(sample, bytes) {
   ];
 }
 
+const localNote = sample => html('p', {}, html('b', {}, `${counted(sample.sectors, 'sector')}. `),
+  'Local memory interleaves the threads word by word, so lanes that use the same address coalesce.');
+
+// A copy has both pictures, and so may a generic access.
 function accessPicture(instruction, sample) {
-  if (instruction.kind === 'local') {
-    return html('p', {}, html('b', {}, `${counted(sample.sectors, 'sector')}. `), 'Local memory interleaves the ' +
-      'threads word by word, so lanes that use the same address coalesce.');
-  }
-  if (sample.sectors) return sectorPicture(sample, instruction.bytes);
-  return sample.wavefronts > 0 && bankPicture(sample, instruction.bytes);
+  const lines = sample.sectors > 0 && (sample.local ? localNote(sample) : sectorPicture(sample, instruction));
+  const banks = sample.groups && bankPicture(sample, instruction);
+  return instruction.conflicts > instruction.wastedSectors ? [banks, lines] : [lines, banks];
 }
+
+const sampleCost = ({sectors, wavefronts}) =>
+  [sectors && counted(sectors, 'sector'), wavefronts && counted(wavefronts, 'wavefront')].filter(Boolean).join(', ');
 
 // What a control instruction did to the lanes that run: the name on its button, and a sentence.
 function branchOutcome({before, after, split}) {
@@ -163,10 +165,8 @@ function showInspector(launch, line, instruction, onPick) {
       stranded > 0 && `${counted(stranded, 'warp')} still waited for it when the run stopped. `,
       executions + stranded > 0 && waits.length > 0 && `Mean cycles waited before it: ${waits.map(state =>
         `${state.name} ${brief(instruction.cycles[state.index] / (executions + stranded))}`).join(', ')}. `,
-      awaited > 0 && `Waiting for its value takes ${percent(awaited / launch.total.time)} of all warps' time.`),
-    accesses.length > 0 && sampleChooser(accesses, accesses[0],
-      each => each.sectors ? counted(each.sectors, 'sector') : counted(each.wavefronts, 'wavefront'),
-      each => accessPicture(instruction, each)),
+      awaited > 0 && `Waiting for its ${instruction.role === 'copy' ? 'data' : 'value'} takes ${percent(awaited / launch.total.time)} of all warps' time.`),
+    accesses.length > 0 && sampleChooser(accesses, accesses[0], sampleCost, each => accessPicture(instruction, each)),
     branches.length > 0 && sampleChooser(branches,
       branches.find(each => each.split) ?? branches.find(each => each.before !== each.after) ?? branches[0],
       each => branchOutcome(each)[0], branchPicture));

@@ -31,7 +31,7 @@ const lanesOf = mask => upTo(WARP_SIZE).filter(lane => mask >>> lane & 1);
 
 // The columns of an instruction's row, which add up over a line.
 const TALLIES = ['executions', 'activeLanes', 'workingLanes', 'requests', 'sectors', 'leastSectors', 'wavefronts',
-  'conflicts', 'sameWordTurns', 'splits', 'awaited', 'stranded'];
+  'conflicts', 'sameWordTurns', 'splits', 'awaited', 'stranded', 'lines', 'sameWordSectors'];
 
 function totalOf(instructions) {
   const total = {cycles: STATES.map(({index}) => sum(instructions, each => each.cycles[index]))};
@@ -43,10 +43,10 @@ function totalOf(instructions) {
 
 function unpackInstructions(kernel, rows) {
   const profiles = new Map(rows.map(row => [row[0], row.slice(1)]));
-  return kernel.code.map(([text, kind, bytes, ptxLine, file, sourceLine], pc) => {
+  return kernel.code.map(([text, kind, role, bytes, ptxLine, file, sourceLine], pc) => {
     const row = profiles.get(pc) ?? [...TALLIES.map(() => 0), STATES.map(() => 0), [], []];
     const [cycles, accesses, branches] = row.slice(TALLIES.length);
-    const each = {pc, text, kind, bytes, ptxLine, file, sourceLine, cycles, accesses, branches, time: sum(cycles)};
+    const each = {pc, text, kind, role, bytes, ptxLine, file, sourceLine, cycles, accesses, branches, time: sum(cycles)};
     TALLIES.forEach((key, index) => { each[key] = row[index]; });
     each.lineRequests = each.sectors ? each.requests : 0;
     each.bankRequests = each.wavefronts ? each.requests : 0;

@@ -24,7 +24,7 @@ function showSummary(launch, pick) {
     ['instructions', whole(total.executions), 'warp instructions'],
     launch.smCycles && ['ipc', brief(ratio(total.executions, launch.smCycles)), 'instructions a cycle on a busy SM'],
     ['occupancy', percent(occupancy.warps / occupancy.maxWarps), 'occupancy allowed'],
-    ['lanes', percent(launch.laneUse), 'of lanes do work'],
+    total.executions && ['lanes', percent(launch.laneUse), 'of lanes do work'],
     total.sectors && ['sectors', brief(total.sectors / total.lineRequests), 'sectors a request'],
     total.wavefronts && ['wavefronts', brief(total.wavefronts / total.bankRequests), 'wavefronts a shared request'],
     launch.rowAccesses && ['dram', scaled(launch.dramBytes / launch.seconds, 'B/s'), 'through DRAM'],
