@@ -1,8 +1,11 @@
 #include "testbench/case/cuda_compiler.h"
 
+#include <algorithm>
+#include <cctype>
 #include <cstdlib>
 #include <fmt/core.h>
 #include <iomanip>
+#include <map>
 #include <set>
 #include <sstream>
 #include <utility>
@@ -54,6 +57,25 @@ CommandLine user_flags() {
   return flags;
 }
 
+// Adds the files from which the compiler takes more flags, and those that they name in turn.
+void find_options_files(const std::string& flags, std::vector<std::string>& files) {
+  const auto add = [&](const std::string& name) {
+    if (!is_file(name) || std::ranges::count(files, name) != 0) return;
+    files.push_back(name);
+    find_options_files(read_input(name, ptx::kMaxModuleBytes), files);
+  };
+  std::istringstream text(flags);
+  bool names_files = false;
+  for (std::string flag; text >> std::quoted(flag);) {
+    for (const std::string& word : split(flag, '=')) {
+      for (const std::string& part : split(word, ',')) {
+        if (names_files || part.starts_with('@')) add(part.substr(names_files ? 0 : 1));
+      }
+      names_files = word == "--options-file" || word == "-optf" || word == "--config";
+    }
+  }
+}
+
 // libclc's bitcode, where the user or a distribution put it.
 std::string find_maths_library(const std::string& source) {
   const std::string chosen = environment_text("HEDDLE_LIBCLC");
@@ -101,6 +123,26 @@ std::string CudaCompiler::identity() const {
   for (const char* name :
        {"HEDDLE_CUDA_FLAGS", "HEDDLE_LIBCLC", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"})
     text += fmt::format("{}={}\n", name, environment_text(name));
+  return text;
+}
+
+// The temporary folder shows in the debugging information, and nvcc puts a hash of it into the names that are
+// private to "module.cu". Those are numbered instead.
+std::string CudaCompiler::stable_text(const std::string& ptx) {
+  const auto in_name = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+  std::map<std::string, std::size_t> numbers;
+  std::string text;
+  for (const std::string& whole : split(ptx, '\n')) {
+    const std::string line = trimmed(whole);
+    if (line.starts_with(".file") || line.starts_with(".b8 ")) continue;
+    for (auto next = line.begin(); next != line.end();) {
+      const auto end = std::max(std::find_if_not(next, line.end(), in_name), next + 1);
+      const std::string word(std::exchange(next, end), end);
+      const bool is_private = word.find("_module_cu") != std::string::npos;
+      text += is_private ? fmt::format("<{}>", numbers.emplace(word, numbers.size()).first->second) : word;
+    }
+    text += '\n';
+  }
   return text;
 }
 
@@ -176,6 +218,10 @@ ModuleSource CudaCompiler::compile() const {
   ModuleSource module{source_ + ".ptx", read_input(output, ptx::kMaxModuleBytes), {source}};
   std::vector<std::string> names = prerequisites(read_input(rule, ptx::kMaxModuleBytes), is_clang_);
   names.push_back(maths_library);
+  std::vector<std::string> options_files;
+  for (const char* name : {"HEDDLE_CUDA_FLAGS", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"})
+    find_options_files(environment_text(name), options_files);
+  names.insert(names.end(), options_files.begin(), options_files.end());
   std::set<std::string> known = {source};
   for (const std::string& name : names) {
     if (!is_file(name)) continue;

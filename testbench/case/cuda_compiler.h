@@ -15,6 +15,9 @@ class CudaCompiler {
   ModuleSource compile() const;
   std::string identity() const;
 
+  // What compile() gave, without the parts that differ from one compilation of the same code to the next.
+  static std::string stable_text(const std::string& ptx);
+
  private:
   CommandLine nvcc_command() const;
   // Writes Heddle's headers into `folder`.

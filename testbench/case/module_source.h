@@ -8,7 +8,8 @@ namespace heddle {
 struct ModuleSource {
   std::string name;  // for messages
   std::string ptx;
-  // Absolute paths: the module's own file first, then all that the CUDA compiler read, system headers too.
+  // Absolute paths: the module's own file first, then all that the CUDA compiler read, system headers and
+  // files of options too.
   std::vector<std::string> files;
 };
 

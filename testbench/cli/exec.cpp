@@ -25,7 +25,9 @@ int status_after(const ExecLedger::Counts& counts, const RunOptions& options) {
     fmt::print(stderr, "heddle: error: the program returned 0, but {}\n", cause);
     return status;
   };
+  if (counts.status == kMismatch) return spoilt(kMismatch, "Heddle found a mismatch in one of its kernels");
   if (counts.failures != 0) return spoilt(kBadInput, "Heddle could not start or could not write a file");
+  if (counts.status != 0) return spoilt(counts.status, "its simulation failed");
   if (counts.stops != 0) return spoilt(kKernelFault, "Heddle stopped one of its kernels");
   if (counts.refusals == 0 || options.allow_refusals) return kSuccess;
   return spoilt(kBadInput,
@@ -43,7 +45,9 @@ int exec(RunOptions options, const std::vector<std::string>& command) {
   options.ledger = ledger.path();
   PipedDocuments piped(options);
   prepare_environment(program, options);
+  ForeignFiles foreign(options, program, command);
   replace_older_files(options, config);
+  foreign.watch();
 
   const int ending = run_as_child([&] {
     fmt::print(stderr, "{}\n", become_program(program, command));
@@ -51,6 +55,7 @@ int exec(RunOptions options, const std::vector<std::string>& command) {
     _exit(kBadInput);
   });
 
+  foreign.keep_those_opened();
   const ExecLedger::Counts& counts = ledger.counts();
   const bool killed = WIFSIGNALED(ending);
   if (counts.processes == 0 && counts.failures == 0) {

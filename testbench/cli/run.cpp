@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 #include <fmt/core.h>
+#include <map>
 #include <memory>
 
 #include "isa/common/error.h"
@@ -25,6 +27,39 @@ struct Request {
   QuickStart launch;
   CaseOutputs outputs;
   RunOptions options;
+};
+
+// The buffers that an older run saved would pass for this one's if it never saves its own.
+class OlderBuffers {
+ public:
+  explicit OlderBuffers(std::vector<std::string> paths) : paths_(std::move(paths)) {}
+
+  void remove() {
+    std::error_code ignored;
+    for (const std::string& path : std::exchange(paths_, {})) {
+      if (!is_file(path) || is_stream(path)) continue;
+      permissions_[path] = std::filesystem::status(path, ignored).permissions();
+      // A link stays, since the new buffer goes where it leads.
+      if (std::filesystem::is_symlink(path, ignored)) {
+        std::filesystem::resize_file(path, 0, ignored);
+      } else {
+        std::filesystem::remove(path, ignored);
+      }
+    }
+  }
+
+  // Saves the new buffers, which get the permissions of the old as any output does.
+  void replace(const std::function<void()>& save) {
+    paths_.clear();
+    save();
+    std::error_code ignored;
+    for (const auto& [path, permissions] : permissions_)
+      std::filesystem::permissions(path, permissions, ignored);
+  }
+
+ private:
+  std::vector<std::string> paths_;
+  std::map<std::string, std::filesystem::perms> permissions_;
 };
 
 int run(Request& request) {
@@ -63,14 +98,13 @@ void run_case(Case description, const ModuleSource& module, Session& session, co
     paths.insert(paths.end(), saved.begin(), saved.end());
     check_outputs(paths);
   }
+  const auto older = std::make_shared<OlderBuffers>(std::move(saved));
+  session.before_replacing([older] { older->remove(); });
   loaded.queue();
   try {
     session.device().synchronize();
   } catch (const std::exception& first) {
-    // An older run's buffers would pass for this one's.
-    for (const std::string& path : saved) {
-      if (!is_stream(path)) std::remove(path.c_str());
-    }
+    older->remove();
     try {
       session.finish(nullptr, std::current_exception());
     } catch (const std::exception& second) {
@@ -83,7 +117,7 @@ void run_case(Case description, const ModuleSource& module, Session& session, co
   const std::vector<std::string> failures = loaded.failures();
   const std::string preview = outputs.preview && !quiet ? loaded.preview() : "";
   Attempts attempts;
-  if (!outputs.save.empty()) attempts.run([&] { loaded.save(outputs.save); });
+  if (!outputs.save.empty()) attempts.run([&] { older->replace([&] { loaded.save(outputs.save); }); });
   attempts.run([&] { session.finish(console); });
   attempts.rethrow();
   fmt::print(console, "{}", preview);

@@ -1,6 +1,8 @@
 #include "testbench/cosim/rtl_design.h"
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -8,7 +10,9 @@
 #include <dlfcn.h>
 #include <filesystem>
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <map>
+#include <set>
 #include <span>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -33,19 +37,79 @@ using Files = std::map<std::string, std::string>;  // by relative path
 constexpr std::uint64_t kMaxSourceBytes = 64 * kMebibyte, kMaxLibraryBytes = 1024 * kMebibyte;
 constexpr std::size_t kMaxEntries = 10000, kFingerprintDigits = 32;
 
-// The Verilog in `folder` and below it.
-Files read_sources(const std::string& folder) {
-  Files files;
+// The files in `folder` and below it.
+std::vector<fs::path> files_below(const std::string& folder) {
+  std::vector<fs::path> files;
   std::size_t entries = 0;
   for (const auto& entry :
        fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
     if (++entries > kMaxEntries) {
       throw InputError(fmt::format("{}: error: --rtl-dir holds more than {} files", folder, kMaxEntries));
     }
-    const std::string extension = entry.path().extension();
+    if (std::error_code ignored; entry.is_regular_file(ignored)) files.push_back(entry.path());
+  }
+  return files;
+}
+
+Files read_sources(const std::string& folder) {
+  Files files;
+  for (const fs::path& path : files_below(folder)) {
     const auto kinds = {".sv", ".svh", ".v", ".vh", ".vlt"};
-    if (std::ranges::count(kinds, extension) == 0 || !entry.is_regular_file()) continue;
-    files[entry.path().lexically_relative(folder)] = read_input(entry.path(), kMaxSourceBytes);
+    if (std::ranges::count(kinds, path.extension().string()) != 0)
+      files[path.lexically_relative(folder)] = read_input(path, kMaxSourceBytes);
+  }
+  return files;
+}
+
+// The strings in Verilog that may name a file to be read.
+void add_file_names(const std::string& source, std::set<std::string>& names) {
+  constexpr std::array kWritingModes{R"("w")", R"("wb")", R"("a")", R"("ab")"};
+  constexpr std::array kWritingTasks{"$display", "$fdisplay", "$write", "$fwrite", "$dumpfile"};
+  for (const std::string& line : split(source, '\n')) {
+    const auto has = [&](const char* text) { return line.find(text) != std::string::npos; };
+    const bool opens_to_write = !has(",") || std::ranges::any_of(kWritingModes, has);
+    const bool prints = std::ranges::any_of(kWritingTasks, has);
+    if (!has("$readmem") && (has("$fopen") ? opens_to_write : prints)) continue;
+    const std::vector<std::string> parts = split(line, '"');
+    for (std::size_t index = 1; index + 1 < parts.size(); index += 2) names.insert(parts[index]);
+  }
+}
+
+// A name may be put together from a folder and "/table.txt", or be made from "table%0d.txt".
+std::string pattern_for(const fs::path& name) {
+  std::string pattern;
+  bool in_format = false;
+  for (const char letter : name.filename().string()) {
+    if (!in_format) pattern += letter == '%' ? '*' : letter;
+    in_format = letter == '%' || (in_format && std::isdigit(static_cast<unsigned char>(letter)) != 0);
+  }
+  return pattern;
+}
+
+// What the design may read as it runs: the files that its strings name, and the folder's memory images. Not
+// all of the folder, which may also hold the outputs. `sources` are as seen from the folder.
+std::set<std::string> data_files(const std::string& folder, const std::vector<std::string>& sources) {
+  std::set<std::string> names, files;
+  bool reads = false;
+  for (const std::string& source : sources) {
+    const std::string path = fs::path(folder) / source;
+    if (!is_file(path) || file_stem(path).starts_with("verilator_bin")) continue;
+    const std::string text = read_input(path, kMaxSourceBytes);
+    reads |= text.find("$readmem") != std::string::npos || text.find("$fopen") != std::string::npos;
+    add_file_names(text, names);
+  }
+  if (!reads) return files;
+  std::vector<std::string> patterns = {"*.hex", "*.mem", "*.vmem", "*.bin", "*.dat"};
+  for (const std::string& name : names) {
+    if (is_file(name)) files.insert(name);
+    if (std::string pattern = pattern_for(name); pattern.find_first_not_of("*.") != std::string::npos)
+      patterns.push_back(std::move(pattern));
+  }
+  for (const fs::path& path : files_below(folder)) {
+    const auto fits = [&](const std::string& pattern) {
+      return fnmatch(pattern.c_str(), path.filename().c_str(), 0) == 0;
+    };
+    if (std::ranges::any_of(patterns, fits)) files.insert(path);
   }
   return files;
 }
@@ -139,6 +203,8 @@ void build(const std::string& top, const std::string& folder, const fs::path& wo
 
 struct Library {
   std::string fingerprint, path;
+  std::vector<std::string> sources;
+  std::set<std::string> data = {};
 };
 
 // The cache has a list of the files that the folder's last build read, and a library for each set of
@@ -155,7 +221,7 @@ Library cached_or_built(const std::string& top, const std::string& folder, const
     of_design = design_fingerprint(folder, of_folder, names);
     try {
       load_rtl(top, in_cache(of_design, "so"));
-      return {of_design, in_cache(of_design, "so")};
+      return {of_design, in_cache(of_design, "so"), names};
     } catch (const InputError&) {
       // It is missing, damaged, or from another kind of machine: build it.
     }
@@ -172,11 +238,11 @@ Library cached_or_built(const std::string& top, const std::string& folder, const
     return paths;
   });
   const std::string built = work / "out" / "design.so";
-  if (cache.empty()) return {of_design, built};
+  if (cache.empty()) return {of_design, built, names};
   make_output_folder(cache);
   write_output(in_cache(of_design, "so"), read_input(built, kMaxLibraryBytes));
   write_output(in_cache(of_folder, "read"), join(names, "\n"));
-  return {of_design, in_cache(of_design, "so")};
+  return {of_design, in_cache(of_design, "so"), names};
 }
 
 std::string top_file(const std::string& top, const std::string& folder) {
@@ -190,7 +256,10 @@ Library library_of(const std::string& top, const std::string& folder, const Temp
                      ": error: no such file\n  note: --rtl-dir takes a changed copy of Heddle's rtl folder");
   }
   try {
-    return cached_or_built(top, folder, work.path());
+    Library library = cached_or_built(top, folder, work.path());
+    library.data = data_files(folder, library.sources);
+    for (const std::string& path : library.data) note_input(path);
+    return library;
   } catch (const fs::filesystem_error& error) {
     throw InputError(fmt::format("{}: error: {}", error.path1().string(), error.code().message()));
   }
@@ -199,6 +268,20 @@ Library library_of(const std::string& top, const std::string& folder, const Temp
 // In the snapshot it is a fingerprint and then the library.
 std::string snapshot_name(const std::string& top, const std::string& folder) {
   return "build of " + absolute_path(top_file(top, folder));
+}
+
+// The Verilog may spell the path in another way.
+std::string data_name(const std::string& path) {
+  std::error_code ignored;
+  return "data in " + fs::weakly_canonical(absolute_path(path), ignored).string();
+}
+
+// The design's fopen.
+std::FILE* open_data(const char* path, const char* mode) {
+  const bool only_reads = mode[0] == 'r' && std::strchr(mode, '+') == nullptr;
+  const std::string* copy = only_reads ? snapshot::find_derived(data_name(path)) : nullptr;
+  return copy != nullptr ? fmemopen(const_cast<char*>(copy->data()), copy->size(), "r")
+                         : std::fopen(path, mode);
 }
 
 // The descriptor stays open, since the loader knows a library by its path.
@@ -215,6 +298,7 @@ RtlDesign load_rtl(const std::string& top, const std::string& library) {
   void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   const void* api = handle != nullptr ? dlsym(handle, ("heddle_rtl_" + top).c_str()) : nullptr;
   if (api == nullptr) throw InputError(fmt::format("{}: error: cannot load {}: {}", library, top, dlerror()));
+  if (void* hook = dlsym(handle, "heddle_rtl_fopen")) *static_cast<decltype(&open_data)*>(hook) = open_data;
   return {static_cast<const HeddleRtlApi*>(api), top + ".sv", false};
 }
 
@@ -232,7 +316,10 @@ std::string snapshot_rtl(const std::string& top, const std::string& folder) {
   const auto make = [&] {
     const TemporaryFolder work;
     const Library library = library_of(top, folder, work);
-    return library.fingerprint + read_input(library.path, kMaxLibraryBytes);
+    Files parts = {{"", library.fingerprint}};
+    for (const std::string& path : library.data)
+      parts[path] = snapshot::derived(data_name(path), [&] { return read_input(path, kMaxLibraryBytes); });
+    return fingerprint(parts) + read_input(library.path, kMaxLibraryBytes);
   };
   return snapshot::derived(snapshot_name(top, folder), make).substr(0, kFingerprintDigits);
 }

@@ -17,8 +17,8 @@ struct RtlDesign {
 // text. Throws InputError with the tools' messages.
 RtlDesign build_rtl(const std::string& top, const std::string& folder);
 
-// Puts that build in the snapshot of the inputs, where build_rtl then finds it. Returns a fingerprint of
-// every file and tool that went into it.
+// Puts that build and its data files in the snapshot of the inputs, where build_rtl and the design then find
+// them. Returns a fingerprint of those files and of every file and tool that went into the build.
 std::string snapshot_rtl(const std::string& top, const std::string& folder);
 
 // Loads what verilated/build_library.sh made.

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <optional>
 #include <pthread.h>
+#include <system_error>
 #include <unistd.h>
 
 #include "isa/common/error.h"
@@ -28,7 +29,15 @@ int heddle_runtime_version = 13000;
 namespace {
 
 // Those of `heddle run`.
-constexpr int kMismatchStatus = 1, kBadInputStatus = 2;
+constexpr int kMismatchStatus = 1, kBadInputStatus = 2, kInternalErrorStatus = 70;
+
+int exit_status_for(const std::exception& error) {
+  const Failure failure = failure_of(error);
+  if (failure == Failure::kMismatch) return kMismatchStatus;
+  const bool is_the_machines = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+                               dynamic_cast<const std::system_error*>(&error) != nullptr;
+  return failure == Failure::kInternal && !is_the_machines ? kInternalErrorStatus : kBadInputStatus;
+}
 
 Status status_of(FaultKind kind) {
   switch (kind) {
@@ -193,6 +202,9 @@ class Process : public Host {
     const Failure failure = failure_of(error);
     if (failure != Failure::kStopped) say(error.what());
     if (!runtime_->system.failed()) {
+      // The program gets an error code that no GPU would have given it, and may well ignore it.
+      if (failure == Failure::kInternal || failure == Failure::kMismatch)
+        session_->failed(exit_status_for(error));
       if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return Status::kOutOfMemory;
       return failure == Failure::kInput ? Status::kInvalidValue : Status::kUnknown;
     }
@@ -202,9 +214,10 @@ class Process : public Host {
       return Status::kUnloading;
     }
     // The simulation itself has failed, which no CUDA program could make sense of.
+    if (interruption() == 0) session_->failed(exit_status_for(error));
     finish();
     die_if_interrupted();
-    quit(failure == Failure::kMismatch ? kMismatchStatus : kBadInputStatus);
+    quit(exit_status_for(error));
   }
 
   void end_if_interrupted() {
@@ -257,6 +270,7 @@ class Process : public Host {
       session_->finish(stderr, stopped_by_);
     } catch (const std::exception& error) {
       say(error.what());
+      session_->failed(kBadInputStatus);
       quit(kBadInputStatus);
     }
   }

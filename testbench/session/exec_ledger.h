@@ -13,6 +13,7 @@ class ExecLedger {
   struct Counts {
     std::atomic<std::uint32_t> processes, completed;  // that have opened their files, and finished them
     std::atomic<std::uint32_t> refusals, stops, failures;
+    std::atomic<int> status;  // of the first simulation that failed
   };
 
   // Makes the ledger, in `heddle exec`. Throws InputError.

@@ -7,7 +7,10 @@
 #include <filesystem>
 #include <fmt/core.h>
 #include <fstream>
+#include <map>
 #include <string_view>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "isa/common/error.h"
 #include "systemc/io/input_file.h"
@@ -24,16 +27,29 @@ bool is_device(const std::string& path) {
 }
 
 // A run may read these without warning: a program loads modules and libraries, and the report quotes source.
-bool is_code(const std::string& path) {
+bool is_code(const std::string& path, Contents contents) {
   constexpr std::array kExtensions{".ptx", ".cubin", ".fatbin", ".cu", ".cuh", ".c",   ".cc",
                                    ".cpp", ".cxx",   ".h",      ".hh", ".hpp", ".inl", ".py"};
   if (std::ranges::count(kExtensions, file_extension(path)) != 0) return true;
+  if (contents == Contents::kKnown) return false;
   std::string start(SELFMAG, '\0');
   std::ifstream(path, std::ios::binary).read(start.data(), SELFMAG);
   return start == ELFMAG || start.starts_with("#!");
 }
 
-void refuse_replacing(const std::string& path) {
+bool is_open_as(const std::string& path, int descriptor) {
+  struct stat named{}, held{};
+  return stat(path.c_str(), &named) == 0 && fstat(descriptor, &held) == 0 && named.st_dev == held.st_dev &&
+         named.st_ino == held.st_ino;
+}
+
+// Empty if the path leads nowhere.
+std::string place_of(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(absolute_path(path), ignored);
+}
+
+void refuse_replacing(const std::string& path, Contents contents) {
   const auto refuse = [&](bool precious, const char* what) {
     if (precious)
       throw InputError(fmt::format("{}: error: this is {}, and an output would replace it", path, what));
@@ -41,19 +57,24 @@ void refuse_replacing(const std::string& path) {
   if (!is_file(path)) return;
   refuse(is_input(path) && path != "/dev/stdout" && path != "/dev/stderr", "an input of the run");
   if (is_stream(path)) return;
-  refuse(is_code(path), "source code or a program");
+  refuse(is_open_as(path, STDIN_FILENO), "an input of the run");
+  refuse(is_open_as(path, STDOUT_FILENO), "where standard output goes");
+  refuse(is_open_as(path, STDERR_FILENO), "where standard error goes");
+  refuse(is_code(path, contents), "source code or a program");
   refuse(file_stem(path).starts_with("heddle-failure") && file_extension(path) == ".vcd",
          "the waveform of an earlier failure");
 }
 
 }  // namespace
 
-void check_outputs(const std::vector<std::string>& paths) {
+void check_outputs(const std::vector<std::string>& paths, Contents contents) {
+  std::map<std::string, std::size_t> writers;
+  for (const std::string& path : paths) ++writers[place_of(path)];
+  writers.erase("");
   for (const std::string& path : paths) {
-    refuse_replacing(path);
+    refuse_replacing(path, contents);
     check_writable(path);
-    const auto clashes = [&](const std::string& other) { return &other != &path && same_file(path, other); };
-    if (!path.starts_with("/dev/") && std::ranges::any_of(paths, clashes))
+    if (!is_device(path) && writers[place_of(path)] > 1)
       throw InputError(path + ": error: two outputs would go to this file");
   }
 }

@@ -6,9 +6,13 @@
 
 namespace heddle {
 
+// Whether the files that are at the paths must be opened to see what they are.
+enum class Contents : std::uint8_t { kExamine, kKnown };
+
 // Throws InputError for a path that cannot be written, is named twice, or holds what must not be lost: a file
-// that this process has read, source code, a program, or the waveform of an earlier failure.
-void check_outputs(const std::vector<std::string>& paths);
+// that this process has read or has as a standard stream, source code, a program, or the waveform of an
+// earlier failure.
+void check_outputs(const std::vector<std::string>& paths, Contents contents = Contents::kExamine);
 
 // Where CUDA process `number` of a command writes what was asked for as `path`: the first to "s.json", the
 // second to "s.process2.json". A device, such as standard output, is shared.

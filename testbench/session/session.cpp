@@ -151,7 +151,9 @@ struct Session::Parts : DeviceObserver {
 
   RunOptions checked_for_this_process() {
     RunOptions own = for_this_process(options, ledger);
-    check_outputs(own.outputs());
+    // `heddle exec` has put its own files under the first names, and watches who opens them.
+    const bool are_placeholders = !options.ledger.empty() && own.outputs() == options.outputs();
+    check_outputs(own.outputs(), are_placeholders ? Contents::kKnown : Contents::kExamine);
     if (own.outputs() != options.outputs() && !options.quiet) {
       notify(fmt::format("heddle: note: CUDA process {} of this command writes {}", ledger.process_number(),
                          join(own.outputs())));
@@ -175,7 +177,7 @@ struct Session::Parts : DeviceObserver {
 
   void launch_started(const LaunchStats& /*stats*/, const Launch& /*launch*/) override {
     follow_fork();
-    began = true;
+    if (!std::exchange(began, true)) removal_due = Clock::now() + kLongestBeforeCheckpoint;
     ++running;
   }
   void transferred(const Transfer& /*transfer*/) override { follow_fork(); }
@@ -211,8 +213,13 @@ struct Session::Parts : DeviceObserver {
     if (writes.failed()) ++ledger.counts().failures;
   }
 
+  void remove_older_results(bool at_once) {
+    if (remove_older && (at_once || Clock::now() >= removal_due)) std::exchange(remove_older, nullptr)();
+  }
+
   void checkpoint(bool failed = false) {
     checkpoint_due = Clock::time_point::max();
+    remove_older_results(files_open);
     if (files_open) write([&] { files->checkpoint(outcome(""), failed); });
   }
 
@@ -235,6 +242,7 @@ struct Session::Parts : DeviceObserver {
     result.progress = [this](const Progress& progress) {
       follow_fork();
       if (Clock::now() >= checkpoint_due) checkpoint();
+      remove_older_results(false);
       writes.rethrow();
       if (line.due()) line.show(progress_text(progress));
       return !interruption();
@@ -255,6 +263,8 @@ struct Session::Parts : DeviceObserver {
   std::optional<RunFiles> files;
   Checkpointer checkpointer{*this};
   Clock::time_point checkpoint_due = Clock::now() + kLongestBeforeCheckpoint;
+  std::function<void()> remove_older;
+  Clock::time_point removal_due = Clock::time_point::max();
   Attempts writes;
 
   // What has happened in the process that owns the files.
@@ -292,6 +302,13 @@ void Session::stopped(const std::string& why) {
   parts_->checkpoint();
 }
 
+void Session::failed(int status) {
+  int none = 0;
+  parts_->ledger.counts().status.compare_exchange_strong(none, status);
+}
+
+void Session::before_replacing(std::function<void()> remove) { parts_->remove_older = std::move(remove); }
+
 void Session::finish(std::FILE* summary, const std::exception_ptr& stopped_by) {
   Parts& parts = *parts_;
   if (parts.owner != getpid()) return;  // a forked child that never used the device
@@ -319,8 +336,13 @@ void refused_before_session(const std::string& what) {
     const RunOptions options = unpack_run_options(packed);
     ExecLedger ledger(options.ledger);
     ++ledger.counts().refusals;
-    write_placeholders(for_this_process(options, ledger), checked_config(options),
-                       {refusals_text(early_refusals), early_refusals});
+    try {
+      write_placeholders(for_this_process(options, ledger), checked_config(options),
+                         {refusals_text(early_refusals), early_refusals});
+    } catch (const InputError&) {
+      ++ledger.counts().failures;
+      throw;
+    }
   } catch (const InputError& error) {
     fmt::print(stderr, "{}\n", error.what());
   }

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -33,6 +34,12 @@ class Session {
   // The files stay partial, and `heddle exec` does not return 0. Neither prints anything.
   void refused(const std::string& what);
   void stopped(const std::string& why);
+  // The simulation has failed. `heddle exec` returns `status`, even if a wrapper hides this process's.
+  void failed(int status);
+
+  // `remove` is for an older run's results that the caller will replace. It is called once: just before the
+  // files replace theirs, or when launches have run for a second.
+  void before_replacing(std::function<void()> remove);
 
   // Completes every file, and writes the summary to `summary` unless it is null or the options are quiet.
   // `stopped_by` is what ended the run early, if anything did; the files are then marked as partial. Throws

@@ -9,6 +9,7 @@
 #include "systemc/io/input_file.h"
 #include "systemc/io/input_snapshot.h"
 #include "systemc/io/names.h"
+#include "testbench/case/cuda_compiler.h"
 #include "testbench/case/launch_file.h"
 #include "testbench/cosim/cosimulation.h"
 #include "testbench/session/option.h"
@@ -50,13 +51,13 @@ void apply(const std::string& key, const std::string& value, RunOptions& options
 
 std::string file_digest(const std::string& path) { return digest(read_input(path, ptx::kMaxModuleBytes)); }
 
-// The PTX itself cannot be the fingerprint, since it names temporary files.
+// The PTX counts too, since a compiler also goes by what it does not list, such as whether a header exists.
 std::string compile_for_snapshot(const std::string& path) {
   ModuleSource module;
   std::string parts;
   repeat_if_edited([&] {
     module = load_module_source(path);
-    parts = compiler_identity(path);
+    parts = compiler_identity(path) + CudaCompiler::stable_text(module.ptx);
     for (const std::string& file : module.files) parts += file_digest(file);
     return module.files;
   });

@@ -109,7 +109,18 @@ class CrashTest(Outputs):
         self.assertIn("sEXIT", after_reset)
 
     def test_killing_heddle_ends_the_program_and_leaves_the_files(self):
-        words = [*EXEC, "--stats", "stats.json", "--max-cycles", 10**15, "--", *PROGRAM, 3, "say", "endless"]
+        words = [
+            *EXEC,
+            "--stats",
+            "stats.json",
+            "--max-cycles",
+            10**15,
+            "--",
+            *PROGRAM,
+            3,
+            "say",
+            "endless",
+        ]
         process = self.start(*words, stdout=subprocess.PIPE)
         process.stdout.readline()
         process.kill()
@@ -236,6 +247,35 @@ class InputsTest(Outputs):
         os.chmod(self.write("script", "#!/bin/sh\n"), 0o755)
         for name in ("module.ptx", "script"):
             self.fails(2, ["exec", "--log", name, "--", "sh", "-c", "exec ./script"], "or a program")
+
+    @needs("cc")
+    def test_no_output_replaces_a_file_that_the_program_names(self):
+        self.write("reader.c", '#include <stdio.h>\nint main() { return !fopen("./my-stats.json", "r"); }\n')
+        self.call("cc", "reader.c", "-o", "reader")
+        data = self.write("my-stats.json", "precious")
+        for command in (["./reader"], ["sh", "-c", "./reader | cat"]):
+            self.fails(2, ["exec", "--stats", data, "--", *command], "./reader names this file")
+        self.assertEqual(data.read_text(), "precious")
+        self.write("stats.json", "old")
+        self.heddle("exec", "--stats", "stats.json", "--", "./reader")
+
+    def test_a_replaced_file_that_is_then_opened_is_kept(self):
+        for script, kept in (
+            ("cat data.txt; app 1", "data.txt.orig"),
+            ("app 1; : >>data.txt", "data.txt.orig2"),
+        ):
+            self.write("data.txt", script)
+            self.fails(0, [*EXEC, "--log", "data.txt", "--", *in_shell(script)], "warning", kept)
+            self.assertEqual((self.folder / kept).read_text(), script)
+
+    def test_other_older_files_are_just_replaced(self):
+        read_all = "app 1; cat * >/dev/null"
+        for older, script in (("old", "app 1"), (None, read_all), ("", read_all)):
+            for name in FILES.values() if older is not None else ():
+                self.write(name, older)
+            self.heddle(*EXEC, *EVERY_OUTPUT, "--", *in_shell(script))
+            self.expect_files([1], partial=False)
+            self.assertEqual(sorted(path.name for path in self.folder.iterdir()), sorted(FILES.values()))
 
     def test_a_command_that_cannot_start_leaves_older_files(self):
         self.write("stats.json", "old")

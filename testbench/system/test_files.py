@@ -112,6 +112,26 @@ class NothingLostTest(Scratch):
         clang = os.environ | {"HEDDLE_CUDA_COMPILER": "clang++-19"}
         self.fails(2, ["run", "k.cu", "--block", 1, "--log", "table.txt"], "this is an input", env=clang)
 
+    def test_no_output_replaces_a_standard_stream(self):
+        for command in (["run", *churn(2), "--log", "all.log"], ["exec", "--log", "all.log", "--", "true"]):
+            for redirection in (">>", "2>>", "<"):
+                log = self.write("all.log", "precious")
+                self.call("sh", "-c", f'"$@" {redirection} all.log', "sh", HEDDLE, *command, status=2)
+                self.assertTrue(log.read_text().startswith("precious"))
+        for name in ("-", "/dev/stdout", "/dev/fd/1"):
+            words = ["run", *churn(2), "--quiet", "--stats", name]
+            self.call("sh", "-c", '"$@" > stats.json', "sh", HEDDLE, *words)
+            self.assertFalse(self.statistics()["partial"])
+
+    def test_saving_costs_no_more_for_each_of_many_buffers(self):
+        def seconds(count):
+            buffers = "".join(f'[buffers.b{index}]\ntype = "u8"\ncount = 1\n' for index in range(count))
+            before = sum(os.times()[2:4])
+            self.heddle("run", self.case(SAXPY + buffers), "--functional", "--save", "saved")
+            return sum(os.times()[2:4]) - before
+
+        self.assertLess(seconds(1600), 16 * seconds(200) + 2)
+
     def test_an_option_is_not_a_file_name(self):
         for option in (*OUTPUTS, "--save", "--gpu", "--rtl-dir"):
             for after in ("--check", "--chekc", "-h", "--"):
@@ -150,6 +170,27 @@ class NothingLostTest(Scratch):
         self.wait_until(lambda: "launches" in stats.read_text())
         run.kill()
         self.assertTrue(self.statistics()["partial"])
+
+    def test_a_killed_run_leaves_no_older_buffers(self):
+        buffer = self.folder / "saved/out.npy"
+        words = ["--set", "chip.sms=1", "--save", "saved"]
+        self.heddle("run", *churn(2), *words, "--stats", "stats.json")
+        run = self.start("run", *churn(1), *words, "--stats", "stats.json")
+        self.wait_until(lambda: self.statistics()["partial"])
+        run.kill()
+        self.assertFalse(buffer.exists())
+
+        self.heddle("run", *churn(2), *words)
+        self.start("run", *churn(1), *words)
+        self.wait_until(lambda: not buffer.exists())
+
+    def test_a_saved_buffer_keeps_its_link_and_permissions(self):
+        self.write("saved/x.npy", "old").chmod(0o600)
+        target = self.write("elsewhere.npy", "old")
+        (self.folder / "saved/y.npy").symlink_to(target)
+        self.assertEqual(self.saved("y", self.case(), "--stats", "stats.json"), SAXPY_RESULT)
+        self.assertTrue((self.folder / "saved/y.npy").is_symlink())
+        self.assertEqual((self.folder / "saved/x.npy").stat().st_mode & 0o777, 0o600)
 
     def test_a_run_without_hazard_checks_says_so(self):
         words = ["run", *churn(2), "--max-cycles", 9999, "--quiet", "--set"]

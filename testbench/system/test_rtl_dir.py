@@ -1,6 +1,8 @@
 """--rtl-dir: a user's own Verilog, right and wrong."""
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
 import unittest
 
@@ -72,6 +74,56 @@ class RtlDirLongTest(OwnVerilog):
         self.fails(2, ["run", *words, "--vcd", "heddle-failure.vcd"], "an earlier failure")
         self.fails(1, ["sweep", *words], "failed:")
         self.assertEqual((self.folder / "heddle-failure.vcd").read_text(), "the first")
+
+    def test_data_files_are_inputs(self):
+        reads = """logic [7:0] a[1], b[1];
+                   int file;
+                   initial begin
+                     $readmemh("table.txt", a);
+                     $readmemh($sformatf("%s/bank%0d.txt", "rtl", 0), b);
+                     $display("TABLES %x %x", a[0], b[0]);
+                     file = $fopen("results.txt", "w");
+                   end
+                   endmodule"""
+        words = self.copy(("heddle_scoreboard.sv", "endmodule", reads), folder="rtl")
+        words += ["--scoreboard", "rtl", "--set", "chip.sms=1"]
+        logs = self.folder / "sweep/points"
+
+        def sweep(expected):
+            before = set(logs.glob("*.log"))
+            self.heddle("sweep", *words)
+            new = sorted(set(logs.glob("*.log")) - before)
+            self.assertEqual([log.read_text().splitlines()[0] for log in new], expected)
+            return new
+
+        self.write("table.txt", "11")
+        self.write("rtl/bank0.txt", "22")
+        sweep(["TABLES 11 22"])
+        for name in ("table.txt", "rtl/bank0.txt"):
+            self.fails(2, ["run", *words, "--log", name], "this is an input")
+        for _ in range(2):
+            self.heddle("run", *words, "--log", "rtl/issues.txt")
+        sweep([])
+        self.write("table.txt", "33")
+        sweep(["TABLES 33 22"])
+        self.write("rtl/bank0.txt", "44")
+        (log,) = sweep(["TABLES 33 44"])
+
+        # The point waits to open its log, which is a pipe, until the table has changed.
+        shutil.rmtree(logs)
+        logs.mkdir()
+        os.mkfifo(log)
+        running = self.start("sweep", *words, stdout=subprocess.PIPE, env=ENVIRONMENT)
+        running.stdout.readline()
+        self.write("table.txt", "55")
+        self.assertIn("TABLES 33 44", log.read_text())
+
+    def test_a_wrapper_hides_no_failure(self):
+        words = self.copy(("heddle_scoreboard.sv", "endmodule", 'initial $fatal(1, "BROKEN");\nendmodule'))
+        words = ["exec", *words[1:], "--scoreboard", "rtl", "--set", "chip.sms=1", "--"]
+        program = [sys.executable, ROOT / "testbench/system/scripted_program.py", 1]
+        self.fails(1, [*words, *program], "BROKEN")
+        self.fails(1, [*words, "sh", "-c", '"$@" | cat', "sh", *program], "BROKEN", "the program returned 0")
 
     def test_a_wrong_byte_enable(self):
         words = self.copy(("heddle_lsu_store_aligner.sv", "{owner3[5], owner2[5],", "{1'b0, owner2[5],"))

@@ -136,6 +136,48 @@ class StaleResultsTest(Sweeps):
         self.cycles(env=clang | {"HEDDLE_CUDA_FLAGS": "-O1"})
         self.assertEqual(len(self.finished()), len(before) + 1)
 
+    def check_all_that_the_compiler_goes_by(self, compiler, options_file):
+        # nvcc names what is private to the file after its own temporary folder.
+        self.write(
+            "k.cu",
+            """#if __has_include("more.h")
+            #define MORE 20
+            #else
+            #define MORE 0
+            #endif
+            namespace {
+            __device__ __noinline__ int step(int x) { return x * x + 1; }
+            __device__ int twice(int x) { return step(step(x)); }
+            __global__ void k(int* x) { for (int i = 0; i < FLAG + WRAPPER + MORE; ++i) *x = twice(*x); }
+            }
+            void* used = (void*)k;
+            """,
+        )
+        buffer = '[buffers.x]\ntype = "s32"\ncount = 1\n'
+        self.write("case.toml", f'module = "k.cu"\n{buffer}[[launch]]\ngrid = 1\nblock = 1\nargs = ["x"]\n')
+        wrapper = self.write(f"my-{compiler}", f'#!/bin/sh\nexec {compiler} -DWRAPPER=1 "$@"\n')
+        wrapper.chmod(0o755)
+        self.write("flags.txt", "-DFLAG=1\n")
+        flags = options_file + "flags.txt"
+        env = os.environ | {"HEDDLE_CUDA_COMPILER": str(wrapper), "HEDDLE_CUDA_FLAGS": flags}
+        cycles = self.cycles(env=env)
+        self.cycles(env=env)
+        self.assertEqual(len(self.finished()), 1)
+        self.fails(2, ["run", "case.toml", "--log", "flags.txt"], "this is an input", env=env)
+        edits = {"flags.txt": "-DFLAG=20", wrapper: wrapper.read_text().replace("=1", "=20"), "more.h": ""}
+        for name, text in edits.items():
+            self.write(name, text)
+            cycles, before = self.cycles(env=env), cycles
+            self.assertGreater(int(cycles), int(before), name)
+
+    @needs("clang++-19")
+    def test_all_that_clang_goes_by_is_part_of_a_point(self):
+        self.check_all_that_the_compiler_goes_by("clang++-19", "@")
+
+    @needs("nvcc")
+    def test_all_that_nvcc_goes_by_is_part_of_a_point(self):
+        self.check_all_that_the_compiler_goes_by("nvcc", "--options-file ")
+
     def test_only_the_results_of_another_build_are_redone(self):
         self.case()
         right = self.cycles()

@@ -28,7 +28,7 @@ fi
 runtime=$cache/runtime-$key.o
 (
   if [ ! -f "$runtime" ]; then
-    compile -O1 "$coverage" "$here/rtl_runtime.cpp" -o "$runtime.$$"
+    compile -O1 "$coverage" -DHEDDLE_RTL_LIBRARY "$here/rtl_runtime.cpp" -o "$runtime.$$"
     mv "$runtime.$$" "$runtime"
   fi
   compile -O0 "$out/slow.cpp" -o "$out/slow.o"
@@ -38,4 +38,4 @@ status=0
 compile ${HEDDLE_RTL_FLAGS:--O2} "$out/fast.cpp" -o "$out/fast.o" || status=$?
 wait $!
 [ "$status" = 0 ]
-$cxx -shared -pthread -Wl,-Bsymbolic "$out/fast.o" "$out/slow.o" "$runtime" -o "$out/design.so"
+$cxx -shared -pthread -Wl,-Bsymbolic,--wrap=fopen "$out/fast.o" "$out/slow.o" "$runtime" -o "$out/design.so"

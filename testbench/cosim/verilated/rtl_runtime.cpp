@@ -41,6 +41,17 @@ __attribute__((format(printf, 1, 2))) void print(const char* format, ...) {
 #endif
 // NOLINTEND
 
+#ifdef HEDDLE_RTL_LIBRARY
+// The linker sends the library's calls of fopen here, so that Heddle can serve $readmemh from a snapshot.
+extern "C" {
+__attribute__((visibility("default"))) std::FILE* (*heddle_rtl_fopen)(const char*, const char*) = nullptr;
+std::FILE* __real_fopen(const char* path, const char* mode);
+std::FILE* __wrap_fopen(const char* path, const char* mode) {
+  return (heddle_rtl_fopen != nullptr ? heddle_rtl_fopen : __real_fopen)(path, mode);
+}
+}
+#endif
+
 void vl_fatal(const char* file, int line, const char* /*scope*/, const char* message) {
   VL_PRINTF("%s:%d: %s\n", file, line, message);
   throw heddle::verilated::Stopped{};
