@@ -13,6 +13,7 @@
 #include "testbench/cli/command.h"
 #include "testbench/cli/exec_files.h"
 #include "testbench/session/exec_ledger.h"
+#include "testbench/session/output_paths.h"
 #include "testbench/session/run_files.h"
 #include "testbench/session/session.h"
 
@@ -41,6 +42,7 @@ int exec(RunOptions options, const std::vector<std::string>& command) {
   const std::string program = locate_program(command.front());
   note_program_inputs(program, command);
   const GpuConfig config = check_options(options);
+  share_standard_streams(options.outputs());
   ExecLedger ledger;
   options.ledger = ledger.path();
   PipedDocuments piped(options);

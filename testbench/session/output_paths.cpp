@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <elf.h>
+#include <fcntl.h>
 #include <filesystem>
 #include <fmt/core.h>
 #include <fstream>
@@ -76,6 +77,15 @@ void check_outputs(const std::vector<std::string>& paths, Contents contents) {
     check_writable(path);
     if (!is_device(path) && writers[place_of(path)] > 1)
       throw InputError(path + ": error: two outputs would go to this file");
+  }
+}
+
+void share_standard_streams(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+      if (is_file(path) && is_open_as(path, descriptor))
+        fcntl(descriptor, F_SETFL, fcntl(descriptor, F_GETFL) | O_APPEND);
+    }
   }
 }
 

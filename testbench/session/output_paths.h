@@ -14,6 +14,10 @@ enum class Contents : std::uint8_t { kExamine, kKnown };
 // earlier failure.
 void check_outputs(const std::vector<std::string>& paths, Contents contents = Contents::kExamine);
 
+// An output such as /dev/stdout opens its file anew and appends. If the shell has sent a standard stream to
+// that file, the stream is made to append too, or what is printed would overwrite the output.
+void share_standard_streams(const std::vector<std::string>& paths);
+
 // Where CUDA process `number` of a command writes what was asked for as `path`: the first to "s.json", the
 // second to "s.process2.json". A device, such as standard output, is shared.
 std::string path_for_process(const std::string& path, std::uint32_t number);

@@ -154,6 +154,7 @@ struct Session::Parts : DeviceObserver {
     // `heddle exec` has put its own files under the first names, and watches who opens them.
     const bool are_placeholders = !options.ledger.empty() && own.outputs() == options.outputs();
     check_outputs(own.outputs(), are_placeholders ? Contents::kKnown : Contents::kExamine);
+    share_standard_streams(own.outputs());
     if (own.outputs() != options.outputs() && !options.quiet) {
       notify(fmt::format("heddle: note: CUDA process {} of this command writes {}", ledger.process_number(),
                          join(own.outputs())));

@@ -109,18 +109,7 @@ class CrashTest(Outputs):
         self.assertIn("sEXIT", after_reset)
 
     def test_killing_heddle_ends_the_program_and_leaves_the_files(self):
-        words = [
-            *EXEC,
-            "--stats",
-            "stats.json",
-            "--max-cycles",
-            10**15,
-            "--",
-            *PROGRAM,
-            3,
-            "say",
-            "endless",
-        ]
+        words = [*EXEC, "--stats", "stats.json", "--max-cycles", 10**15, "--", *PROGRAM, 3, "say", "endless"]
         process = self.start(*words, stdout=subprocess.PIPE)
         process.stdout.readline()
         process.kill()
@@ -134,6 +123,12 @@ class CrashTest(Outputs):
         found = [(run["launches"][0]["grid"][0], run["partial"]) for run in (first, json.loads(text[end:]))]
         self.assertEqual(found, [(1, True), (2, False)])
         self.fails(2, [*EXEC, "--stats", "/dev/full", "--", *PROGRAM, 1], "No space left")
+
+    def test_an_output_and_the_program_share_a_redirected_standard_output(self):
+        self.call("sh", "-c", '"$@" >out', "sh", HEDDLE, *EXEC, "--log", "-", "--", *PROGRAM, 1, "say")
+        text = (self.folder / "out").read_text()
+        self.assertTrue(text.startswith("#  cycle"))
+        self.assertIn("here", text)
 
     def test_a_full_disk_is_an_error_and_leaves_a_valid_file(self):
         for option in FILES:

@@ -96,17 +96,17 @@ class RtlDirLongTest(OwnVerilog):
             self.assertEqual([log.read_text().splitlines()[0] for log in new], expected)
             return new
 
-        self.write("table.txt", "11")
-        self.write("rtl/bank0.txt", "22")
+        self.write("table.txt", "11\n")
+        self.write("rtl/bank0.txt", "22\n")
         sweep(["TABLES 11 22"])
         for name in ("table.txt", "rtl/bank0.txt"):
             self.fails(2, ["run", *words, "--log", name], "this is an input")
         for _ in range(2):
             self.heddle("run", *words, "--log", "rtl/issues.txt")
         sweep([])
-        self.write("table.txt", "33")
+        self.write("table.txt", "33\n")
         sweep(["TABLES 33 22"])
-        self.write("rtl/bank0.txt", "44")
+        self.write("rtl/bank0.txt", "44\n")
         (log,) = sweep(["TABLES 33 44"])
 
         # The point waits to open its log, which is a pipe, until the table has changed.
@@ -115,7 +115,7 @@ class RtlDirLongTest(OwnVerilog):
         os.mkfifo(log)
         running = self.start("sweep", *words, stdout=subprocess.PIPE, env=ENVIRONMENT)
         running.stdout.readline()
-        self.write("table.txt", "55")
+        self.write("table.txt", "55\n")
         self.assertIn("TABLES 33 44", log.read_text())
 
     def test_a_wrapper_hides_no_failure(self):
