@@ -111,9 +111,9 @@ bool MemoryPort::send_access(const Operation& operation) {
     if (is_copy(operation)) {
       for (std::uint32_t& address : request.data[0]) address += instruction.access.shared_offset;
     }
-    lane_store().give_back(operation.data);
   }
   notify(&SmObserver::accessed, operation, request.addresses);
+  if (operation.data != nullptr) lane_store().give_back(operation.data);
 
   free_tags_.pop_back();
   InFlight& entry = tags_[request.tag] = {.operation = operation, .copy_group = warp.committed_groups};
