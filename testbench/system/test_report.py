@@ -74,7 +74,7 @@ class LogAndTimelineTest(Scratch):
 
     def test_the_timeline_has_each_block_inside_its_launch(self):
         launches = self.launches(
-            self.case(SAXPY + SAXPY[SAXPY.index("[[launch]]") :]), "--timeline", "t.json"
+            self.case(SAXPY + SAXPY[SAXPY.index("[[launch]]"):]), "--timeline", "t.json"
         )
         events = json.loads((self.folder / "t.json").read_text())["traceEvents"]
         kernels = [event for event in events if event.get("cat") == "kernel"]
@@ -217,7 +217,7 @@ class ReportLongTest(InBrowser):
         self.assertEqual(self.page.texts("img, #source b"), [])
 
     def test_it_offers_each_launch_and_says_why_a_run_stopped(self):
-        launches = self.report(self.case(SAXPY + SAXPY[SAXPY.index("[[launch]]") :]))
+        launches = self.report(self.case(SAXPY + SAXPY[SAXPY.index("[[launch]]"):]))
         self.choose_launch(1)
         self.assertEqual(number(self.page.text("#figure-cycles")), launches[1]["cycles"])
         self.report(*churn(1), "--max-cycles", 5000, status=3)
@@ -409,7 +409,7 @@ class ReportAdviceLongTest(InBrowser):
         self.assertIn("A split", self.page.text("#inspector .outcome"))
 
     def test_after_going_back_the_menu_and_the_page_agree(self):
-        launches = self.report(self.case(SAXPY + SAXPY[SAXPY.index("[[launch]]") :].replace("[4]", "[1]")))
+        launches = self.report(self.case(SAXPY + SAXPY[SAXPY.index("[[launch]]"):].replace("[4]", "[1]")))
         for index in 0, 1:
             self.choose_launch(index)
             self.page.leave_and_go_back()

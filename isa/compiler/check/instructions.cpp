@@ -25,10 +25,22 @@ class InstructionChecker {
     }
     Verdict verdict = check_operands(site, entry->second);
     if (verdict) return verdict->is_oddity ? Verdict{} : verdict;
-    return entry->second.empty() ? Verdict{} : check_version(instruction, version_for_operands(site));
+    if (entry->second.empty()) return {};
+    if (tree_.architecture >= 90 && cuts_a_global_address(site))
+      return Objection{instruction.operands[1].position, "from sm_90 on, a global address needs 64 bits"};
+    return check_version(instruction, version_for_operands(site));
   }
 
  private:
+  static bool cuts_a_global_address(const Site& site) {
+    const ptx::Instruction& instruction = site.instruction;
+    if (instruction.mnemonic != "mov" || !instruction.opcode.ends_with("32")) return false;
+    const ptx::Operand& source = instruction.operands[1];
+    const ptx::Variable* variable = site.find(source.name).variable;
+    return variable != nullptr && variable->space == ptx::StateSpace::kGlobal && !source.has_offset &&
+           !source.indexed;
+  }
+
   Verdict check_version(const ptx::Instruction& instruction, std::uint32_t needed) const {
     if (needed <= tree_.version) return {};
     return Objection{instruction.position,

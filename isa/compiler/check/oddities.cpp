@@ -107,8 +107,8 @@ std::string_view odd_operand(const Site& site, const ptx::Operand& operand, cons
   }
   if (instruction.mnemonic == "vmad" && operand.minus && has_any(instruction, {{"po"}}))
     return "negated operands with .po";
-  if (instruction.mnemonic == "cp" && operand.kind == Kind::kInteger && operand.value >> 32 == 1)
-    return "sizes of more than 32 bits";
+  if (is_any_of(instruction, "cp|bar|barrier") && operand.kind == Kind::kInteger && operand.value >> 32 == 1)
+    return "numbers of more than 32 bits";
   if (instruction.mnemonic == "movmatrix" &&
       (operand.kind == Kind::kFloat32 || operand.has_offset || is_register_of(site, operand, "pred"))) {
     return "matrices outside a 32-bit register";
