@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-SILICON = ROOT / "testbench/silicon"
-FILE = ROOT / "testbench/system/cycle_baseline.json"
+SILICON = ROOT / "testbench/data/silicon"
+FILE = ROOT / "testbench/tests/system/cycle_baseline.json"
 # The H100's cycles are recorded for these folders of kernels, and only its values for the last of FOLDERS.
 MEASURED_FOLDERS = ("kernels", "heldout", "more-kernels")
 FOLDERS = (*MEASURED_FOLDERS, "further")

@@ -3,11 +3,11 @@
 #include <array>
 #include <string>
 
-#include "isa/common/inline_vector.h"
 #include "isa/compiler/options.h"
 #include "isa/compiler/value_type.h"
 #include "isa/machine/instruction.h"
 #include "isa/ptx/syntax.h"
+#include "isa/support/inline_vector.h"
 
 namespace heddle {
 

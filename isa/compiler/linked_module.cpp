@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "isa/common/bits.h"
 #include "isa/ptx/device_library.h"
 #include "isa/ptx/lexer.h"
 #include "isa/ptx/parser.h"
+#include "isa/support/bits.h"
 
 namespace heddle {
 namespace {

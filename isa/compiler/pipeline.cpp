@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "isa/common/bits.h"
 #include "isa/compiler/backend/passes.h"
 #include "isa/compiler/ir/ssa.h"
 #include "isa/compiler/ir/tidy.h"
 #include "isa/compiler/lower/lower.h"
 #include "isa/compiler/optimize/passes.h"
 #include "isa/machine/float_environment.h"
+#include "isa/support/bits.h"
 
 namespace heddle {
 namespace {

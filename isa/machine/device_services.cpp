@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 #include <string_view>
 
-#include "isa/common/error.h"
+#include "isa/support/error.h"
 
 namespace heddle {
 namespace {

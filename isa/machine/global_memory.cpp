@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "isa/common/bits.h"
-#include "isa/common/error.h"
+#include "isa/support/bits.h"
+#include "isa/support/error.h"
 
 namespace heddle {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "isa/common/inline_vector.h"
 #include "isa/machine/access.h"
 #include "isa/machine/warp.h"
+#include "isa/support/inline_vector.h"
 
 namespace heddle {
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "isa/common/bits.h"
 #include "isa/machine/kernel.h"
+#include "isa/support/bits.h"
 
 namespace heddle {
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "isa/common/bits.h"
+#include "isa/support/bits.h"
 
 namespace heddle {
 namespace {

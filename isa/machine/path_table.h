@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "isa/common/inline_vector.h"
 #include "isa/machine/instruction.h"
+#include "isa/support/inline_vector.h"
 
 namespace heddle {
 

@@ -8,8 +8,8 @@
 #include <optional>
 #include <utility>
 
-#include "isa/common/bits.h"
 #include "isa/machine/warp.h"
+#include "isa/support/bits.h"
 
 namespace heddle::ptx {
 namespace {

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/common/error.h"
+#include "isa/support/error.h"
 
 // The syntax tree of a PTX module. Every string_view points into the module's own text. Types, modifiers and
 // directives are held without their dot. Names are not resolved, and mnemonics are not checked.

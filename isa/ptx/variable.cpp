@@ -6,9 +6,9 @@
 #include <optional>
 #include <utility>
 
-#include "isa/common/bits.h"
 #include "isa/ptx/constant.h"
 #include "isa/ptx/parser.h"
+#include "isa/support/bits.h"
 
 namespace heddle::ptx {
 namespace {

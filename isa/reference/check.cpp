@@ -5,10 +5,10 @@
 #include <fmt/core.h>
 #include <utility>
 
-#include "isa/common/error.h"
 #include "isa/machine/places.h"
 #include "isa/reference/journal.h"
 #include "isa/reference/timing_analysis.h"
+#include "isa/support/error.h"
 
 namespace heddle {
 

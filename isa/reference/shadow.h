@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <unordered_map>
 
-#include "isa/common/bits.h"
+#include "isa/support/bits.h"
 
 namespace heddle::reference {
 

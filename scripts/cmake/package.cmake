@@ -1,9 +1,9 @@
 # The public library, what `cmake --install` copies, and the Debian package. Nothing installed names a path
 # outside itself, so the tree can be moved.
 
-add_library(heddle_api SHARED $<TARGET_OBJECTS:heddle_gpu>)
+add_library(heddle_api SHARED $<TARGET_OBJECTS:heddle_host>)
 add_library(heddle::heddle ALIAS heddle_api)
-target_link_libraries(heddle_api PRIVATE heddle_gpu PUBLIC PkgConfig::SystemC)
+target_link_libraries(heddle_api PRIVATE heddle_host PUBLIC PkgConfig::SystemC)
 target_include_directories(heddle_api INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/systemc/include>)
 target_compile_features(heddle_api INTERFACE cxx_std_20)
 set_target_properties(heddle_api PROPERTIES OUTPUT_NAME heddle EXPORT_NAME heddle VERSION ${PROJECT_VERSION}

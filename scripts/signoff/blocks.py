@@ -1,4 +1,4 @@
-"""The Verilog blocks, as testbench/rtl/*/signoff.toml describes them, and the tools that run on them."""
+"""The Verilog blocks, as testbench/tests/rtl/*/signoff.toml describes them, and the tools that run on them."""
 import argparse
 import os
 import shutil
@@ -50,7 +50,7 @@ class Block:
 def parse(parser: argparse.ArgumentParser, tools: Iterable[str]) -> tuple[argparse.Namespace, list[Block]]:
     """Adds the choice of blocks to a script's options, and checks that its tools are installed."""
     blocks = [Block(file.parent, tomllib.loads(file.read_text()))
-              for file in sorted(ROOT.glob("testbench/rtl/*/signoff.toml"))]
+              for file in sorted(ROOT.glob("testbench/tests/rtl/*/signoff.toml"))]
     names = [block.name for block in blocks]
     parser.add_argument("blocks", nargs="*", metavar="BLOCK", help=f"{', '.join(names)} (default: all)")
     options = parser.parse_args()

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "isa/common/error.h"
+#include "isa/support/error.h"
 
 namespace heddle {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <fmt/core.h>
 
-#include "isa/common/error.h"
+#include "isa/support/error.h"
 #include "systemc/config/embedded_file.h"
 #include "systemc/config/key_visitors.h"
-#include "systemc/io/input_file.h"
+#include "systemc/host/io/input_file.h"
 
 namespace heddle {
 

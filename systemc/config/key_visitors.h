@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "systemc/io/names.h"
-#include "systemc/io/toml_value.h"
+#include "systemc/host/io/names.h"
+#include "systemc/host/io/toml_value.h"
 
 namespace heddle {
 

@@ -3,11 +3,11 @@
 #include <bit>
 #include <cstdint>
 
-#include "isa/common/error.h"
+#include "isa/support/error.h"
 
 namespace heddle {
 
-// The Verilog's default parameters (rtl/heddle_lsu.sv), which bound both implementations.
+// The Verilog's default parameters (rtl/lsu/heddle_lsu.sv), which bound both implementations.
 inline constexpr unsigned kMaxSharedBytes = 256 * 1024;
 inline constexpr unsigned kMaxLinesInFlight = 512;
 

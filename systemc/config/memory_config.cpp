@@ -3,7 +3,7 @@
 #include <bit>
 #include <sstream>
 
-#include "isa/common/error.h"
+#include "isa/support/error.h"
 
 namespace heddle {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "isa/common/error.h"
+#include "isa/support/error.h"
 
 namespace heddle {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "isa/common/bits.h"
-#include "systemc/common/line_access.h"
+#include "isa/support/bits.h"
+#include "systemc/kernel/line_access.h"
 
 namespace heddle {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/common/bits.h"
+#include "isa/support/bits.h"
 
 namespace heddle {
 namespace {

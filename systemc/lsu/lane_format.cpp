@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "isa/common/bits.h"
+#include "isa/support/bits.h"
 #include "systemc/config/lsu_config.h"
 
 namespace heddle {

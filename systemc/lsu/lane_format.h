@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "systemc/common/line_access.h"
+#include "systemc/kernel/line_access.h"
 #include "systemc/lsu/lsu_messages.h"
 
 namespace heddle {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "systemc/common/counters.h"
+#include "systemc/kernel/counters.h"
 #include "systemc/lsu/lsu_messages.h"
 
 namespace heddle {

@@ -5,11 +5,11 @@
 #include <functional>
 #include <memory>
 
-#include "systemc/common/bus.h"
-#include "systemc/common/fifo.h"
-#include "systemc/common/line_access.h"
-#include "systemc/common/per_launch.h"
 #include "systemc/config/lsu_config.h"
+#include "systemc/kernel/bus.h"
+#include "systemc/kernel/fifo.h"
+#include "systemc/kernel/line_access.h"
+#include "systemc/kernel/per_launch.h"
 #include "systemc/lsu/lsu_counts.h"
 #include "systemc/lsu/lsu_messages.h"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "systemc/common/host_cache.h"
+#include "systemc/kernel/host_cache.h"
 #include "systemc/lsu/lane_format.h"
 
 namespace heddle {

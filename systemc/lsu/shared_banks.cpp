@@ -4,8 +4,8 @@
 #include <new>
 #include <stdexcept>
 
-#include "isa/common/bits.h"
 #include "isa/machine/atomics.h"
+#include "isa/support/bits.h"
 #include "systemc/config/lsu_config.h"
 
 namespace heddle {

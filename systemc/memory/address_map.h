@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "isa/common/bits.h"
+#include "isa/support/bits.h"
 #include "systemc/config/memory_config.h"
 
 namespace heddle {

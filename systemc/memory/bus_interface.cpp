@@ -39,9 +39,9 @@ bool BusInterface::acknowledged(std::uint64_t writes) const {
 }
 
 void BusInterface::tick() {
-  if (translations_.due() <= now()) take_translation(*translations_.pop());
-  const bool reply_blocked = replies_.due() <= now() && !reply_o[replies_.front()->client].ready();
-  if (replies_.due() <= now() && !reply_blocked) deliver(*replies_.pop());
+  if (translations_.next_due() <= now()) take_translation(*translations_.pop());
+  const bool reply_blocked = replies_.next_due() <= now() && !reply_o[replies_.front()->client].ready();
+  if (replies_.next_due() <= now() && !reply_blocked) deliver(*replies_.pop());
   if (epochs_.size() > 1) answer_fence();
 
   while (!untranslated_.empty() && route(*untranslated_.first)) {
@@ -54,8 +54,8 @@ void BusInterface::tick() {
   }
 
   if (!to_send_.empty()) wake_by(port_.ready_at());
-  if (!reply_blocked) wake_by(replies_.due());
-  wake_by(translations_.due());
+  if (!reply_blocked) wake_by(replies_.next_due());
+  wake_by(translations_.next_due());
   if (!can_take()) return;
   for (const auto& port : request_i) {
     if (port.peek() != nullptr) return stay_awake();
@@ -64,7 +64,7 @@ void BusInterface::tick() {
 
 bool BusInterface::look_ahead() const {
   if (request_i[kData].coming() != nullptr) pool_.prefetch_next();
-  if (replies_.due() <= now() + 1) prefetch(*replies_.front());
+  if (replies_.next_due() <= now() + 1) prefetch(*replies_.front());
   return false;
 }
 

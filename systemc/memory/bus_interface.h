@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "systemc/common/fifo.h"
 #include "systemc/config/memory_config.h"
+#include "systemc/kernel/delay_line.h"
+#include "systemc/kernel/fifo.h"
 #include "systemc/memory/first_tlb.h"
-#include "systemc/memory/timed_queue.h"
 #include "systemc/memory/tlm_ends.h"
 
 namespace heddle {
@@ -71,7 +71,7 @@ class BusInterface : public TlmBlock {
   InitiatorEnd<BusInterface> port_;
   TransactionPool pool_;
   TransactionList untranslated_, to_send_;
-  TimedQueue<Transaction*> replies_, translations_;
+  DelayLine<Transaction*> replies_, translations_;
   std::optional<bool> target_knows_extension_;
   bool in_plain_atomic_ = false;
   unsigned last_client_ = 0;

@@ -96,7 +96,7 @@ unsigned Crossbar::on_debug(tlm::tlm_generic_payload& payload) {
 
 void Crossbar::schedule_head(unsigned sm) {
   const Input& input = inputs_[sm];
-  bid_at_[sm] = std::max(input.queue.due(), input.request_path.ready_at());
+  bid_at_[sm] = std::max(input.queue.next_due(), input.request_path.ready_at());
   about_to_bid_.add(sm);
   next_request_ = std::min(next_request_, bid_at_[sm]);
 }

@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "systemc/config/memory_config.h"
+#include "systemc/kernel/delay_line.h"
 #include "systemc/memory/address_map.h"
-#include "systemc/memory/timed_queue.h"
+#include "systemc/memory/pacer.h"
 #include "systemc/memory/tlm_ends.h"
 
 namespace heddle {
@@ -46,7 +47,7 @@ class Crossbar : public TlmBlock {
     bool writes;
   };
   struct Input {
-    TimedQueue<Request> queue;
+    DelayLine<Request> queue;
     Pacer request_path, reply_path;
     std::uint16_t cluster = 0, partition = 0, distance = 0;
     std::uint16_t next_bidder = kNoInput;

@@ -46,7 +46,7 @@ Admission DramChannel::on_request(unsigned /*index*/, Transaction& transaction,
                      .outcome = RowOutcome::kHit};
   ++admitted_[write ? kWriting : kReading];
   arriving_.push(edge_after(delay), slot);
-  wake_by(arriving_.due());
+  wake_by(arriving_.next_due());
 
   transaction.set_response_status(tlm::TLM_OK_RESPONSE);
   if (write) {
@@ -72,8 +72,8 @@ void DramChannel::tick() {
     groups_.resize(config_.bank_groups);
   }
   if (next_refresh_ <= now()) refresh();
-  if (arriving_.due() <= now()) {
-    while (arriving_.due() <= now()) enqueue(arriving_.pop());
+  if (arriving_.next_due() <= now()) {
+    while (arriving_.next_due() <= now()) enqueue(arriving_.pop());
     choose_direction();
   }
   if (plan_stale_) plan(now());
@@ -84,8 +84,8 @@ void DramChannel::tick() {
   if (planned_cycle_ != kNever && candidates_[planned_bank_].command == DramCommand::kRead) {
     prefetch(requests_[candidates_[planned_bank_].request]);
   }
-  wake_by(
-      std::min(arriving_.due(), planned_cycle_ == kNever ? kNever : std::min(planned_cycle_, next_refresh_)));
+  wake_by(std::min(arriving_.next_due(),
+                   planned_cycle_ == kNever ? kNever : std::min(planned_cycle_, next_refresh_)));
 }
 
 // Has the host fetch what the next read will touch.

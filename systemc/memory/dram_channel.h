@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "isa/machine/global_memory.h"
+#include "systemc/kernel/delay_line.h"
 #include "systemc/memory/address_map.h"
 #include "systemc/memory/dram_rules.h"
-#include "systemc/memory/timed_queue.h"
 #include "systemc/memory/tlm_ends.h"
 
 namespace heddle {
@@ -90,7 +90,7 @@ class DramChannel : public TlmBlock {
   TargetEnd<DramChannel> port_;
 
   SlotPool<Request> requests_;
-  TimedQueue<std::uint32_t> arriving_;
+  DelayLine<std::uint32_t> arriving_;
   std::array<unsigned, 2> admitted_{}, queued_{};  // the former with those still arriving
   std::array<std::uint64_t, 2> wanted_banks_{};
   std::uint64_t age_ = 0;

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "isa/common/inline_vector.h"
+#include "isa/support/inline_vector.h"
 #include "systemc/config/memory_config.h"
 
 namespace heddle {

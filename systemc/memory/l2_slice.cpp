@@ -43,11 +43,11 @@ L2Slice::Place L2Slice::place_of(std::uint64_t home_offset, unsigned home_slice)
 }
 
 Admission L2Slice::on_request(unsigned side, Transaction& request, const sc_core::sc_time& delay) {
-  TimedQueue<Request>& requests = sides_[side].requests;
+  DelayLine<Request>& requests = sides_[side].requests;
   request.near_side = side;
   const Place place = place_of(request);
   requests.push(edge_after(delay), {&request, place, request.changes_memory()});
-  wake_by(requests.due());
+  wake_by(requests.next_due());
   tags(place.set, place.home).prefetch();
   if (place.home != side) tags(place.set, side).prefetch();
   return requests.size() < config_.queue ? Admission::kAccept : Admission::kHold;
@@ -59,7 +59,7 @@ void L2Slice::on_response(unsigned side, Transaction& transaction, const sc_core
   if (transaction.op == BusOp::kWrite && transaction.is_response_ok()) return transaction.release();
   sides_[side].fills.push(edge_after(sc_core::SC_ZERO_TIME),
                           {&transaction, edge_after(delay) + config_.miss_latency});
-  wake_by(sides_[side].fills.due());
+  wake_by(sides_[side].fills.next_due());
   if (transaction.op == BusOp::kWrite) return;
   const Line& line = lines_[transaction.tag];
   __builtin_prefetch(&line);
@@ -70,7 +70,7 @@ void L2Slice::on_response(unsigned side, Transaction& transaction, const sc_core
 
 void L2Slice::tick() {
   for (Side& side : sides_) {
-    while (side.fills.due() <= now()) {
+    while (side.fills.next_due() <= now()) {
       const Fill fill = side.fills.pop();
       take_fill(*fill.transaction, fill.ready);
     }
@@ -99,14 +99,14 @@ void L2Slice::tick() {
     }
     if (!side.to_dram.empty()) next = std::min(next, side.dram.ready_at());
     if ((stalled >> index & 1) == 0) next = std::min(next, admission_cycle(index));
-    next = std::min(next, side.fills.due());
+    next = std::min(next, side.fills.next_due());
   }
   wake_by(stalled != 0 && progress ? now() + 1 : next);
 }
 
 bool L2Slice::look_ahead() const {
   for (const Side& side : sides_) {
-    if (side.requests.due() > now() + 1) continue;
+    if (side.requests.next_due() > now() + 1) continue;
     const Place& place = side.requests.front().place;
     const TagSet set = tags_.peek(place.set * side_count_ + place.home);
     if (const int way = set.find(place.key); way != TagSet::kNoWay) {
@@ -128,7 +128,7 @@ Cycle L2Slice::admission_cycle(unsigned index) const {
     const Pacer& link = sides_[request.writes ? home : index].link;
     booked = std::max({booked, sides_[home].banks.ready_at(), link.ready_at()});
   }
-  return std::max(side.requests.due(), booked - std::min(booked, kBookAhead));
+  return std::max(side.requests.next_due(), booked - std::min(booked, kBookAhead));
 }
 
 // Changes nothing if it fails.

@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "systemc/config/memory_config.h"
+#include "systemc/kernel/delay_line.h"
 #include "systemc/memory/address_map.h"
+#include "systemc/memory/pacer.h"
 #include "systemc/memory/tag_array.h"
-#include "systemc/memory/timed_queue.h"
 #include "systemc/memory/tlm_ends.h"
 
 namespace heddle {
@@ -111,8 +112,8 @@ class L2Slice : public TlmBlock {
     unsigned oldest_ = 0;
   };
   struct Side {
-    TimedQueue<Request> requests;
-    TimedQueue<Fill> fills;
+    DelayLine<Request> requests;
+    DelayLine<Fill> fills;
     Pacer banks;
     Pacer link;  // from the other side
     TransactionList to_dram;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fmt/core.h>
 
-#include "isa/common/error.h"
+#include "isa/support/error.h"
 #include "systemc/memory/l2_slice.h"
 
 namespace heddle {

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "isa/machine/global_memory.h"
-#include "systemc/common/clock.h"
 #include "systemc/config/memory_config.h"
+#include "systemc/kernel/clock.h"
 #include "systemc/memory/page_table.h"
 
 namespace heddle {

@@ -21,16 +21,16 @@ void PageWalker::invalidate() {
 Admission PageWalker::on_request(unsigned /*index*/, Transaction& translation,
                                  const sc_core::sc_time& delay) {
   requests_.push(edge_after(delay), &translation);
-  wake_by(requests_.due());
+  wake_by(requests_.next_due());
   return Admission::kAccept;
 }
 
 void PageWalker::tick() {
   due_.clear();
-  while (requests_.due() <= now()) due_.push_back(requests_.pop());
+  while (requests_.next_due() <= now()) due_.push_back(requests_.pop());
   std::ranges::sort(due_, {}, [](const Transaction* one) { return std::pair(one->sm, one->line_address); });
   for (Transaction* translation : due_) translate(*translation);
-  wake_by(requests_.due());
+  wake_by(requests_.next_due());
 }
 
 void PageWalker::translate(Transaction& translation) {

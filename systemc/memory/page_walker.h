@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "systemc/config/memory_config.h"
+#include "systemc/kernel/delay_line.h"
 #include "systemc/memory/address_map.h"
 #include "systemc/memory/page_table.h"
 #include "systemc/memory/tag_array.h"
-#include "systemc/memory/timed_queue.h"
 #include "systemc/memory/tlm_ends.h"
 
 namespace heddle {
@@ -35,7 +35,7 @@ class PageWalker : public TlmBlock {
   TlbConfig config_;
   PageTable* page_table_;
   TargetEnd<PageWalker> port_;
-  TimedQueue<Transaction*> requests_;  // bounded by the SMs' miss registers
+  DelayLine<Transaction*> requests_;  // bounded by the SMs' miss registers
   std::vector<Transaction*> due_;
   Spread sets_;
   TagArray tags_;

@@ -15,18 +15,18 @@ bool RemoteBridge::has_room() const {
 Admission RemoteBridge::on_request(unsigned /*index*/, Transaction& transaction,
                                    const sc_core::sc_time& delay) {
   requests_.push(edge_after(delay), &transaction);
-  wake_by(requests_.due());
+  wake_by(requests_.next_due());
   return has_room() ? Admission::kAccept : Admission::kHold;
 }
 
 void RemoteBridge::tick() {
-  while (on_link_.due() <= now()) {
+  while (on_link_.next_due() <= now()) {
     Transaction& transaction = *on_link_.pop();
     port_.release();
     transaction.set_response_status(tlm::TLM_OK_RESPONSE);
     port_.respond(transaction, sc_core::SC_ZERO_TIME);
   }
-  while (requests_.due() <= now()) {
+  while (requests_.next_due() <= now()) {
     Transaction& transaction = *requests_.pop();
     Cycle answered = now() + 1;
     if (transaction.op != BusOp::kPrefetch) {
@@ -38,7 +38,7 @@ void RemoteBridge::tick() {
     }
     on_link_.push(answered, &transaction);
   }
-  wake_by(std::min(requests_.due(), on_link_.due()));
+  wake_by(std::min(requests_.next_due(), on_link_.next_due()));
 }
 
 void RemoteBridge::move_bytes(Transaction& transaction) {

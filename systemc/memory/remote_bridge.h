@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "systemc/kernel/delay_line.h"
 #include "systemc/memory/page_table.h"
-#include "systemc/memory/timed_queue.h"
 #include "systemc/memory/tlm_ends.h"
 
 namespace heddle {
@@ -26,7 +26,7 @@ class RemoteBridge : public TlmBlock {
 
   PageTable* page_table_;
   TargetEnd<RemoteBridge> port_;
-  TimedQueue<Transaction*> requests_, on_link_;
+  DelayLine<Transaction*> requests_, on_link_;
 };
 
 }  // namespace heddle

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <span>
 
-#include "systemc/common/fifo.h"
 #include "systemc/config/memory_config.h"
+#include "systemc/kernel/fifo.h"
 #include "systemc/memory/address_map.h"
 #include "systemc/memory/sectors.h"
 #include "systemc/memory/slot_pool.h"

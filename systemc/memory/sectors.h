@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <cstring>
 
-#include "isa/common/bits.h"
-#include "systemc/common/line_access.h"
+#include "isa/support/bits.h"
+#include "systemc/kernel/line_access.h"
 
 namespace heddle {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "systemc/common/host_cache.h"
+#include "systemc/kernel/host_cache.h"
 
 namespace heddle {
 

@@ -6,9 +6,9 @@
 #include <systemc>
 #include <tlm>
 
-#include "systemc/common/fifo.h"
-#include "systemc/common/line_access.h"
 #include "systemc/config/memory_config.h"
+#include "systemc/kernel/fifo.h"
+#include "systemc/kernel/line_access.h"
 
 namespace heddle {
 

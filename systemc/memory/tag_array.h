@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "isa/common/bits.h"
-#include "systemc/common/host_cache.h"
+#include "isa/support/bits.h"
+#include "systemc/kernel/host_cache.h"
 
 namespace heddle {
 

@@ -4,7 +4,7 @@
 #include <tlm>
 #include <utility>
 
-#include "systemc/common/block.h"
+#include "systemc/kernel/block.h"
 #include "systemc/memory/transaction.h"
 
 namespace heddle {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "isa/common/error.h"
 #include "isa/machine/atomics.h"
+#include "isa/support/error.h"
 
 namespace heddle {
 

@@ -5,7 +5,7 @@
 #include <tlm>
 #include <typeinfo>
 
-#include "systemc/common/clock.h"
+#include "systemc/kernel/clock.h"
 #include "systemc/memory/sectors.h"
 #include "systemc/memory/slot_pool.h"
 

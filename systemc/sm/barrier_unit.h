@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "systemc/common/delay_line.h"
+#include "systemc/kernel/delay_line.h"
 #include "systemc/sm/shelf.h"
 #include "systemc/sm/sm_block.h"
 

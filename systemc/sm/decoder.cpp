@@ -4,7 +4,7 @@
 
 #include "isa/machine/disassemble.h"
 #include "isa/machine/instruction_table.h"
-#include "systemc/common/line_access.h"
+#include "systemc/kernel/line_access.h"
 
 namespace heddle {
 namespace {

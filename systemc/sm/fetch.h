@@ -1,7 +1,7 @@
 #pragma once
 
-#include "systemc/common/delay_line.h"
-#include "systemc/common/line_access.h"
+#include "systemc/kernel/delay_line.h"
+#include "systemc/kernel/line_access.h"
 #include "systemc/sm/line_tags.h"
 #include "systemc/sm/shelf.h"
 #include "systemc/sm/sm_block.h"

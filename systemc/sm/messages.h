@@ -7,8 +7,8 @@
 
 #include "isa/machine/operands.h"
 #include "isa/machine/path_table.h"
-#include "systemc/common/bus.h"
-#include "systemc/common/fifo.h"
+#include "systemc/kernel/bus.h"
+#include "systemc/kernel/fifo.h"
 #include "systemc/sm/block_messages.h"
 #include "systemc/sm/decoder.h"
 

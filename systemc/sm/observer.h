@@ -5,7 +5,7 @@
 
 #include "isa/machine/operands.h"
 #include "isa/machine/path_table.h"
-#include "systemc/common/clock.h"
+#include "systemc/kernel/clock.h"
 
 namespace heddle {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "systemc/common/per_launch.h"
+#include "systemc/kernel/per_launch.h"
 #include "systemc/sm/sm_block.h"
 
 namespace heddle {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "systemc/common/delay_line.h"
+#include "systemc/kernel/delay_line.h"
 #include "systemc/sm/sm_block.h"
 
 namespace heddle {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "isa/machine/fault.h"
-#include "systemc/common/fifo.h"
 #include "systemc/config/gpu_config.h"
+#include "systemc/kernel/fifo.h"
 #include "systemc/lsu/lsu_ports.h"
 #include "systemc/sm/block_messages.h"
 #include "systemc/sm/observer.h"

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "isa/machine/texture.h"
-#include "systemc/common/delay_line.h"
-#include "systemc/common/line_access.h"
+#include "systemc/kernel/delay_line.h"
+#include "systemc/kernel/line_access.h"
 #include "systemc/sm/sm_block.h"
 
 namespace heddle {

@@ -5,7 +5,7 @@
 #include <utility>
 #include <zlib.h>
 
-#include "isa/common/bits.h"
+#include "isa/support/bits.h"
 #include "systemc/trace/digits.h"
 #include "systemc/trace/streamed_file.h"
 #include "systemc/trace/wave_writer.h"

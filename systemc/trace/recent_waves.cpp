@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "systemc/io/names.h"
+#include "systemc/host/io/names.h"
 #include "systemc/trace/signal_probe.h"
 #include "systemc/trace/wave_clock.h"
 

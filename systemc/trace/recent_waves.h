@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "systemc/common/signals.h"
+#include "systemc/kernel/signals.h"
 
 namespace heddle {
 

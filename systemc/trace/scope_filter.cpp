@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 #include <utility>
 
-#include "isa/common/error.h"
-#include "systemc/io/names.h"
+#include "isa/support/error.h"
+#include "systemc/host/io/names.h"
 
 namespace heddle {
 namespace {

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "isa/common/bits.h"
+#include "isa/support/bits.h"
 
 namespace heddle {
 

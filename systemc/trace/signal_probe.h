@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "systemc/common/signals.h"
+#include "systemc/kernel/signals.h"
 #include "systemc/trace/wave_writer.h"
 
 namespace heddle {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "systemc/io/output_file.h"
+#include "systemc/host/io/output_file.h"
 
 namespace heddle {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "systemc/gpu/attachments.h"
+#include "systemc/chip/attachments.h"
 #include "systemc/sm/observer.h"
 #include "systemc/trace/selection.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "isa/common/bits.h"
+#include "isa/support/bits.h"
 
 namespace heddle {
 

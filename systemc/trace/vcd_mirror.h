@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "systemc/common/signals.h"
+#include "systemc/kernel/signals.h"
 
 namespace heddle {
 

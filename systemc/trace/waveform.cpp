@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/common/error.h"
-#include "systemc/common/block.h"
-#include "systemc/io/attempts.h"
+#include "isa/support/error.h"
+#include "systemc/host/io/attempts.h"
+#include "systemc/kernel/block.h"
 #include "systemc/trace/scope_filter.h"
 
 namespace heddle {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "systemc/common/clock.h"
+#include "systemc/kernel/clock.h"
 #include "systemc/trace/signal_probe.h"
 #include "systemc/trace/trace_gate.h"
 #include "systemc/trace/wave_clock.h"

@@ -38,9 +38,9 @@ function(heddle_verilate top)
   set_target_properties(heddle_rtl_${top} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
-heddle_verilate(heddle_lsu HOT SOURCES heddle_lsu*.sv)
-heddle_verilate(heddle_scoreboard HOT SOURCES heddle_scoreboard*.sv)
-heddle_verilate(heddle_sync_stack HOT SOURCES heddle_sync_stack*.sv)
+heddle_verilate(heddle_lsu HOT SOURCES lsu/*)
+heddle_verilate(heddle_scoreboard HOT SOURCES scoreboard/*)
+heddle_verilate(heddle_sync_stack HOT SOURCES sync_stack/*)
 
 heddle_library(cosim SOURCES cosimulation.cpp lsu_cosim.cpp lsu_pins.cpp referee.cpp rtl_design.cpp rtl_instance.cpp
                scoreboard_cosim.cpp sync_stack_cosim.cpp

@@ -326,7 +326,7 @@ class LockstepLsu final : public LsuModel {
 
 }  // namespace
 
-RtlDesign builtin_lsu() { return {&heddle_rtl_heddle_lsu, "rtl/heddle_lsu.sv"}; }
+RtlDesign builtin_lsu() { return {&heddle_rtl_heddle_lsu, "rtl/lsu/heddle_lsu.sv"}; }
 
 LsuFactory lsu_factory(const RtlDesign& design, bool lockstep) {
   if (!design.is_builtin) {

@@ -5,7 +5,7 @@
 
 namespace heddle {
 
-// The build of rtl/heddle_lsu.sv that is part of Heddle.
+// The build of rtl/lsu/heddle_lsu.sv that is part of Heddle.
 RtlDesign builtin_lsu();
 
 // Makes load/store units that the Verilog drives, or with `lockstep`, that run it beside the model and

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "systemc/common/line_access.h"
 #include "systemc/config/lsu_config.h"
+#include "systemc/kernel/line_access.h"
 #include "systemc/lsu/lsu_messages.h"
 #include "testbench/cosim/rtl_instance.h"
 
@@ -9,7 +9,7 @@ namespace heddle {
 
 inline constexpr const char* kLsuTop = "heddle_lsu";
 
-// The ports of rtl/heddle_lsu.sv, and their translation from and to the model's messages.
+// The ports of rtl/lsu/heddle_lsu.sv, and their translation from and to the model's messages.
 struct LsuPins {
   explicit LsuPins(RtlInstance& instance) : rtl(instance) {}
 

@@ -4,9 +4,9 @@
 #include <cstdio>
 #include <fmt/core.h>
 
-#include "isa/common/error.h"
 #include "isa/machine/fault.h"
-#include "systemc/io/names.h"
+#include "isa/support/error.h"
+#include "systemc/host/io/names.h"
 
 namespace heddle {
 namespace {

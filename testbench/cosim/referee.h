@@ -4,7 +4,7 @@
 #include <string>
 
 #include "isa/machine/operands.h"
-#include "systemc/common/block.h"
+#include "systemc/kernel/block.h"
 #include "testbench/cosim/rtl_instance.h"
 
 namespace heddle {

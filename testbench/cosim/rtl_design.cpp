@@ -17,13 +17,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "isa/common/error.h"
+#include "isa/support/error.h"
 #include "systemc/config/embedded_file.h"
-#include "systemc/io/input_file.h"
-#include "systemc/io/input_snapshot.h"
-#include "systemc/io/names.h"
-#include "systemc/io/output_file.h"
-#include "systemc/io/process.h"
+#include "systemc/host/io/input_file.h"
+#include "systemc/host/io/input_snapshot.h"
+#include "systemc/host/io/names.h"
+#include "systemc/host/io/output_file.h"
+#include "systemc/host/io/process.h"
 
 namespace heddle {
 
@@ -245,8 +245,11 @@ Library cached_or_built(const std::string& top, const std::string& folder, const
   return {of_design, in_cache(of_design, "so"), names};
 }
 
+// In the folder itself, or in the block's own: heddle_lsu is in lsu/.
 std::string top_file(const std::string& top, const std::string& folder) {
-  return fs::path(folder) / (top + ".sv");
+  const fs::path flat = fs::path(folder) / (top + ".sv");
+  const fs::path nested = fs::path(folder) / top.substr(top.find('_') + 1) / flat.filename();
+  return !path_exists(flat) && path_exists(nested) ? nested : flat;
 }
 
 Library library_of(const std::string& top, const std::string& folder, const TemporaryFolder& work) {
@@ -267,7 +270,7 @@ Library library_of(const std::string& top, const std::string& folder, const Temp
 
 // In the snapshot it is a fingerprint and then the library.
 std::string snapshot_name(const std::string& top, const std::string& folder) {
-  return "build of " + absolute_path(top_file(top, folder));
+  return "build of " + absolute_path(fs::path(folder) / top);
 }
 
 // The Verilog may spell the path in another way.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <fmt/core.h>
 
-#include "isa/common/error.h"
-#include "systemc/io/names.h"
+#include "isa/support/error.h"
+#include "systemc/host/io/names.h"
 #include "systemc/trace/recent_waves.h"
 #include "systemc/trace/vcd_mirror.h"
 

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "isa/common/bits.h"
-#include "systemc/common/signals.h"
+#include "isa/support/bits.h"
+#include "systemc/kernel/signals.h"
 #include "testbench/cosim/rtl_design.h"
 
 namespace heddle {

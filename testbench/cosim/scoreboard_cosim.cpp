@@ -39,7 +39,7 @@ class Fields {
   std::array<std::uint32_t, divide_up(Width, 32)> words_{};
 };
 
-// The ports of rtl/heddle_scoreboard.sv.
+// The ports of rtl/scoreboard/heddle_scoreboard.sv.
 struct ScoreboardPins {
   explicit ScoreboardPins(RtlInstance& instance) : rtl(instance) {}
 
@@ -237,7 +237,9 @@ class CosimScoreboard final : public Scoreboard {
 
 }  // namespace
 
-RtlDesign builtin_scoreboard() { return {&heddle_rtl_heddle_scoreboard, "rtl/heddle_scoreboard.sv"}; }
+RtlDesign builtin_scoreboard() {
+  return {&heddle_rtl_heddle_scoreboard, "rtl/scoreboard/heddle_scoreboard.sv"};
+}
 
 SmFactories::Factory<Scoreboard> scoreboard_factory(const RtlDesign& design, bool lockstep) {
   if (!design.is_builtin) {

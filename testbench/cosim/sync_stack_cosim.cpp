@@ -10,7 +10,7 @@ extern "C" const HeddleRtlApi heddle_rtl_heddle_sync_stack;
 namespace heddle {
 namespace {
 
-// The ports of rtl/heddle_sync_stack.sv.
+// The ports of rtl/sync_stack/heddle_sync_stack.sv.
 struct SyncStackPins {
   static constexpr unsigned kSlotBits = 4, kActionBits = 4;
 
@@ -169,7 +169,9 @@ class CosimSyncStack final : public SyncStack {
 
 }  // namespace
 
-RtlDesign builtin_sync_stack() { return {&heddle_rtl_heddle_sync_stack, "rtl/heddle_sync_stack.sv"}; }
+RtlDesign builtin_sync_stack() {
+  return {&heddle_rtl_heddle_sync_stack, "rtl/sync_stack/heddle_sync_stack.sv"};
+}
 
 SmFactories::Factory<SyncStack> sync_stack_factory(const RtlDesign& design, bool lockstep) {
   if (!design.is_builtin) {

@@ -4,10 +4,10 @@
 #include <unordered_set>
 #include <utility>
 
-#include "isa/common/bits.h"
 #include "isa/compiler/backend/passes.h"
 #include "isa/compiler/ir/meetings.h"
 #include "isa/compiler/ir/uniformity.h"
+#include "isa/support/bits.h"
 
 namespace heddle::ir {
 namespace {

@@ -2,10 +2,10 @@
 #include <fmt/core.h>
 #include <unordered_set>
 
-#include "isa/common/bits.h"
 #include "isa/compiler/check/check.h"
 #include "isa/compiler/names.h"
 #include "isa/ptx/lexer.h"
+#include "isa/support/bits.h"
 
 namespace heddle::check {
 namespace {

@@ -6,9 +6,9 @@
 #include <functional>
 #include <unordered_map>
 
-#include "isa/common/bits.h"
 #include "isa/compiler/check/oddities.h"
 #include "isa/compiler/check/operand_type.h"
+#include "isa/support/bits.h"
 
 namespace heddle::check {
 namespace {

@@ -7,9 +7,9 @@
 #include <memory_resource>
 #include <vector>
 
-#include "isa/common/small_vector.h"
 #include "isa/compiler/builder.h"
 #include "isa/machine/instruction_table.h"
+#include "isa/support/small_vector.h"
 
 // The compiler's form of a program: machine instructions on virtual registers, in basic blocks.
 namespace heddle::ir {

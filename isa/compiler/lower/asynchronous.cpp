@@ -1,5 +1,5 @@
-#include "isa/common/bits.h"
 #include "isa/compiler/lower/ordering.h"
+#include "isa/support/bits.h"
 
 namespace heddle::lower {
 namespace {

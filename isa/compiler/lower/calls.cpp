@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "isa/common/bits.h"
 #include "isa/compiler/check/operands.h"
 #include "isa/compiler/lower/translator.h"
+#include "isa/support/bits.h"
 
 namespace heddle::lower {
 namespace {

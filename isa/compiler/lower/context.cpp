@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "isa/common/bits.h"
 #include "isa/compiler/lower/lower.h"
 #include "isa/compiler/lower/parameter_uses.h"
 #include "isa/compiler/lower/translator.h"
+#include "isa/support/bits.h"
 
 namespace heddle::lower {
 namespace {

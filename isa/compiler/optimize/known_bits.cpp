@@ -4,8 +4,8 @@
 #include <bit>
 #include <utility>
 
-#include "isa/common/bits.h"
 #include "isa/compiler/ir/flow.h"
+#include "isa/support/bits.h"
 
 namespace heddle::ir {
 namespace {

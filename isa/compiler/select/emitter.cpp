@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "isa/common/bits.h"
+#include "isa/support/bits.h"
 
 namespace heddle::select {
 

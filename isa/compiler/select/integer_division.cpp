@@ -3,9 +3,9 @@
 
 #include <bit>
 
-#include "isa/common/bits.h"
 #include "isa/compiler/select/forms.h"
 #include "isa/compiler/select/selection.h"
+#include "isa/support/bits.h"
 
 namespace heddle::select {
 namespace {

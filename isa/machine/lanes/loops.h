@@ -6,8 +6,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "isa/common/bits.h"
 #include "isa/machine/lanes/lanes.h"
+#include "isa/support/bits.h"
 
 // Turns arithmetic on one lane into a lane function.
 namespace heddle::lanes {

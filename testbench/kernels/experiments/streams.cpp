@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "testbench/session/session.h"
+#include "testbench/tools/session/session.h"
 
 namespace heddle {
 namespace {

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "systemc/chip/device_observer.h"
+#include "systemc/config/gpu_config.h"
+
+namespace heddle {
+
+class SmObserver;
+struct SmFactories;
+
+// What a testbench plugs into a Device. All of it must outlive the Device.
+struct Attachments {
+  const SmFactories* factories = nullptr;  // stand-ins for an SM's blocks, such as Verilog
+  std::vector<SmObserver*> sm_observers;   // of GPU 0
+  std::vector<DeviceObserver*> observers;
+  bool never_sleep = false, reverse_order = false;  // see ClockOptions
+  bool keep_launches = true;  // if not, Device::launches() stays empty, and observers keep what they need
+};
+
+}  // namespace heddle

@@ -1,0 +1,265 @@
+#include "systemc/chip/dispatcher.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace heddle {
+
+Dispatcher::Dispatcher(const sc_core::sc_module_name& name, ClockGroup& clock, const GpuConfig& config,
+                       unsigned device, std::vector<DeviceObserver*> observers)
+    : Block(name, clock), config_(config), device_(device), observers_(std::move(observers)) {
+  for (unsigned sm = 0; sm < config.chip.sms; ++sm) sms_.emplace_back(this, config.sm);
+}
+
+void Dispatcher::tick() {
+  if (const GridCommand* command = command_i.peek()) {
+    obey(*command);
+    command_i.pop();
+  }
+  if (grids_.empty()) return;
+  unsigned index = 0;
+  for (SmState& sm : sms_) {
+    if (const BlockEnd* end = sm.ports.end_i.peek()) {
+      end_block(index, *end);
+      sm.ports.end_i.pop();
+    }
+    ++index;
+  }
+  dispatch();
+  if (std::ranges::any_of(grids_, &Grid::fences)) {
+    for (unsigned sm = 0; sm < sms_.size(); ++sm) pass_fences(sm);
+  }
+  end_grid();
+}
+
+void Dispatcher::obey(const GridCommand& command) {
+  const Launch& launch = *command.launch;
+  if (command.kind == GridCommand::Kind::kStart) {
+    const BlockNeeds needs{static_cast<std::uint32_t>(launch.block.count()), launch.kernel->registers,
+                           launch.shared_bytes(), launch.carveout_percent};
+    const auto less_urgent =
+        std::ranges::find_if(grids_, [&](const Grid& grid) { return grid.priority > command.priority; });
+    grids_.insert(less_urgent, {.launch = &launch,
+                                .priority = command.priority,
+                                .footprint = footprint_of(config_, needs),
+                                .blocks_per_sm = occupancy_of(config_, needs).blocks_per_sm,
+                                .shares = std::vector<Grid::Share>(sms_.size())});
+    return;
+  }
+
+  // The grid may have ended while the command was on its way.
+  const auto grid = std::ranges::find(grids_, &launch, &Grid::launch);
+  if (grid == grids_.end()) return;
+  if (command.kind == GridCommand::Kind::kResume) {
+    grid->state = Grid::State::kRunning;
+    return;
+  }
+  grid->state = Grid::State::kLeaving;
+  grid->routines = command.routines;
+  grid->first_wave = false;
+  for (unsigned sm = 0; sm < sms_.size(); ++sm) {
+    if (grid->shares[sm].blocks != 0)
+      sms_[sm].ports.start_o.push({.launch = &launch, .kind = StartKind::kHalt});
+  }
+  fence_idle_sms(*grid);
+}
+
+void Dispatcher::end_block(unsigned sm, const BlockEnd& end) {
+  Tenant& tenant = sms_[sm].tenants.at(end.block_slot);
+  Grid& grid = *tenant.grid;
+  const StartKind kind = tenant.start.kind;
+  if (end.stopped) return send(sm, tenant, StartKind::kSave);
+  if (kind == StartKind::kRestore && grid.state == Grid::State::kRunning)
+    return send(sm, tenant, StartKind::kResume);
+
+  if (kind == StartKind::kSave || kind == StartKind::kRestore) {
+    grid.saved.push_back({sm, tenant.start});
+  } else {
+    ++grid.done;
+    ++blocks_done_;
+  }
+  Grid::Share& share = grid.shares[sm];
+  share.active_cycles += uncounted_activity(grid, sm, now());
+  share.counted_until = now();
+  --share.blocks;
+  --grid.resident;
+  tenant = {};
+  sms_[sm].resources.give_back(end.block_slot);
+  for (DeviceObserver* observer : observers_) observer->block_finished(now(), device_, sm, end.block_slot);
+  if (share.blocks == 0 && !grid.wants_room()) fence_idle_sms(grid);
+}
+
+// The SM has been active at least since the oldest of the grid's blocks there arrived.
+Cycle Dispatcher::uncounted_activity(const Grid& grid, unsigned sm, Cycle until) const {
+  Cycle since = until;
+  for (const Tenant& tenant : sms_[sm].tenants) {
+    if (tenant.grid == &grid) since = std::min(since, tenant.active_since);
+  }
+  return until - std::max(since, grid.shares[sm].counted_until);
+}
+
+void Dispatcher::fence_idle_sms(Grid& grid) {
+  for (unsigned sm = 0; sm < sms_.size(); ++sm) {
+    Grid::Share& share = grid.shares[sm];
+    if (share.blocks != 0 || !std::exchange(share.unfenced, false)) continue;
+    sms_[sm].fencing.push_back({&grid, now()});
+    ++grid.fences;
+  }
+}
+
+void Dispatcher::pass_fences(unsigned index) {
+  SmState& sm = sms_[index];
+  if (sm.fencing.empty()) return;
+  if (sm.ports.fenced_i.peek() != nullptr) {
+    sm.ports.fenced_i.pop();
+    const auto [grid, asked] = sm.fencing.front();
+    Grid::Share& share = grid->shares[index];
+    if (asked == share.counted_until)
+      share.active_cycles += now() - std::exchange(share.counted_until, now());
+    --grid->fences;
+    sm.fencing.pop_front();
+    --sm.fences_sent;
+  }
+  if (sm.fences_sent == sm.fencing.size() || !sm.ports.fence_o.ready()) return;
+  sm.ports.fence_o.push({});
+  if (++sm.fences_sent < sm.fencing.size()) stay_awake();
+}
+
+void Dispatcher::end_grid() {
+  const auto over = std::ranges::find_if(grids_, [](const Grid& grid) {
+    return grid.state != Grid::State::kPreempted && !grid.wants_room() && grid.resident == 0 &&
+           grid.fences == 0;
+  });
+  if (over == grids_.end() || !end_o.ready()) return;
+  end_o.push({.status = status_of(*over), .preempted = over->has_work()});
+  over->state = Grid::State::kPreempted;
+  if (!over->has_work()) grids_.erase(over);
+  stay_awake();
+}
+
+void Dispatcher::dispatch() {
+  for (Grid& grid : grids_) {
+    if (!grid.wants_room()) continue;
+    restore(grid);
+    while (grid.saved.empty() && grid.has_work() && start_next_block(grid)) {
+    }
+    if (grid.has_work()) return;
+    fence_idle_sms(grid);
+  }
+}
+
+// A saved block goes back to its old slots, on which its local memory depends.
+void Dispatcher::restore(Grid& grid) {
+  std::erase_if(grid.saved, [&](Grid::Saved saved) {
+    SmResources& resources = sms_[saved.sm].resources;
+    if (!resources.has_room_at(grid.footprint, saved.start)) return false;
+    resources.take_at(grid.footprint, saved.start);
+    saved.start.kind = StartKind::kRestore;
+    admit(grid, saved.sm, saved.start, now() + config_.chip.launch.block_latency);
+    return true;
+  });
+}
+
+// After a refusal the block is woken when it is worth trying again.
+bool Dispatcher::start_next_block(Grid& grid) {
+  const LaunchConfig& timing = config_.chip.launch;
+  const std::uint64_t period_ps = config_.chip.picoseconds_per_cycle();
+  const bool first_round = grid.first_wave && grid.started < sms_.size();
+  const bool paced = first_round || !grid.first_wave || !timing.first_wave_at_once;
+  if (paced && next_start_ps_ / period_ps > now()) {
+    wake_at(next_start_ps_ / period_ps);
+    return false;
+  }
+  const std::optional<unsigned> sm = choose_sm(grid);
+  if (!sm) {
+    if (grid.started != 0) grid.first_wave = false;
+    return false;
+  }
+  if (grid.first_start == kNever) grid.first_start = now() + timing.grid_setup_cycles;
+  if (const Cycle ready = std::max(sms_[*sm].next_start, grid.first_start); ready > now()) {
+    wake_at(ready);
+    return false;
+  }
+
+  if (paced) next_start_ps_ = std::max(next_start_ps_, now() * period_ps) + timing.block_interval_ps;
+  BlockStart start{.launch = grid.launch, .block = grid.started++};
+  sms_[*sm].resources.take(grid.footprint, start);
+  const bool set_up = first_round && !grid.shares[*sm].used;
+  admit(grid, *sm, start,
+        (set_up ? grid.first_start - timing.grid_setup_cycles : now()) + timing.block_latency);
+  ++blocks_started_;
+  if (grid.started == grid.blocks_per_sm * sms_.size()) grid.first_wave = false;
+  return true;
+}
+
+// Among the SMs with room, one that can start a block soonest, and then the emptiest. Neighbouring SMs
+// lie in different clusters, so a small grid spreads over the clusters.
+std::optional<unsigned> Dispatcher::choose_sm(const Grid& grid) const {
+  std::optional<unsigned> best;
+  std::pair<Cycle, unsigned> best_rank{kNever, 0};
+  for (unsigned index = 0; index < sms_.size(); ++index) {
+    if (grid.shares[index].blocks == grid.blocks_per_sm) continue;
+    const SmState& sm = sms_[index];
+    const std::pair rank{std::max(sm.next_start, now()), sm.resources.warps()};
+    if (rank >= best_rank || !sm.resources.has_room(grid.footprint)) continue;
+    best = index;
+    best_rank = rank;
+  }
+  return best;
+}
+
+void Dispatcher::admit(Grid& grid, unsigned index, const BlockStart& start, Cycle active_since) {
+  SmState& sm = sms_[index];
+  if (start.block_slot >= sm.tenants.size()) sm.tenants.resize(start.block_slot + 1);
+  send(index, sm.tenants[start.block_slot] = {&grid, active_since, start}, start.kind);
+  sm.next_start = now() + config_.chip.launch.sm_block_interval + grid.footprint.warps;
+  Grid::Share& share = grid.shares[index];
+  share.used = share.unfenced = true;
+  ++share.blocks;
+  ++grid.resident;
+  for (DeviceObserver* observer : observers_) {
+    observer->block_started(now() + config_.chip.launch.block_latency, device_, index, start.block_slot,
+                            *grid.launch, start.block);
+  }
+}
+
+void Dispatcher::send(unsigned sm, Tenant& tenant, StartKind kind) {
+  const Grid& grid = *tenant.grid;
+  tenant.start.kind = kind;
+  tenant.start.launch = kind == StartKind::kSave      ? &grid.routines->save
+                        : kind == StartKind::kRestore ? &grid.routines->restore
+                                                      : grid.launch;
+  sms_[sm].ports.start_o.push(tenant.start);
+  ++sms_[sm].starts_sent;
+}
+
+GridStatus Dispatcher::status_of(const Grid& grid) const {
+  GridStatus status{.launch = grid.launch->id,
+                    .blocks_done = grid.done,
+                    .resident_warps = grid.resident * grid.footprint.warps};
+  for (unsigned sm = 0; sm < sms_.size(); ++sm) {
+    const Grid::Share& share = grid.shares[sm];
+    const Cycle active = share.active_cycles + (share.blocks == 0 ? 0 : uncounted_activity(grid, sm, now()));
+    status.sms_used += share.used;
+    status.active_cycles += active;
+    status.busiest_cycles = std::max(status.busiest_cycles, active);
+  }
+  return status;
+}
+
+GridStatus Dispatcher::status(std::uint64_t launch) const {
+  const auto grid = std::ranges::find(grids_, launch, [](const Grid& each) { return each.launch->id; });
+  return grid == grids_.end() ? GridStatus{} : status_of(*grid);
+}
+
+void Dispatcher::show(SignalSink& sink) const {
+  command_i.show(sink);
+  end_o.show(sink);
+  sink.bits("grids", 16, grids_.size());
+  sink.bits("blocks_started", 64, blocks_started_);
+  sink.bits("blocks_done", 64, blocks_done_);
+}
+
+void Dispatcher::report(Counters& counters) const { counters.add("blocks", blocks_done_); }
+
+}  // namespace heddle

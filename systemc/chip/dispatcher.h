@@ -1,0 +1,145 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <list>
+#include <optional>
+#include <vector>
+
+#include "systemc/chip/device_observer.h"
+#include "systemc/chip/grid_messages.h"
+#include "systemc/chip/sm_resources.h"
+#include "systemc/kernel/fifo.h"
+#include "systemc/kernel/line_access.h"
+
+namespace heddle {
+
+// Hands the blocks of the running grids to the SMs. The most urgent grid, and among equals the oldest, has
+// the dispatcher to itself until its last block has started. Each block goes to the emptiest SM that has
+// room.
+class Dispatcher : public Block {
+ public:
+  struct SmPorts {
+    explicit SmPorts(Block* owner)
+        : start_o(owner, "start_o"),
+          end_i(owner, "end_i"),
+          fence_o(owner, "fence_o"),
+          fenced_i(owner, "fenced_i") {}
+
+    Fifo<BlockStart>::Out start_o;
+    Fifo<BlockEnd>::In end_i;
+    // To the SM's L1, after a grid's last block there: the SM is active until its writes have arrived.
+    Fifo<FenceToken>::Out fence_o;
+    Fifo<FenceToken>::In fenced_i;
+  };
+
+  // The queues to one SM and back. The first has a slot for each of the SM's blocks, and one for a halt.
+  class SmWires {
+   public:
+    explicit SmWires(const GpuConfig& config)
+        : starts_(config.sm.max_blocks + 1, config.chip.launch.block_latency), ends_(config.sm.max_blocks) {}
+    void join(SmPorts& ports, Fifo<BlockStart>::In& start_i, Fifo<BlockEnd>::Out& end_o) {
+      connect(starts_, ports.start_o, start_i);
+      connect(ends_, end_o, ports.end_i);
+    }
+
+   private:
+    Fifo<BlockStart> starts_;
+    Fifo<BlockEnd> ends_;
+  };
+
+  Fifo<GridCommand>::In command_i{this, "command_i"};
+  Fifo<GridEnd>::Out end_o{this, "end_o"};
+  SmPorts& sm(unsigned index) { return sms_[index].ports; }
+
+  // `device` is the GPU's number, for the observers.
+  Dispatcher(const sc_core::sc_module_name& name, ClockGroup& clock, const GpuConfig& config,
+             unsigned device = 0, std::vector<DeviceObserver*> observers = {});
+
+  // All zero for a grid that is not here.
+  GridStatus status(std::uint64_t launch) const;
+  std::uint64_t starts_sent(unsigned sm) const { return sms_[sm].starts_sent; }
+  bool busy(unsigned sm) const { return sms_[sm].resources.blocks() != 0 || !sms_[sm].fencing.empty(); }
+
+  void show(SignalSink& sink) const override;
+  void report(Counters& counters) const override;
+
+ private:
+  struct Grid {
+    struct Share {
+      unsigned blocks = 0;
+      bool used = false, unfenced = false;
+      Cycle active_cycles = 0, counted_until = 0;
+    };
+    struct Saved {
+      unsigned sm;
+      BlockStart start;
+    };
+    enum class State : std::uint8_t { kRunning, kLeaving, kPreempted };
+
+    const Launch* launch;
+    std::int32_t priority;
+    BlockFootprint footprint;
+    unsigned blocks_per_sm;
+    std::vector<Share> shares;  // one for each SM
+    std::uint64_t started = 0, done = 0;
+    unsigned resident = 0;
+    bool first_wave = true;  // every block so far has found room
+    Cycle first_start = kNever;
+    unsigned fences = 0;  // still to be answered
+    State state = State::kRunning;
+    const ContextRoutines* routines = nullptr;
+    std::vector<Saved> saved;
+
+    bool has_work() const { return started < launch->grid.count() || !saved.empty(); }
+    bool wants_room() const { return state == State::kRunning && has_work(); }
+  };
+
+  struct Tenant {
+    Grid* grid = nullptr;
+    Cycle active_since = 0;
+    BlockStart start;  // the last that was sent for it
+  };
+
+  struct Fence {
+    Grid* grid;
+    Cycle asked;
+  };
+
+  struct SmState {
+    SmState(Block* owner, const SmConfig& config) : ports(owner), resources(config) {}
+
+    SmPorts ports;
+    SmResources resources;
+    std::vector<Tenant> tenants;  // by block slot
+    Cycle next_start = 0;
+    std::uint64_t starts_sent = 0;
+    std::deque<Fence> fencing;  // the first `fences_sent` are under way
+    unsigned fences_sent = 0;
+  };
+
+  void tick() override;
+  void obey(const GridCommand& command);
+  void end_block(unsigned sm, const BlockEnd& end);
+  void fence_idle_sms(Grid& grid);
+  void pass_fences(unsigned sm);
+  void end_grid();
+  void dispatch();
+  void restore(Grid& grid);
+  bool start_next_block(Grid& grid);
+  std::optional<unsigned> choose_sm(const Grid& grid) const;
+  void admit(Grid& grid, unsigned sm, const BlockStart& start, Cycle active_since);
+  void send(unsigned sm, Tenant& tenant, StartKind kind);
+  Cycle uncounted_activity(const Grid& grid, unsigned sm, Cycle until) const;
+  GridStatus status_of(const Grid& grid) const;
+
+  const GpuConfig& config_;
+  unsigned device_;
+  std::vector<DeviceObserver*> observers_;
+  std::deque<SmState> sms_;
+  std::list<Grid> grids_;  // the most urgent first
+  std::uint64_t next_start_ps_ = 0;
+  std::uint64_t blocks_started_ = 0, blocks_done_ = 0;
+};
+
+}  // namespace heddle

@@ -1,0 +1,64 @@
+#include "systemc/chip/gpu.h"
+
+#include <string>
+
+#include "systemc/memory/sm_memory.h"
+
+namespace heddle {
+namespace {
+
+ClockOptions clock_options(const Attachments& attachments) {
+  return {.never_sleep = attachments.never_sleep, .reverse_order = attachments.reverse_order};
+}
+
+}  // namespace
+
+Gpu::Gpu(const sc_core::sc_module_name& name, const GpuConfig& config, GlobalMemory& cells, unsigned index,
+         const Attachments& attachments, PageTable* page_table)
+    : sc_module(name),
+      index_(index),
+      clock_("clock", sc_core::sc_time(config.chip.picoseconds_per_cycle(), sc_core::SC_PS),
+             clock_options(attachments)),
+      environment_(config, clock_, cells),
+      dispatcher_("dispatcher", front_clock_, config, index, attachments.observers),
+      memory_("memory", config.memory, config.chip.sms, cells,
+              {.clocks = clock_options(attachments), .page_table = page_table}) {
+  if (attachments.factories != nullptr) environment_.factories = *attachments.factories;
+  if (index == 0) environment_.observers = attachments.sm_observers;
+  connect(commands_, command_processor_.command_o, dispatcher_.command_i);
+  connect(ends_, dispatcher_.end_o, command_processor_.end_i);
+
+  for (unsigned number = 0; number < config.chip.sms; ++number) {
+    Sm& sm = *sms_.emplace_back(
+        std::make_unique<Sm>(("sm" + std::to_string(number)).c_str(), environment_, number));
+    Dispatcher::SmPorts& ports = dispatcher_.sm(number);
+    wires_.emplace_back(config).join(ports, sm.start_i(), sm.end_o());
+    sm.memory().connect_fences(ports.fence_o, ports.fenced_i);
+    sm.memory().socket.bind(memory_.socket(number));
+  }
+}
+
+// Most launches in a long run are small, so only the SMs that have had work are asked again.
+void Gpu::report(Counters& counters) {
+  clock_.catch_up();
+  tallies_.resize(sms_.size());
+  for (unsigned sm = 0; sm < sms_.size(); ++sm) {
+    Tally& tally = tallies_[sm];
+    if (!tally.busy && tally.starts == dispatcher_.starts_sent(sm)) continue;
+    Counters counted;
+    for (const Block* block : sms_[sm]->clock().blocks()) block->report(counted);
+    const Counters news = counted.since(tally.counted);
+    for (const auto& [name, count] : news.values()) sm_totals_.add(name, count);
+    tally = {std::move(counted), dispatcher_.starts_sent(sm), dispatcher_.busy(sm)};
+  }
+  for (const auto& [name, count] : sm_totals_.values()) counters.add(name, count);
+  dispatcher_.report(counters);
+  memory_.report(counters);
+}
+
+void Gpu::rethrow_failure() const {
+  clock_.rethrow_failure();
+  memory_.rethrow_failure();
+}
+
+}  // namespace heddle

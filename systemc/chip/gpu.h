@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "systemc/chip/attachments.h"
+#include "systemc/chip/command_processor.h"
+#include "systemc/chip/dispatcher.h"
+#include "systemc/memory/memory_system.h"
+#include "systemc/sm/sm.h"
+
+namespace heddle {
+
+// The chip:  command_processor ► dispatcher ► sm0, sm1, ... ► memory
+class Gpu : public sc_core::sc_module {
+ public:
+  // `index` is the GPU's number in its system. All that is passed by reference or pointer must outlive it.
+  Gpu(const sc_core::sc_module_name& name, const GpuConfig& config, GlobalMemory& cells, unsigned index = 0,
+      const Attachments& attachments = {}, PageTable* page_table = nullptr);
+
+  unsigned index() const { return index_; }
+  const GpuConfig& config() const { return environment_.config; }
+  ClockDomain& clock() { return clock_; }  // of the SMs and the dispatcher
+  CommandProcessor& command_processor() { return command_processor_; }
+  const Dispatcher& dispatcher() const { return dispatcher_; }
+  const std::vector<std::unique_ptr<Sm>>& sms() const { return sms_; }
+  std::vector<SmObserver*>& sm_observers() { return environment_.observers; }
+  MemorySystem& memory() { return memory_; }
+
+  // Adds the running totals of every block.
+  void report(Counters& counters);
+  // Throws what a block threw: see ClockDomain.
+  void rethrow_failure() const;
+
+ private:
+  struct Tally {
+    Counters counted;
+    std::uint64_t starts = 0;  // that the SM had been sent by then
+    bool busy = false;
+  };
+
+  unsigned index_;
+  ClockDomain clock_;
+  ClockGroup front_clock_{clock_};
+  SmEnvironment environment_;
+  CommandProcessor command_processor_{"command_processor", front_clock_};
+  Dispatcher dispatcher_;
+  Fifo<GridCommand> commands_;
+  Fifo<GridEnd> ends_;
+  std::deque<Dispatcher::SmWires> wires_;
+  MemorySystem memory_;
+  std::vector<std::unique_ptr<Sm>> sms_;
+  std::vector<Tally> tallies_;  // for each SM
+  Counters sm_totals_;
+};
+
+}  // namespace heddle

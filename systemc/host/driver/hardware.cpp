@@ -1,0 +1,248 @@
+#include "systemc/host/driver/hardware.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <deque>
+#include <string>
+
+#include "isa/machine/float_environment.h"
+#include "isa/support/error.h"
+#include "systemc/chip/gpu.h"
+#include "systemc/host/driver/address_space.h"
+#include "systemc/host/driver/pager.h"
+#include "systemc/memory/sm_memory.h"
+
+// The SystemC library refers to sc_main, so a program with a main() of its own needs one to link.
+// NOLINTNEXTLINE(modernize-avoid-c-arrays)
+extern "C" HEDDLE_API __attribute__((weak)) int sc_main(int /*argc*/, char* /*argv*/[]) { return 1; }
+
+namespace heddle {
+namespace {
+
+// SystemC has one simulation in a process, and it cannot take new modules once it has started.
+class Simulation {
+ public:
+  Simulation() {
+    if (state == State::kInUse) {
+      throw InputError("error: another Device is running a timed simulation; destroy it first");
+    }
+    setenv("SC_COPYRIGHT_MESSAGE", "DISABLE", 0);  // the banner
+    if (state == State::kSpent) sc_core::sc_get_curr_simcontext()->reset();
+    state = State::kFresh;
+    if (sc_core::sc_start_of_simulation_invoked()) {
+      throw InputError("error: a Device cannot build its GPU after sc_start; launch a kernel first");
+    }
+    state = State::kInUse;
+  }
+  ~Simulation() { state = State::kSpent; }
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+
+ private:
+  enum class State : std::uint8_t { kFresh, kInUse, kSpent };
+  static inline State state = State::kFresh;
+};
+
+// Answers one GPU's page walkers.
+class DriverPageTable : public PageTable {
+ public:
+  DriverPageTable(unsigned device, const sc_core::sc_time& period, AddressSpace& memory, Pager& pager)
+      : device_(static_cast<Location>(device)), period_(period.value()), memory_(memory), pager_(pager) {}
+
+  PageMapping translate(std::uint64_t address, bool write) override {
+    const Pager::Placement placement = pager_.translate(device_, address, write, now());
+    return {time_of(placement.retry_at), placement.page_bytes, placement.remote, placement.read_only};
+  }
+  sc_core::sc_time book_remote(std::uint64_t address, unsigned bytes, bool write) override {
+    return time_of(pager_.book_remote(device_, address, bytes, write, now()));
+  }
+  void read_remote(std::uint64_t address, std::span<std::byte> bytes) override {
+    memory_.read(address, bytes);
+  }
+  void write_remote(std::uint64_t address, std::span<const std::byte> bytes) override {
+    memory_.write(address, bytes);
+  }
+  bool swap_remote(std::uint64_t address, std::span<std::byte> seen,
+                   std::span<const std::byte> value) override {
+    if (pager_.is_beside_host() && pager_.is_managed(address)) return memory_.swap(address, seen, value);
+    return PageTable::swap_remote(address, seen, value);
+  }
+
+ private:
+  Cycle now() const { return sc_core::sc_time_stamp().value() / period_; }
+  sc_core::sc_time time_of(Cycle cycle) const { return sc_core::sc_time::from_value(cycle * period_); }
+
+  Location device_;
+  std::uint64_t period_;
+  AddressSpace& memory_;
+  Pager& pager_;
+};
+
+}  // namespace
+
+struct Hardware::Parts {
+  Simulation simulation;
+  sc_core::sc_time period;
+  std::vector<DeviceObserver*> observers;
+  bool own_stack = true;
+  std::uint64_t halted = 0;  // a bit for each GPU
+  std::deque<DriverPageTable> page_tables;
+  std::vector<std::unique_ptr<Gpu>> gpus;
+};
+
+Hardware::Hardware(const GpuConfig& config, unsigned devices, AddressSpace& memory, Pager& pager,
+                   const Attachments& attachments)
+    : parts_(std::make_unique<Parts>()) {
+  parts_->period = sc_core::sc_time(config.chip.picoseconds_per_cycle(), sc_core::SC_PS);
+  parts_->observers = attachments.observers;
+  parts_->own_stack = attachments.factories == nullptr || !attachments.factories->sync_stack;
+  for (unsigned device = 0; device < devices; ++device) {
+    const std::string name = device == 0 ? "gpu" : "gpu" + std::to_string(device);
+    PageTable& page_table = parts_->page_tables.emplace_back(device, parts_->period, memory, pager);
+    parts_->gpus.push_back(
+        std::make_unique<Gpu>(name.c_str(), config, memory.cells(), device, attachments, &page_table));
+  }
+  for (const auto& gpu : parts_->gpus) {
+    for (DeviceObserver* observer : parts_->observers) observer->elaborated(*gpu);
+  }
+}
+
+Hardware::~Hardware() {
+  for (DeviceObserver* observer : parts_->observers) observer->closing();
+}
+
+std::uint64_t Hardware::run_until(std::uint64_t cycle) {
+  const FloatEnvironment floats;
+  const std::uint64_t period = parts_->period.value();
+  // The driver acts only halfway between two edges, so that it never races with one.
+  const auto run_through = [&](Cycle edge) {
+    const sc_core::sc_time stop = sc_core::sc_time::from_value(edge * period + period / 2);
+    if (stop > sc_core::sc_time_stamp()) sc_core::sc_start(stop - sc_core::sc_time_stamp());
+    return sc_core::sc_time_stamp().value() / period;
+  };
+  return run_through(run_through(cycle));
+}
+
+void Hardware::rethrow_failure(unsigned device) const {
+  if (!halted(device)) parts_->gpus[device]->rethrow_failure();
+}
+
+void Hardware::halt(unsigned device) {
+  parts_->halted |= bit(device);
+  parts_->gpus[device]->clock().fail(std::make_exception_ptr(InputError("error: the GPU was halted")));
+}
+
+bool Hardware::halted(unsigned device) const { return (parts_->halted & bit(device)) != 0; }
+
+bool Hardware::has_work() const { return sc_core::sc_pending_activity(); }
+
+void Hardware::prepare(unsigned device, const Launch& launch, std::uint32_t shared_bytes, bool cold,
+                       bool alone) {
+  Gpu& gpu = *parts_->gpus[device];
+  gpu.clock().catch_up();
+  for (const auto& sm : gpu.sms()) {
+    sm->empty_caches();
+    SmMemory& memory = sm->memory();
+    memory.set_shared_bytes(shared_bytes);
+    if (cold) {
+      memory.invalidate_all();
+    } else {
+      memory.invalidate_data();
+      memory.invalidate_constants();
+    }
+  }
+  if (cold) gpu.memory().empty_caches();
+
+  // As on the H100, the code and the parameters are in the second-level cache when the first block starts. An
+  // idle GPU fills its SMs in order.
+  const std::vector<std::byte> code(launch.kernel->code.size() * kInstructionBytes);
+  for (unsigned sm = 0; sm < gpu.sms().size() && (!alone || sm < launch.grid.count()); ++sm) {
+    SmMemory& memory = gpu.sms()[sm]->memory();
+    memory.preload_constants(launch.code_address, code);
+    memory.preload_constants(launch.bank_address, std::as_bytes(std::span(launch.constant_bank)));
+  }
+}
+
+bool Hardware::can_preempt() const { return parts_->own_stack; }
+
+void Hardware::submit(unsigned device, const GridCommand& command) {
+  parts_->gpus[device]->command_processor().submit(command);
+}
+
+std::vector<GridEnd> Hardware::take_ended() {
+  std::vector<GridEnd> ended;
+  for (const auto& gpu : parts_->gpus) {
+    for (const GridEnd& end : gpu->command_processor().take_ended()) ended.push_back(end);
+  }
+  return ended;
+}
+
+GridStatus Hardware::status(unsigned device, std::uint64_t launch) const {
+  parts_->gpus[device]->clock().catch_up();
+  return parts_->gpus[device]->dispatcher().status(launch);
+}
+
+Hardware::Activity Hardware::activity(unsigned device) const {
+  Activity activity;
+  for (const auto& sm : parts_->gpus[device]->sms()) {
+    activity.warp_instructions += sm->warp_instructions();
+    activity.last_issue = std::max(activity.last_issue, sm->last_issue());
+  }
+  return activity;
+}
+
+std::vector<StuckWarp> Hardware::stuck_warps(unsigned device) const {
+  std::vector<StuckWarp> warps;
+  if (halted(device)) return warps;
+  for (const auto& sm : parts_->gpus[device]->sms()) {
+    for (StuckWarp& warp : sm->stuck_warps()) warps.push_back(std::move(warp));
+  }
+  return warps;
+}
+
+void Hardware::observe(unsigned device, SmObserver& observer) {
+  parts_->gpus[device]->sm_observers().push_back(&observer);
+}
+
+void Hardware::stop_observing(unsigned device, SmObserver& observer) {
+  std::erase(parts_->gpus[device]->sm_observers(), &observer);
+}
+
+void Hardware::take_work(unsigned device, std::uint64_t launch, Counters* counters) {
+  for (const auto& sm : parts_->gpus[device]->sms()) sm->take_work(launch, counters);
+}
+
+void Hardware::report(unsigned device, Counters& counters) const { parts_->gpus[device]->report(counters); }
+
+void Hardware::read(unsigned device, std::uint64_t address, std::span<std::byte> bytes) {
+  parts_->gpus[device]->memory().read(address, bytes);
+}
+
+void Hardware::write(unsigned device, std::uint64_t address, std::span<const std::byte> bytes) {
+  parts_->gpus[device]->memory().write(address, bytes);
+}
+
+void Hardware::write_back() {
+  for (const auto& gpu : parts_->gpus) gpu->memory().write_back();
+}
+
+void Hardware::empty_caches() {
+  for (const auto& gpu : parts_->gpus) gpu->memory().empty_caches();
+}
+
+void Hardware::reload(std::uint64_t address, std::uint64_t bytes) {
+  for (const auto& gpu : parts_->gpus) gpu->memory().reload(address, bytes);
+}
+
+void Hardware::discard(std::uint64_t address, std::uint64_t bytes) {
+  for (const auto& gpu : parts_->gpus) gpu->memory().discard(address, bytes);
+}
+
+void Hardware::invalidate_tlbs() {
+  for (const auto& gpu : parts_->gpus) {
+    gpu->memory().invalidate_tlb();
+    for (const auto& sm : gpu->sms()) sm->memory().invalidate_tlb();
+  }
+}
+
+}  // namespace heddle

@@ -1,0 +1,160 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <exception>
+#include <limits>
+#include <systemc>
+#include <vector>
+
+#include "isa/support/bits.h"
+#include "systemc/kernel/host_cache.h"
+
+namespace heddle {
+
+using Cycle = std::uint64_t;
+inline constexpr Cycle kNever = std::numeric_limits<Cycle>::max();
+
+class Block;
+class ClockGroup;
+class Counters;
+
+// Switches that must not change any result. Tests turn them on to show that they don't.
+struct ClockOptions {
+  bool never_sleep = false;    // tick every block in every cycle
+  bool reverse_order = false;  // tick groups, and the blocks in each, last to first
+  unsigned crowd = 16;         // blocks look ahead while this many groups tick in a cycle: see Clocked
+};
+
+// What a clock calls. It is a base class of its own so that its table pointer shares a line of the host's
+// cache with the block's ports, and not with the rarely used members of sc_module.
+class Clocked {
+ protected:
+  ~Clocked() = default;
+
+  virtual void tick() = 0;
+  // A whole chip's state outgrows the host's caches. A block that has asked for it is called at the end of
+  // the cycle before each tick, to prefetch what the coming inputs will make it touch. If that needs two
+  // steps, it returns true, and look_further() follows once the first has had time.
+  virtual bool look_ahead() const { return false; }
+  virtual void look_further() const {}
+
+ private:
+  friend class ClockGroup;
+};
+
+// One clock. A single SC_METHOD ticks the blocks that have work in a cycle and then sleeps until the next
+// such cycle, so idle blocks and stretches of pure waiting cost nothing. Edge n is at n periods; the first
+// is edge 1.
+class ClockDomain : public sc_core::sc_module {
+ public:
+  ClockDomain(const sc_core::sc_module_name& name, const sc_core::sc_time& period, ClockOptions options = {});
+
+  // The edge that is being evaluated, or the last one that was.
+  Cycle now() const { return now_; }
+  const sc_core::sc_time& period() const { return period_; }
+  sc_core::sc_time time_of(Cycle cycle) const {
+    return sc_core::sc_time::from_value(cycle * period_.value());
+  }
+  // The first edge later than `time`: when a block sees something that arrives from another clock.
+  Cycle edge_after(const sc_core::sc_time& time) const { return time.value() / period_.value() + 1; }
+  // Moves now() up to the present after a sleep. Call it before using a port from outside a tick.
+  void catch_up();
+
+  // Adds the running totals of every block on this clock.
+  void report(Counters& counters) const;
+
+  // An exception from a block stops the clock and pauses the simulation, since it would lose its type on the
+  // way through SystemC. This throws it again.
+  void rethrow_failure() const;
+  // Stops the clock for good from outside, as if a block had thrown this.
+  void fail(const std::exception_ptr& failure) { failure_ = failure; }
+
+ private:
+  friend class ClockGroup;
+  void on_edge();
+  void tick_groups();
+  Cycle tick_in_crowd(unsigned index);
+  void schedule(unsigned group, Cycle cycle);
+
+  Cycle now_ = 0;
+  Cycle next_edge_ = kNever;
+  bool ticking_ = false, crowded_ = false;
+  ClockOptions options_;
+  sc_core::sc_time period_;
+  sc_core::sc_event edge_;
+  std::vector<ClockGroup*> groups_;
+  ClockGroup* looked_ahead_ = nullptr;  // the last at this edge
+  std::vector<Cycle> due_;
+  std::vector<std::uint64_t> scheduled_;  // a bit for each group that is due at all
+  std::exception_ptr failure_;
+};
+
+// Sees a group after each cycle in which any of its blocks ticked. Waveforms are sampled this way.
+class ClockWatcher {
+ public:
+  virtual ~ClockWatcher() = default;
+  // `ticked` has a bit for each of group.blocks().
+  virtual void after_edge(ClockGroup& group, std::uint64_t ticked) = 0;
+};
+
+// The gated clock of up to 64 blocks, such as those of one SM.
+class alignas(kHostLineBytes) ClockGroup {
+ public:
+  explicit ClockGroup(ClockDomain& domain);
+  ClockGroup(const ClockGroup&) = delete;
+  ClockGroup& operator=(const ClockGroup&) = delete;
+
+  ClockDomain& domain() const { return domain_; }
+  Cycle now() const { return domain_.now(); }
+  const std::vector<Block*>& blocks() const { return blocks_; }
+  void watch(ClockWatcher* watcher) { watcher_ = watcher; }
+
+  // Ticks the blocks in the mask at `cycle`, which is later than now(). A needless tick is harmless.
+  void wake(std::uint64_t blocks, Cycle cycle) {
+    if (ticking_ && cycle - cursor_ < kWheelSize) return mark(blocks, cycle);
+    wake_slowly(blocks, cycle);
+  }
+  // The same for now() + 1, as most wake-ups are.
+  void wake_next(std::uint64_t blocks) {
+    if (!ticking_) [[unlikely]] {
+      return wake_slowly(blocks, now() + 1);
+    }
+    next_ |= blocks;
+  }
+
+ private:
+  friend class Block;
+  friend class ClockDomain;
+  static constexpr unsigned kWheelSize = 64;
+  struct Alarm {
+    Cycle cycle;
+    std::uint64_t blocks;
+    bool operator<(const Alarm& other) const { return cycle > other.cycle; }
+  };
+
+  void mark(std::uint64_t blocks, Cycle cycle) {
+    wheel_[cycle % kWheelSize] |= blocks;
+    marked_ |= bit(cycle % kWheelSize);
+  }
+  void wake_slowly(std::uint64_t blocks, Cycle cycle);
+  std::uint64_t add(Block& block);
+  Cycle tick();  // returns the next cycle with work
+  void look_ahead();
+  void look_further();
+
+  ClockDomain& domain_;
+  bool ticking_ = false;
+  unsigned index_;
+  Cycle cursor_ = 0;  // the last cycle ticked; the wheel covers those just after it
+  std::uint64_t next_ = 0, marked_ = 0;
+  std::uint64_t looking_ahead_ = 0, looking_further_ = 0;
+  Cycle first_alarm_ = kNever;
+  ClockWatcher* watcher_ = nullptr;
+  std::array<Clocked*, 64> clocked_{};  // blocks_, as the clock calls them
+  std::vector<Block*> blocks_;
+  std::vector<Alarm> alarms_;  // a heap of wake-ups beyond the wheel
+  std::array<std::uint64_t, kWheelSize> wheel_{};
+};
+
+}  // namespace heddle

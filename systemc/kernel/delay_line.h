@@ -1,0 +1,57 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "systemc/kernel/clock.h"
+
+namespace heddle {
+
+// The stages of a pipeline inside a block: each item comes out in its cycle, and those of one cycle in the
+// order in which they went in. It is quickest when items go in nearly in order. Its owner keeps it finite.
+template <class T>
+class DelayLine {
+ public:
+  void push(Cycle due, const T& item) {
+    if (size_ == slots_.size()) grow();
+    unsigned place = size_++;
+    for (; place != 0 && at(place - 1).due > due; --place) at(place) = at(place - 1);
+    at(place) = {due, item};
+    next_ = std::min(next_, due);
+  }
+
+  // kNever if there is no item.
+  Cycle next_due() const { return next_; }
+  bool has_due(Cycle now) const { return next_ <= now; }
+  unsigned size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  Cycle due(unsigned place) const { return place < size_ ? slots_[(head_ + place) & mask_].due : kNever; }
+  const T& operator[](unsigned place) const { return slots_[(head_ + place) & mask_].item; }
+  const T& front() const { return slots_[head_].item; }
+  T pop() {
+    const T item = front();
+    head_ = (head_ + 1) & mask_;
+    next_ = --size_ == 0 ? kNever : slots_[head_].due;
+    return item;
+  }
+
+ private:
+  struct Slot {
+    Cycle due = 0;
+    T item{};
+  };
+
+  Slot& at(unsigned place) { return slots_[(head_ + place) & mask_]; }
+  [[gnu::noinline]] void grow() {
+    std::rotate(slots_.begin(), slots_.begin() + head_, slots_.end());
+    head_ = 0;
+    slots_.resize(size_ == 0 ? 4 : 2 * size_);
+    mask_ = slots_.size() - 1;
+  }
+
+  Cycle next_ = kNever;
+  unsigned head_ = 0, size_ = 0, mask_ = 0;
+  std::vector<Slot> slots_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,140 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <utility>
+
+#include "systemc/kernel/port.h"
+
+namespace heddle {
+
+// A finite queue between two blocks on one clock. An item is seen `latency` cycles after it is pushed, and
+// its slot is free again in the cycle after it is popped, so one item a cycle needs a depth of latency + 1.
+// Items are filled and read in place.
+template <class T>
+class Fifo {
+ public:
+  explicit Fifo(unsigned depth = 2, unsigned latency = 1) : depth_(depth), latency_(latency) {}
+
+  class In : public Port<Fifo> {
+   public:
+    using Port<Fifo>::Port;
+    void bind(Fifo& fifo) {
+      fifo.reader_ = End(this->attach(fifo));
+      fifo.head_arrival_ = &head_arrival_;
+    }
+    // The oldest item that has arrived, or null. Each arrival wakes the reader, and so does a pop that leaves
+    // another item waiting; a reader that leaves the oldest item where it is must arrange its own waking.
+    const T* peek() const { return front_at(this->now()); }
+    // What peek() will see in the next cycle, as far as is known. It is for look_ahead() alone.
+    const T* coming() const { return front_at(this->now() + 1); }
+    // The item stays readable until the end of the cycle.
+    void pop() { this->channel_->pop(); }
+    // Shows the item that was popped in this cycle.
+    void show(SignalSink& sink) const { show_port(sink, this->name(), this->channel_->popped()); }
+
+   private:
+    const T* front_at(Cycle cycle) const {
+      return head_arrival_ <= cycle ? &this->channel_->front() : nullptr;
+    }
+
+    Cycle head_arrival_ = kNever;  // here, so that a reader need not visit its empty queues
+  };
+
+  class Out : public Port<Fifo> {
+   public:
+    using Port<Fifo>::Port;
+    void bind(Fifo& fifo) {
+      const Block& writer = this->attach(fifo);
+      fifo.writer_ = End(writer);
+      fifo.domain_ = &writer.clock().domain();
+    }
+    // After a false answer the writer is woken as soon as there is room.
+    bool ready() const { return this->channel_->has_room(); }
+    // The next free slot, to be filled in place. It holds stale values.
+    T& push() { return this->channel_->append(); }
+    void push(const T& item) { push() = item; }
+    // Shows the item that was pushed in this cycle.
+    void show(SignalSink& sink) const { show_port(sink, this->name(), this->channel_->pushed()); }
+  };
+
+ private:
+  struct Slot {
+    Cycle arrival = 0;
+    T item{};
+  };
+  struct End {
+    End() = default;
+    explicit End(const Block& block) : clock(&block.clock()), mask(block.wake_mask()) {}
+    void wake(Cycle cycle) const { clock->wake(mask, cycle); }
+    void wake_next() const { clock->wake_next(mask); }
+    ClockGroup* clock = nullptr;
+    std::uint64_t mask = 0;
+  };
+
+  unsigned after(unsigned index) const { return index + 1 == depth_ ? 0 : index + 1; }
+  unsigned before(unsigned index) const { return (index == 0 ? depth_ : index) - 1; }
+  unsigned popped_now() const { return pop_cycle_ == domain_->now() ? pops_ : 0; }
+
+  const T& front() const { return slots_[head_].item; }
+  const T* popped() const { return popped_now() != 0 ? &slots_[before(head_)].item : nullptr; }
+  const T* pushed() const {
+    if (count_ == 0) return nullptr;
+    const Slot& last = slots_[before(tail_)];
+    return last.arrival == domain_->now() + latency_ ? &last.item : nullptr;
+  }
+
+  bool has_room() {
+    const unsigned freed = popped_now();
+    if (count_ + freed < depth_) return true;
+    if (freed != 0) {
+      writer_.wake_next();
+    } else {
+      writer_waits_ = true;
+    }
+    return false;
+  }
+
+  T& append() {
+    if (count_ + popped_now() == depth_ || !slots_) [[unlikely]] {
+      make_slots();
+    }
+    Slot& slot = slots_[tail_];
+    tail_ = after(tail_);
+    slot.arrival = domain_->now() + latency_;
+    if (count_++ == 0) *head_arrival_ = slot.arrival;
+    if (latency_ == 1) {
+      reader_.wake_next();
+    } else {
+      reader_.wake(slot.arrival);
+    }
+    return slot.item;
+  }
+
+  // Most of a chip's queues may never be used.
+  [[gnu::noinline]] void make_slots() {
+    if (count_ + popped_now() == depth_) throw std::logic_error("push into a full queue");
+    slots_ = std::make_unique<Slot[]>(depth_);
+  }
+
+  void pop() {
+    const Cycle now = domain_->now();
+    pops_ = popped_now() + 1;
+    pop_cycle_ = now;
+    head_ = after(head_);
+    const Cycle arrival = *head_arrival_ = --count_ == 0 ? kNever : slots_[head_].arrival;
+    if (arrival <= now) reader_.wake_next();
+    if (std::exchange(writer_waits_, false)) writer_.wake_next();
+  }
+
+  Cycle* head_arrival_ = nullptr;  // in the reader's port
+  const ClockDomain* domain_ = nullptr;
+  std::unique_ptr<Slot[]> slots_;
+  Cycle pop_cycle_ = kNever;
+  unsigned depth_, latency_;
+  unsigned head_ = 0, tail_ = 0, count_ = 0, pops_ = 0;
+  bool writer_waits_ = false;
+  End reader_, writer_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,195 @@
+// Random control flow at the pins of the Verilog branch-sync stack, compared with the model's PathTable.
+
+#include <algorithm>
+#include <gtest/gtest.h>
+#include <optional>
+
+#include "isa/machine/path_table.h"
+#include "testbench/cosim/sync_stack_cosim.h"
+#include "testbench/tests/rtl/support/design_under_test.h"
+#include "testbench/tests/rtl/support/field_pin.h"
+
+namespace heddle::test {
+namespace {
+
+using enum Action;
+constexpr unsigned kBanks = 4, kSlots = 16;
+
+// Each kind of program drives the table into another corner.
+enum class Program { kMixed, kDeep, kLooping, kSynchronizing, kExchanging };
+
+class SyncStackBench {
+ public:
+  SyncStackBench(unsigned seed, Divergence mode)
+      : random_(seed), mode_(mode), rtl_(design_under_test(kSyncStackTop, *builtin_sync_stack().api), seed) {
+    independent_.set(0, 1, mode == Divergence::kIndependent);
+    rtl_.reset();
+  }
+
+  // Runs new warps, two in each bank.
+  void run(Program program, unsigned cycles) {
+    program_ = program;
+    for (unsigned index = 0; index < warps_.size(); ++index)
+      warps_[index] = {.slot = 2 * random_.below(kSlots / 2) + index / kBanks};
+    for (unsigned cycle = 0; cycle < (small_ ? cycles / 8 : cycles) && !testing::Test::HasFailure(); ++cycle)
+      step();
+  }
+
+  unsigned answers = 0;
+
+ private:
+  struct Warp {
+    unsigned slot = 0;
+    PathTable paths;
+    std::uint32_t last_pushed = 0;
+    bool in_collective = false;
+    std::vector<ControlStep> steps;  // the rest of an instruction, the last first
+  };
+
+  // Few lanes, and few distinct masks, so that paths often wait for the same ones.
+  LaneMask some_lanes() {
+    return random_.percent(70) ? random_.pick({0x1U, 0x3U, 0x8000'0001U, 0xffff'0000U, kAllLanes})
+                               : random_.word();
+  }
+
+  Action any_action() {
+    if (program_ == Program::kDeep && random_.percent(90)) return random_.pick({kPush, kPush, kBranch});
+    if (program_ == Program::kLooping && random_.percent(97)) return kBranch;
+    if (program_ == Program::kExchanging) return random_.pick({kCollectiveSync, kCollectiveSync, kBranch});
+    if (program_ == Program::kSynchronizing && random_.percent(70))
+      return random_.pick({kWarpSync, kCollectiveSync, kCollectiveSync, kBarrier, kBranch, kBranch});
+    return random_.percent(3)
+               ? kExit
+               : random_.pick({kBranch, kBranch, kBranchIndirect, kCall, kReturn, kPush, kPush, kPop, kPop,
+                               kPop, kYield, kWarpSync, kCollectiveSync, kBarrier});
+  }
+
+  std::uint32_t any_place() {
+    return program_ == Program::kDeep ? random_.word() : random_.pick({0U, 1U, 0xffff'fff0U});
+  }
+
+  void next_instruction(Warp& warp) {
+    const PathTable::Entries& entries = warp.paths.entries();
+    Instruction instruction{.action = warp.in_collective ? kCollectiveEnd : any_action(),
+                            .target = any_place()};
+    const auto meetings = std::ranges::count(entries, PathTable::Kind::kMeeting, &PathTable::Entry::kind);
+    if (small_ && instruction.action == kPush && meetings == 2) instruction.action = kPop;
+    // A push into a full table is dropped, which only its pop can show.
+    const bool ends = instruction.action == kCollectiveEnd;
+    const bool overflows = !ends && meetings == PathTable::kMaxMeetings && random_.percent(30);
+    if (overflows) instruction.action = kPop;
+    warp.in_collective = instruction.action == kCollectiveSync;
+    if (instruction.action == kPush) warp.last_pushed = instruction.target;
+    const bool pops = instruction.action == kPop;
+    const std::uint32_t pc = overflows                  ? warp.last_pushed
+                             : pops && !entries.empty() ? entries[random_.below(entries.size())].target
+                                                        : any_place();
+    const bool whole =
+        pops || instruction.action == kYield || random_.percent(program_ == Program::kLooping ? 95 : 50);
+    const LaneMask lanes = warp.paths.active() & (ends                 ? kAllLanes
+                                                  : random_.percent(3) ? 0
+                                                  : whole              ? kAllLanes
+                                                                       : some_lanes());
+
+    Row targets;
+    const LaneMask second = random_.percent(70) ? 0 : some_lanes();
+    const bool waits = instruction.action == kWarpSync || instruction.action == kCollectiveSync;
+    const auto draw = [&] { return waits ? some_lanes() : any_place(); };
+    const std::uint32_t choices[] = {draw(), draw()};
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) targets[lane] = choices[second >> lane & 1];
+    if (program_ == Program::kExchanging) {  // each half of the warp is a tile
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) targets[lane] = 0xffffU << (lane & 16);
+    }
+    for (const ControlStep& step : control_steps(instruction, pc, lanes, &targets))
+      warp.steps.insert(warp.steps.begin(), step);
+  }
+
+  // An idle bank's fields carry noise.
+  ControlStep noise() { return {kExit, random_.word(), random_.word(), random_.word()}; }
+
+  void step() {
+    struct Answer {
+      const Warp* warp;
+      bool at_barrier;
+    };
+    std::optional<Answer> expected[kBanks];
+    bool started = false;
+    for (unsigned bank = 0; bank < kBanks; ++bank) {
+      Warp& warp = warps_[bank + kBanks * random_.below(2)];
+      // A warp that has ended, or is deadlocked, makes way for another.
+      const bool stopped = warp.steps.empty() && warp.paths.active() == 0,
+                 valid = !stopped && random_.percent(85);
+      if (stopped && !std::exchange(started, true)) {
+        warp.paths.start(small_ ? 0x8000'0001 : some_lanes() | 1, mode_);
+        start_warp_.set(0, 6, warp.slot * kBanks + bank);
+        start_lanes_.set(0, 32, warp.paths.live());
+      }
+      if (valid && warp.steps.empty()) next_instruction(warp);
+      const ControlStep step = valid ? warp.steps.back() : noise();
+      valid_.set(bank, 1, valid);
+      slot_.set(bank, 4, warp.slot);
+      action_.set(bank, 4, static_cast<unsigned>(step.action) - static_cast<unsigned>(kBranch));
+      pc_.set(bank, 32, step.pc);
+      target_.set(bank, 32, step.target);
+      lanes_.set(bank, 32, step.lanes);
+      last_.set(bank, 1, step.last);
+      if (!valid) continue;
+      warp.steps.pop_back();
+      const bool at_barrier = warp.paths.apply(step);
+      if (step.last && step.action != kPush) expected[bank] = {&warp, at_barrier};
+    }
+    start_valid_.set(0, 1, started);
+    rtl_.settle();
+    rtl_.clock();
+
+    for (unsigned bank = 0; bank < kBanks; ++bank) {
+      ASSERT_EQ(redirect_valid_.get(bank, 1), expected[bank].has_value());
+      if (!expected[bank]) continue;
+      const auto& [warp, at_barrier] = *expected[bank];
+      SCOPED_TRACE(testing::Message() << "answer " << ++answers << ", to action " << action_.get(bank, 4));
+      EXPECT_EQ(redirect_slot_.get(bank, 4), warp->slot);
+      EXPECT_EQ(redirect_pc_.get(bank, 32), warp->paths.pc());
+      EXPECT_EQ(redirect_active_.get(bank, 32), warp->paths.active());
+      EXPECT_EQ(redirect_at_barrier_.get(bank, 1), at_barrier);
+      EXPECT_EQ(redirect_exited_.get(bank, 1), warp->paths.live() == 0);
+    }
+  }
+
+  const bool small_ =
+      is_netlist(kSyncStackTop);  // it has room for two lanes and two meetings: see signoff.toml
+  Random random_;
+  Divergence mode_;
+  Program program_ = Program::kMixed;
+  std::array<Warp, 2 * kBanks> warps_;
+
+  RtlInstance rtl_;
+  FieldPin independent_{rtl_, "cfg_independent_i", 1};
+  FieldPin start_valid_{rtl_, "start_valid_i", 1}, start_warp_{rtl_, "start_warp_i", 6},
+      start_lanes_{rtl_, "start_lanes_i", 32};
+  FieldPin valid_{rtl_, "step_valid_i", 4}, slot_{rtl_, "step_slot_i", 16},
+      action_{rtl_, "step_action_i", 16};
+  FieldPin pc_{rtl_, "step_pc_i", 128}, target_{rtl_, "step_target_i", 128},
+      lanes_{rtl_, "step_lanes_i", 128};
+  FieldPin last_{rtl_, "step_last_i", 4};
+  FieldPin redirect_valid_{rtl_, "redirect_valid_o", 4, true},
+      redirect_slot_{rtl_, "redirect_slot_o", 16, true};
+  FieldPin redirect_pc_{rtl_, "redirect_pc_o", 128, true},
+      redirect_active_{rtl_, "redirect_active_o", 128, true};
+  FieldPin redirect_at_barrier_{rtl_, "redirect_at_barrier_o", 4, true},
+      redirect_exited_{rtl_, "redirect_exited_o", 4, true};
+};
+
+void run_every_program(Divergence mode) {
+  SyncStackBench bench(setting("HEDDLE_SEED", 1), mode);
+  for (const Program program :
+       {Program::kMixed, Program::kSynchronizing, Program::kDeep, Program::kLooping, Program::kExchanging}) {
+    for (unsigned round = 0; round < 3; ++round) bench.run(program, 600);
+  }
+  EXPECT_GT(bench.answers, 1000U);
+}
+
+TEST(VerilogSyncStack, FollowsTheModelWithIndependentPaths) { run_every_program(Divergence::kIndependent); }
+TEST(VerilogSyncStack, FollowsTheModelInLockstep) { run_every_program(Divergence::kLockstep); }
+
+}  // namespace
+}  // namespace heddle::test

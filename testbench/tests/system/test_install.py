@@ -1,0 +1,74 @@
+"""What is installed works wherever it is put, and a user's project can build against it."""
+import os
+import shutil
+from pathlib import Path
+
+from harness import HEDDLE, ROOT, Scratch, needs
+
+BUILD = Path(HEDDLE).parents[1]
+JOBS = os.environ.get("HEDDLE_JOBS", os.cpu_count())
+
+FETCHING_PROJECT = """cmake_minimum_required(VERSION 3.25)
+project(user LANGUAGES CXX)
+include(FetchContent)
+FetchContent_Declare(heddle GIT_REPOSITORY "{url}" GIT_TAG {commit})
+FetchContent_MakeAvailable(heddle)
+add_subdirectory(bench)
+"""
+
+
+class Installed(Scratch):
+    def check_prefix(self, installed):
+        prefix = installed.rename(self.folder / "moved elsewhere")
+        for path in prefix.rglob("*"):
+            if path.is_file() and (path.suffix == ".cmake" or path.read_bytes().startswith(b"\x7fELF")):
+                self.assertFalse(bytes(BUILD) in path.read_bytes(), f"{path} names the build folder")
+        heddle, shared = prefix / "bin/heddle", prefix / "share/heddle"
+        demo, preset = shared / "examples/kernels/demo", shared / "presets/h100.toml"
+        self.call(heddle, "run", demo, "--lsu", "rtl", "--vcd", "run.vcd", "--gpu", preset)
+        self.assertIn("$scope module lsu", (self.folder / "run.vcd").read_text())
+        self.call(heddle, "exec", "--quiet", "--", "true")
+        for path in ("heddle/rtl/lsu/heddle_lsu.sv", "heddle/waves/pipeline.gtkw", "man/man1/heddle.1"):
+            self.assertTrue((prefix / "share" / path).is_file(), path)
+        return prefix
+
+    def check_examples(self, prefix):
+        for example in ("bench", "platform"):
+            with self.subTest(example):
+                source = prefix / "share/heddle/examples" / example
+                self.call("cmake", "-S", source, "-B", example, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
+                self.call("cmake", "--build", example)
+                self.call("ctest", "--test-dir", example, "--no-tests=error", "--output-on-failure")
+
+
+class InstallLongTest(Installed):
+    def test_cmake_installs_a_tree_that_can_move(self):
+        self.call("cmake", "--install", BUILD, "--prefix", self.folder / "prefix")
+        self.check_prefix(self.folder / "prefix")
+
+    @needs("dpkg-deb", "dpkg-shlibdeps", "file")
+    def test_the_debian_package_builds_the_examples(self):
+        self.call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "package")
+        (package,) = self.folder.glob("package/heddle_*.deb")
+        self.assertIn("libsystemc", self.call("dpkg-deb", "--field", package, "Depends").stdout)
+        self.call("dpkg-deb", "--extract", package, "root")
+        self.check_examples(self.check_prefix(self.folder / "root/usr"))
+
+
+@needs("git", "clang++-19")
+class FetchLongTest(Installed):
+    """One unoptimized build checks FetchContent, clang, and an install whose source is gone."""
+
+    def test_a_fetched_copy_builds_with_clang_and_installs(self):
+        commit = self.call("git", "-C", ROOT, "rev-parse", "HEAD", status=None)
+        if commit.returncode:
+            self.skipTest("the source is not a git clone")
+        self.write("user/CMakeLists.txt", FETCHING_PROJECT.format(url=ROOT, commit=commit.stdout.strip()))
+        shutil.copytree(ROOT / "testbench/examples/bench", self.folder / "user/bench")
+        options = ["-GNinja", "-DCMAKE_CXX_COMPILER=clang++-19", "-DCMAKE_BUILD_TYPE=Unoptimized"]
+        self.call("cmake", "-S", "user", "-B", "build", *options)
+        self.call("cmake", "--build", "build", "--parallel", JOBS, timeout=1500)
+        self.call("build/bench/bench")
+        self.call("cmake", "--install", "build", "--prefix", self.folder / "prefix")
+        shutil.rmtree(self.folder / "build")
+        self.check_examples(self.check_prefix(self.folder / "prefix"))

@@ -1,0 +1,62 @@
+"""The Verilog's sign-off: coverage, proofs, synthesis and mutants. docs/verification.md describes each."""
+import os
+import subprocess
+import sys
+import tomllib
+import unittest
+from pathlib import Path
+
+from harness import HEDDLE, ROOT, needs
+
+BLOCKS = {
+    file.parent.name: tomllib.loads(file.read_text()) for file in ROOT.glob("testbench/tests/rtl/*/signoff.toml")
+}
+
+
+class Signoff(unittest.TestCase):
+    def script(self, name, *words):
+        variables = {"HEDDLE_BUILD_DIR": str(Path(HEDDLE).parents[1]), "HEDDLE_ALREADY_BUILT": "1"}
+        done = subprocess.run([sys.executable, "-B", ROOT / "scripts" / name, *words],
+                              env=os.environ | variables,
+                              text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        self.assertEqual(done.returncode, 0, done.stdout)
+        return done.stdout
+
+
+class PlantedFaultsTest(unittest.TestCase):
+    def test_each_still_has_its_one_place_in_the_verilog(self):
+        faults = [fault for block in BLOCKS.values()
+                  for fault in block["mutant"] + [proof["fault"] for proof in block["proof"]]]
+        self.assertGreaterEqual(len(faults), 30)
+        for fault in faults:
+            with self.subTest(fault["from"]):
+                self.assertEqual((ROOT / "rtl" / fault["file"]).read_text().count(fault["from"]), 1)
+
+
+@needs("verilator", "c++")
+class CoverageLongTest(Signoff):
+    def test_every_line_and_cover_point_is_hit(self):
+        report = self.script("coverage")
+        for block in BLOCKS:
+            self.assertRegex(report, rf"{block}: cover points (\d+) of \1 ")
+
+
+@needs("yosys", "yosys-smtbmc", "z3")
+class ProofsLongTest(Signoff):
+    def test_each_holds_and_fails_with_its_fault(self):
+        proofs = sum(len(block["proof"]) for block in BLOCKS.values())
+        self.assertIn(f"{proofs} of {proofs} passed", self.script("prove"))
+
+
+@needs("yosys")
+class SynthesisLongTest(Signoff):
+    def test_it_is_clean_and_the_netlists_pass(self):
+        report = self.script("synth")
+        for block in BLOCKS:
+            self.assertIn(f"{block}: the netlist passes", report)
+
+
+@needs("verilator", "c++")
+class MutantsLongTest(Signoff):
+    def test_a_sample_is_caught(self):
+        self.assertEqual(self.script("mutate", "--sample", "2").count(": caught by "), 2 * len(BLOCKS))

@@ -1,0 +1,151 @@
+#include "systemc/chip/dispatcher.h"
+
+#include <gmock/gmock.h>
+
+#include "testbench/tests/unit/support/bench.h"
+
+namespace heddle::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+TEST(Occupancy, G80LosesABlockToOneMoreRegister) {
+  const GpuConfig g80 = load_gpu("g80");
+  EXPECT_EQ(occupancy_of(g80, {256, 10, 0}).blocks_per_sm, 3);
+  EXPECT_EQ(occupancy_of(g80, {256, 11, 0}).blocks_per_sm, 2);
+  EXPECT_EQ(occupancy_of(g80, {256, 11, 0}).limit, "registers");
+  EXPECT_EQ(largest_block(g80, 20), 384);
+}
+
+// The blocks are those that the H100's driver reports.
+TEST(Occupancy, NamesTheResourceThatRunsOutOnTheH100) {
+  const GpuConfig h100;
+  const auto fit = [&](BlockNeeds needs) {
+    const Occupancy occupancy = occupancy_of(h100, needs);
+    return std::pair(occupancy.blocks_per_sm, occupancy.limit);
+  };
+  EXPECT_THAT(fit({32, 16, 0}), testing::Pair(32, "blocks"));
+  EXPECT_THAT(fit({96, 16, 0}), testing::Pair(21, "warps"));
+  EXPECT_THAT(fit({32, 16, 7000}), testing::Pair(28, "shared_memory"));
+  EXPECT_THAT(fit({1024, 65, 0}), testing::Pair(0, "registers"));
+  EXPECT_THAT(fit({2048, 16, 0}), testing::Pair(0, "warps"));
+}
+
+// Two SMs of four warps. A block is sent in at most every third cycle, and takes five to arrive.
+class DispatcherTest : public testing::Test, public Bench {
+ protected:
+  struct FakeSm {
+    FakeSm(Bench& bench, Dispatcher::SmPorts& ports)
+        : starts(bench.clock, ports.start_o),
+          ends(bench.clock, ports.end_i),
+          fences(bench.clock, ports.fence_o),
+          answers(bench.clock, ports.fenced_i) {
+      fences.on_item = [this, &bench](const FenceToken& token) {
+        answers.send_at(bench.domain.now() + 8, token);
+      };
+    }
+    std::vector<std::uint64_t> blocks() const {
+      std::vector<std::uint64_t> numbers;
+      for (const auto& start : starts.seen) numbers.push_back(start.item.block);
+      return numbers;
+    }
+
+    Sink<BlockStart> starts;
+    Source<BlockEnd> ends;
+    Sink<FenceToken> fences;
+    Source<FenceToken> answers;
+  };
+
+  static GpuConfig small_chip() {
+    GpuConfig config;
+    config.chip.sms = 2;
+    config.chip.sm_clock_mhz = 1000;
+    config.chip.launch.grid_setup_cycles = 10;
+    config.chip.launch.block_interval_ps = 3000;
+    config.chip.launch.sm_block_interval = 2;
+    config.chip.launch.block_latency = 5;
+    config.sm.max_warps = 4;
+    return config;
+  }
+  static Launch grid(std::uint64_t id, std::uint32_t blocks, std::uint32_t threads) {
+    return {.id = id,
+            .kernel = std::make_shared<Kernel>(Kernel{.registers = 16}),
+            .grid = {blocks},
+            .block = {threads}};
+  }
+
+  GpuConfig config = small_chip();
+  Dispatcher dispatcher{"dispatcher", clock, config};
+  Source<GridCommand> commands{clock, dispatcher.command_i};
+  Sink<GridEnd> grid_ends{clock, dispatcher.end_o};
+  FakeSm first{*this, dispatcher.sm(0)}, second{*this, dispatcher.sm(1)};
+};
+
+TEST_F(DispatcherTest, FillsTheSmsInTurnUpToTheirLimitsAndRefillsTheOneThatEmpties) {
+  const Launch launch = grid(0, 5, 64);
+  commands.send_at(1, {.launch = &launch});
+  second.ends.send_at(40, {0});
+  run_to(60);
+  EXPECT_THAT(first.blocks(), ElementsAre(0, 2));
+  EXPECT_THAT(second.blocks(), ElementsAre(1, 3, 4));
+  EXPECT_THAT(first.starts.cycles(), ElementsAre(13, 17));
+  EXPECT_THAT(second.starts.cycles(), ElementsAre(16, 20, 42));
+  EXPECT_EQ(first.starts.seen[0].item.warp_slots, 0b0011);
+  EXPECT_EQ(first.starts.seen[1].item.warp_slots, 0b1100);
+  EXPECT_EQ(first.starts.seen[1].item.shared_base, 1024);
+  EXPECT_EQ(second.starts.seen[2].item.warp_slots, 0b0011);
+}
+
+TEST_F(DispatcherTest, AGridEndsWhenItsWritesHaveArrivedAndItsBusiestSmGivesItsCycles) {
+  const Launch launch = grid(7, 2, 32);
+  commands.send_at(1, {.launch = &launch});
+  first.ends.send_at(30, {0});
+  second.ends.send_at(50, {0});
+  run_to(80);
+  EXPECT_THAT(first.fences.cycles(), ElementsAre(32));
+  ASSERT_THAT(grid_ends.cycles(), ElementsAre(62));
+  const GridStatus& status = grid_ends.seen[0].item.status;
+  EXPECT_EQ(status.launch, 7);
+  EXPECT_EQ(status.sms_used, 2);
+  EXPECT_EQ(status.busiest_cycles, 61 - 7);
+  EXPECT_EQ(status.active_cycles, 61 - 7 + 41 - 7);
+}
+
+TEST_F(DispatcherTest, AnUrgentGridGetsTheNextRoomAndAnEqualOneWaitsItsTurn) {
+  const Launch old = grid(0, 3, 128), equal = grid(1, 1, 128), urgent = grid(2, 1, 128);
+  commands.send_at(1, {.launch = &old});
+  commands.send_at(20, {.launch = &equal});
+  commands.send_at(21, {.launch = &urgent, .priority = -1});
+  for (const Cycle cycle : {30, 60, 90}) first.ends.send_at(cycle, {0});
+  run_to(120);
+  std::vector<std::uint64_t> order;
+  for (const auto& start : first.starts.seen) order.push_back(start.item.launch->id);
+  EXPECT_THAT(order, ElementsAre(0, 2, 0, 1));
+}
+
+TEST_F(DispatcherTest, APreemptedBlockIsSavedAndLaterRestoredInItsOwnSlots) {
+  const Launch launch = grid(0, 1, 64);
+  const ContextRoutines routines = make_context_routines(launch, 1024);
+  commands.send_at(1, {.launch = &launch});
+  commands.send_at(20, {.kind = GridCommand::Kind::kPreempt, .launch = &launch, .routines = &routines});
+  first.ends.send_at(30, {.stopped = true});
+  first.ends.send_at(40, {});
+  commands.send_at(60, {.kind = GridCommand::Kind::kResume, .launch = &launch});
+  first.ends.send_at(70, {});
+  first.ends.send_at(80, {});
+  run_to(100);
+  std::vector<StartKind> kinds;
+  for (const auto& start : first.starts.seen) kinds.push_back(start.item.kind);
+  using enum StartKind;
+  ASSERT_THAT(kinds, ElementsAre(kFresh, kHalt, kSave, kRestore, kResume));
+  EXPECT_EQ(first.starts.seen[2].item.launch, &routines.save);
+  EXPECT_EQ(first.starts.seen[4].item.warp_slots, first.starts.seen[0].item.warp_slots);
+  EXPECT_THAT(second.starts.seen, IsEmpty());
+  ASSERT_THAT(grid_ends.cycles(), ElementsAre(52, 92));
+  EXPECT_TRUE(grid_ends.seen[0].item.preempted);
+  EXPECT_FALSE(grid_ends.seen[1].item.preempted);
+}
+
+}  // namespace
+}  // namespace heddle::test

@@ -1,0 +1,2 @@
+heddle_library(random_kernels SOURCES comparison.cpp random_kernel.cpp LINK heddle_host heddle_untimed_bench)
+heddle_test(random_kernels SYSTEMC SOURCES random_kernels_test.cpp LINK heddle_random_kernels)

@@ -1,0 +1,296 @@
+#include "systemc/sm/block_manager.h"
+#include "systemc/sm/fetch.h"
+#include "systemc/sm/issue.h"
+#include "systemc/sm/scoreboard.h"
+#include "testbench/tests/unit/sm/sm_bench.h"
+
+namespace heddle::test {
+namespace {
+
+TEST(BlockManager, StartsAWarpACycleAndEndsTheBlockWithItsLastWarp) {
+  SmBench bench;
+  bench.load_kernel({add(0, 0, 0)});
+  bench.launch.block = {40};
+  BlockManager manager("manager", bench.context, bench.decoder);
+  Source<BlockStart> blocks(bench.clock, manager.start_i);
+  WarpsSource drained(bench.clock, manager.drained_i);
+  Sink<WarpStart, WarpStartBus> warps(bench.clock, manager.warp_o);
+  Sink<Activity, Bus<Activity>> activity(bench.clock, manager.activity_o);
+  Sink<BlockEnd> ends(bench.clock, manager.end_o);
+  blocks.send_at(1, {.launch = &bench.launch, .block_slot = 3, .warp_slots = 0b10100});
+  drained.send_at(10, {0b10000});
+  drained.send_at(20, {0b00100});
+  bench.run_to(30);
+  ASSERT_THAT(warps.cycles(), ElementsAre(3, 4));
+  EXPECT_EQ(warps.seen[1].item.warp(), 4);
+  EXPECT_EQ(warps.seen[1].item.lanes, 0xff);
+  ASSERT_THAT(ends.cycles(), ElementsAre(22));
+  EXPECT_EQ(ends.seen[0].item.block_slot, 3);
+  EXPECT_THAT(activity.cycles(), ElementsAre(3, 22));
+  EXPECT_EQ(bench.counter(manager, "sm_active_cycles"), 19);
+}
+
+// Memory answers each line ten cycles after it sees the request.
+class FetchTest : public testing::Test, public SmBench {
+ protected:
+  FetchTest() {
+    requests.on_item = [this](const LineRequest& request) {
+      replies.send_at(domain.now() + 10, {.id = request.id});
+    };
+  }
+  std::vector<unsigned> fetched_pcs() const {
+    std::vector<unsigned> pcs;
+    for (const auto& [cycle, item] : fetched.seen) pcs.push_back(item.first->pc);
+    return pcs;
+  }
+
+  Fetch fetch{"fetch", context};
+  StartSource starts{clock, fetch.start_i};
+  Source<Redirect, RedirectBus> redirects{clock, fetch.redirect_i};
+  WarpsSource resumes{clock, fetch.resume_i}, credits{clock, fetch.credit_i};
+  Source<LineReply> replies{clock, fetch.reply_i};
+  Sink<Fetched, FetchedBus> fetched{clock, fetch.fetched_o};
+  WarpsSink missed{clock, fetch.missed_o};
+  Sink<LineRequest> requests{clock, fetch.line_o};
+};
+
+TEST_F(FetchTest, WaitsForAMissPrefetchesAndStopsWhenTheBufferIsFull) {
+  load_kernel(std::vector(80, add(0, 1, 2)));
+  starts.send_at(1, start_of(0));
+  credits.send_at(30, {1});
+  run_to(40);
+  EXPECT_THAT(requests.cycles(), ElementsAre(3, 4, 5, 6, 7, 32));
+  EXPECT_EQ(requests.seen[4].item.address, 0x1000 + 4 * 128);
+  EXPECT_THAT(missed.cycles(), ElementsAre(3));
+  EXPECT_THAT(fetched.cycles(), ElementsAre(15, 16, 32));
+  EXPECT_THAT(fetched_pcs(), ElementsAre(0, 4, 8));
+}
+
+TEST_F(FetchTest, StopsAtABranchUntilItIsResolved) {
+  load_kernel(
+      {add(0, 1, 2), make_instruction(Opcode::kBranch), add(0, 1, 2), make_instruction(Opcode::kExit)});
+  starts.send_at(1, start_of(0));
+  redirects.send_at(20, {.pc = 0, .active = kAllLanes});
+  redirects.send_at(40, {.pc = 2, .active = kAllLanes});
+  run_to(60);
+  EXPECT_THAT(fetched.cycles(), ElementsAre(15, 22 + 3 + 1, 42 + 3));
+  EXPECT_THAT(fetched_pcs(), ElementsAre(0, 0, 2));
+  EXPECT_EQ(fetched.seen[0].item.count, 2);
+}
+
+TEST_F(FetchTest, HoldsAnInstructionUntilItsConstantHasArrived) {
+  Instruction reads_parameter = add(0, 1, 2);
+  reads_parameter.sources[1] = {.kind = Operand::Kind::kConstant, .value = 128};
+  load_kernel({add(0, 1, 2), reads_parameter, make_instruction(Opcode::kExit)});
+  starts.send_at(1, start_of(0));
+  run_to(40);
+  EXPECT_EQ(requests.seen.at(1).item.address, 0x8080);
+  EXPECT_THAT(fetched.cycles(), ElementsAre(15, 27));
+}
+
+class ScoreboardTest : public testing::Test, public SmBench {
+ protected:
+  void fetch_all(const std::vector<Instruction>& instructions) {
+    load_kernel(instructions);
+    starts.send_at(1, start_of(0));
+    fetched.send_at(1, {.first = code, .count = static_cast<std::uint8_t>(instructions.size())});
+  }
+  // The cycle in which issue hears of each instruction.
+  std::vector<Cycle> clearances() const {
+    std::vector<Cycle> cycles;
+    for (const auto& [cycle, item] : cleared.seen)
+      cycles.insert(cycles.end(), item.first + item.second, cycle);
+    return cycles;
+  }
+
+  std::unique_ptr<Scoreboard> scoreboard = make_scoreboard_model("scoreboard", context);
+  StartSource starts{clock, scoreboard->start_i};
+  Source<Fetched, FetchedBus> fetched{clock, scoreboard->fetched_i};
+  Source<Operation, EarlyResultBus> early{clock, scoreboard->early_i};
+  Source<Operation, GrantBus> granted{clock, scoreboard->granted_i};
+  WarpsSource reads{clock, scoreboard->read_i}, exits{clock, scoreboard->exited_i};
+  Sink<Clearance, Bus<Clearance>> cleared{clock, scoreboard->cleared_o};
+  WarpsSink drained{clock, scoreboard->drained_o};
+};
+
+TEST_F(ScoreboardTest, ClearsTwoIndependentInstructionsACycle) {
+  fetch_all({add(0, 8, 9), add(1, 8, 9), add(2, 8, 9)});
+  run_to(10);
+  EXPECT_THAT(clearances(), ElementsAre(3, 3, 4));
+}
+
+TEST_F(ScoreboardTest, HoldsAReadAfterAWrite) {
+  fetch_all({add(0, 8, 9), add(1, 0, 9)});
+  early.send_at(10, operation(0));
+  run_to(20);
+  EXPECT_THAT(clearances(), ElementsAre(3, 12));
+}
+
+TEST_F(ScoreboardTest, HoldsAWriteAfterAWriteAndSaysThatItWaitsForMemory) {
+  fetch_all({load(0, 8, Space::kGlobal), add(0, 4, 5)});
+  granted.send_at(10, operation(0));
+  run_to(20);
+  EXPECT_THAT(clearances(), ElementsAre(3, 12));
+  EXPECT_EQ(cleared.seen[0].item.long_waits, 1);
+  EXPECT_EQ(cleared.seen[1].item.long_waits, 0);
+}
+
+TEST_F(ScoreboardTest, HoldsAWriteUntilAStoreHasReadTheRegister) {
+  fetch_all({store(8, 0), add(0, 4, 5)});
+  reads.send_at(10, {1});
+  run_to(20);
+  EXPECT_THAT(clearances(), ElementsAre(3, 12));
+  EXPECT_EQ(cleared.seen[0].item.short_waits, 1);
+}
+
+TEST_F(ScoreboardTest, HoldsAGuardUntilItsPredicateIsWritten) {
+  Instruction guarded = add(1, 8, 9);
+  guarded.guard = predicate(32);
+  fetch_all({with(make_instruction(Opcode::kIsetp), {predicate(32)}, {reg(8), reg(9), number(1)}), guarded});
+  early.send_at(10, operation(0));
+  run_to(20);
+  EXPECT_THAT(clearances(), ElementsAre(3, 12));
+}
+
+TEST_F(ScoreboardTest, HoldsABarrierUntilEarlierAccessesAreOnTheirWay) {
+  fetch_all({store(8, 0), barrier()});
+  reads.send_at(10, {1});
+  run_to(20);
+  EXPECT_THAT(clearances(), ElementsAre(3, 12));
+}
+
+TEST_F(ScoreboardTest, AWarpDrainsOnlyWhenItsLastResultIsIn) {
+  fetch_all({store(8, 0), make_instruction(Opcode::kExit)});
+  exits.send_at(5, {1});
+  granted.send_at(10, operation(0));
+  run_to(20);
+  EXPECT_THAT(drained.cycles(), ElementsAre(12));
+}
+
+// Each warp has its instructions buffered and cleared, two a cycle, from cycle 3 on.
+struct IssueRig {
+  IssueRig(SmBench& bench, const std::vector<Instruction>& instructions,
+           const std::vector<std::uint8_t>& warps)
+      : bench(bench) {
+    bench.load_kernel(instructions);
+    activity.send_at(1, {true});
+    WarpMask all = 0;
+    Cycle cycle = 1;
+    for (std::uint8_t warp : warps) {
+      starts.send_at(cycle++, bench.start_of(warp));
+      all |= bit(warp);
+    }
+    for (std::uint8_t warp : warps) {
+      fetched.send_at(cycle, {bench.code, kAllLanes, warp, static_cast<std::uint8_t>(instructions.size())});
+    }
+    first_issue = cycle + 3;
+    for (unsigned left = instructions.size(); left != 0; left -= std::min(left, 2U)) {
+      cleared.send_at(++cycle, {.first = all, .second = left > 1 ? all : 0});
+    }
+  }
+  // Counted from the first issue.
+  std::vector<Cycle> cycles() {
+    if (bench.domain.now() == 0) bench.run_to(100);
+    std::vector<Cycle> cycles = issued.cycles();
+    for (Cycle& cycle : cycles) cycle -= first_issue;
+    return cycles;
+  }
+  std::vector<unsigned> order() {
+    if (bench.domain.now() == 0) bench.run_to(100);
+    std::vector<unsigned> warps;
+    for (const auto& [cycle, item] : issued.seen) warps.push_back(item.warp);
+    return warps;
+  }
+
+  SmBench& bench;
+  Cycle first_issue = 0;
+  Issue issue{"issue", bench.context};
+  StartSource starts{bench.clock, issue.start_i};
+  Source<Activity, Bus<Activity>> activity{bench.clock, issue.activity_i};
+  Source<Fetched, FetchedBus> fetched{bench.clock, issue.fetched_i};
+  Source<Clearance, Bus<Clearance>> cleared{bench.clock, issue.cleared_i};
+  WarpsSource missed{bench.clock, issue.missed_i}, exits{bench.clock, issue.exited_i};
+  WarpsSource dequeued{bench.clock, issue.dequeued_i};
+  OperationSink issued{bench.clock, issue.issued_o};
+  WarpsSink credits{bench.clock, issue.credit_o};
+};
+
+const std::vector<Instruction>& two_multiply_adds() {
+  static const std::vector instructions = {fma(0, 8, 9, 10), fma(1, 8, 9, 10)};
+  return instructions;
+}
+
+TEST(Issue, SwitchesWarpsAtNoCost) {
+  SmBench bench;
+  bench.config.issue.policy = WarpPolicy::kRoundRobin;
+  IssueRig rig(bench, two_multiply_adds(), {4, 8, 12});
+  EXPECT_THAT(rig.cycles(), ElementsAre(0, 1, 2, 3, 4, 5));
+  EXPECT_THAT(rig.order(), ElementsAre(4, 8, 12, 4, 8, 12));
+}
+
+TEST(Issue, GreedyThenOldestKeepsToAWarpAndThenTakesTheFirstToStart) {
+  SmBench bench;
+  bench.config.issue.policy = WarpPolicy::kGreedyThenOldest;
+  EXPECT_THAT(IssueRig(bench, two_multiply_adds(), {8, 12, 4}).order(), ElementsAre(8, 8, 12, 12, 4, 4));
+}
+
+TEST(Issue, GreedyThenYoungestKeepsToAWarpAndThenTakesTheLastToStart) {
+  SmBench bench;
+  bench.config.issue.policy = WarpPolicy::kGreedyThenYoungest;
+  EXPECT_THAT(IssueRig(bench, two_multiply_adds(), {8, 12, 4}).order(), ElementsAre(4, 4, 12, 12, 8, 8));
+}
+
+TEST(Issue, GreedyThenLeastRecentGivesEachWarpItsTurn) {
+  SmBench bench;
+  const std::vector program = {add(0, 8, 9), fma(1, 0, 9, 10)};
+  EXPECT_THAT(IssueRig(bench, program, {8, 12, 4, 16}).order(), ElementsAre(8, 12, 4, 8, 16, 12, 4, 16));
+}
+
+TEST(Issue, SchedulersIssueSideBySide) {
+  SmBench bench;
+  EXPECT_THAT(IssueRig(bench, {add(0, 8, 9)}, {0, 1, 2, 3}).cycles(), ElementsAre(0, 0, 0, 0));
+}
+
+TEST(Issue, AWarpHoldsEightLanesForFourCyclesAndEachCycleIsCounted) {
+  SmBench bench;
+  bench.config.integer.lanes = 8;
+  IssueRig rig(bench, {add(0, 8, 9), add(1, 8, 9), add(2, 8, 9), add(3, 8, 9)}, {0});
+  EXPECT_THAT(rig.cycles(), ElementsAre(0, 4, 8, 12));
+  EXPECT_EQ(rig.credits.cycles(), std::vector{rig.first_issue + 12});
+  EXPECT_EQ(bench.counter(rig.issue, "stall_unit_busy"), 9);
+  EXPECT_EQ(bench.counter(rig.issue, "stall_idle"), 3 * 99);
+  EXPECT_EQ(bench.counter(rig.issue, "stall_dependency") + bench.counter(rig.issue, "stall_fetch"), 99 - 13);
+}
+
+TEST(Issue, DualIssuePairsInstructionsForDifferentPipes) {
+  SmBench bench;
+  bench.config.issue.dual = true;
+  EXPECT_THAT(IssueRig(bench, {add(0, 8, 9), load(1, 8), add(2, 8, 9), add(3, 8, 9)}, {0}).cycles(),
+              ElementsAre(0, 0, 2, 4));
+}
+
+TEST(Issue, ThreeOperandsInOneBankCostACycleUnlessOneIsReused) {
+  SmBench bench;
+  EXPECT_THAT(IssueRig(bench, {fma(0, 8, 10, 12), fma(1, 8, 14, 16), fma(2, 8, 9, 10)}, {0}).cycles(),
+              ElementsAre(0, 2, 3));
+}
+
+TEST(Issue, APredicateReachesAGuardThirteenCyclesAfterItsCompare) {
+  SmBench bench;
+  Instruction guarded = add(1, 8, 9);
+  guarded.guard = predicate(32);
+  const Instruction compare =
+      with(make_instruction(Opcode::kIsetp), {predicate(32)}, {reg(8), reg(9), number(1)});
+  EXPECT_THAT(IssueRig(bench, {compare, guarded}, {0}).cycles(), ElementsAre(0, 13));
+}
+
+TEST(Issue, StopsWhenTheMemoryQueueIsFull) {
+  SmBench bench;
+  IssueRig rig(bench, std::vector(6, store(8, 9)), {0});
+  rig.dequeued.send_at(rig.first_issue + 18, {1});
+  EXPECT_THAT(rig.cycles(), ElementsAre(0, 1, 2, 3, 4, 20));
+  EXPECT_EQ(bench.counter(rig.issue, "stall_memory_queue"), 15);
+}
+
+}  // namespace
+}  // namespace heddle::test

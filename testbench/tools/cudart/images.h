@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "testbench/tools/cudart/handles.h"
+
+namespace heddle::cuda {
+
+struct Context;
+
+// Device code that the program has handed over. Each context loads it when it first uses it: see LoadedCode.
+struct Image {
+  std::string name;
+  std::string_view fat_binary;
+  bool separately_compiled = false;
+  std::string ptx;
+  int architecture = 0;                   // of its .target
+  std::vector<std::string> kernel_names;  // once it has been parsed
+  std::optional<std::uint32_t> max_registers;
+  const Context* owner = nullptr;         // of a module; a library belongs to none
+  std::map<std::string, void**> managed;  // the host's pointers to its managed variables
+  std::uint64_t managed_address = 0;      // which all contexts share
+};
+
+struct KernelHandle {
+  Image* image;
+  std::string name;
+};
+
+// The program's images, and the names by which it refers to their kernels and variables. It is filled before
+// main begins, and so needs no GPU. Failures are Refusals.
+class Images {
+ public:
+  struct Variable {
+    Image* image;
+    std::string name;
+  };
+
+  Image* add(Image image) { return images_.add(std::move(image)); }
+  Image& at(const void* image) const { return images_.at(image); }
+  void remove(const void* image);
+  std::vector<const Image*> owned_by(const Context& context) const;
+
+  // `host_function` stands for the kernel in the runtime's calls.
+  KernelHandle* add_kernel(Image& image, const std::string& name, const void* host_function = nullptr);
+  void add_variable(Image& image, const std::string& name, const void* host_variable);
+
+  // By its handle or its host function.
+  KernelHandle& kernel(const void* function) const;
+  const Variable& variable(const void* host_variable) const;
+
+  // For an image that came from no file.
+  std::string next_name();
+
+ private:
+  Handles<Image> images_;
+  Handles<KernelHandle> kernels_;
+  std::map<const void*, KernelHandle*> host_functions_;
+  std::map<const void*, Variable> host_variables_;
+  std::map<std::pair<const Image*, std::string>, KernelHandle*> named_;
+  unsigned unnamed_ = 0;
+};
+
+}  // namespace heddle::cuda

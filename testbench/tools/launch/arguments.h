@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "heddle/device.h"
+#include "testbench/tools/launch/launch_file.h"
+
+namespace heddle {
+
+// Gives the address of the buffer that a string names, or throws InputError.
+using AddressOf = std::function<Address(const TomlValue& name)>;
+
+// A launch's arguments as the kernel's parameters take them. Throws InputError if they do not fit.
+std::vector<Argument> encode_arguments(const LaunchSpec& launch, const FunctionInfo& kernel,
+                                       const AddressOf& address_of);
+
+}  // namespace heddle

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "testbench/tools/report/recorder.h"
+
+namespace heddle {
+
+// The options that `heddle run`, `exec` and `sweep` share: option.cpp names them.
+struct RunOptions {
+  std::string gpu = "h100";
+  std::vector<std::string> settings;
+  std::optional<std::uint32_t> devices, max_registers;
+
+  bool functional = false;
+  std::vector<std::string> timed_kernels;
+  std::vector<std::uint64_t> timed_launches;
+  bool check = false, sanitize = false, cold = false, no_sleep = false;
+  bool allow_stray_reads = false, allow_refusals = false;
+  std::optional<std::uint64_t> max_cycles;
+
+  std::string lsu = "model", scoreboard = "model", sync_stack = "model";
+  std::string rtl_dir;
+
+  std::string stats;
+  bool quiet = false;
+  RecordingOptions recording;
+
+  std::string ledger;  // the path of an ExecLedger, in a process of `heddle exec`
+
+  // The files that are asked for.
+  std::vector<std::string> outputs() const;
+  // Changes each of their paths. An empty one drops the file.
+  void rename_outputs(const std::function<std::string(const std::string&)>& rename);
+};
+
+// Carries the packed options to the stand-in CUDA libraries.
+inline constexpr const char* kOptionsVariable = "HEDDLE_EXEC_OPTIONS";
+
+// The options as one string without a null character, to go through the environment to another process. Paths
+// become absolute, since that process may change its folder.
+std::string pack(const RunOptions& options);
+RunOptions unpack_run_options(const std::string& packed);
+
+}  // namespace heddle

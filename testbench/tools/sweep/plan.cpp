@@ -1,0 +1,187 @@
+#include "testbench/tools/sweep/plan.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+#include "isa/ptx/parser.h"
+#include "isa/support/error.h"
+#include "systemc/config/gpu_config.h"
+#include "systemc/host/io/input_file.h"
+#include "systemc/host/io/input_snapshot.h"
+#include "systemc/host/io/names.h"
+#include "testbench/cosim/cosimulation.h"
+#include "testbench/tools/launch/cuda_compiler.h"
+#include "testbench/tools/launch/launch_file.h"
+#include "testbench/tools/session/option.h"
+
+namespace heddle {
+namespace {
+
+constexpr std::size_t kMaxPoints = 100000, kDigestDigits = 16;
+// In the snapshot, CUDA source is the digest of all that went into it, and then its PTX.
+constexpr const char* kCompiledName = "PTX of ";
+
+// A comma within brackets belongs to a list.
+std::vector<std::string> split_values(const std::string& text) {
+  std::vector<std::string> values;
+  std::ptrdiff_t open = 0;
+  for (const std::string& part : split(text, ',')) {
+    if (open > 0) {
+      values.back() += "," + trimmed(part);
+    } else {
+      values.push_back(trimmed(part));
+    }
+    for (const char letter : part)
+      open += (letter == '[' || letter == '{') - (letter == ']' || letter == '}');
+  }
+  return values;
+}
+
+void apply(const std::string& key, const std::string& value, RunOptions& options) {
+  for (const OptionGroup& group : {machine_options(options), simulation_options(options)}) {
+    for (const Option& option : group.options) {
+      if (!same_name(option.name, "--" + key)) continue;
+      const bool flag = option.value_name.empty();
+      if (!flag || TomlValue::from_option(value, "--vary " + key, key).boolean()) option.set(value);
+      return;
+    }
+  }
+  options.settings.push_back(key + "=" + value);
+}
+
+std::string file_digest(const std::string& path) { return digest(read_input(path, ptx::kMaxModuleBytes)); }
+
+// The PTX counts too, since a compiler also goes by what it does not list, such as whether a header exists.
+std::string compile_for_snapshot(const std::string& path) {
+  ModuleSource module;
+  std::string parts;
+  repeat_if_edited([&] {
+    module = load_module_source(path);
+    parts = compiler_identity(path) + CudaCompiler::stable_text(module.ptx);
+    for (const std::string& file : module.files) parts += file_digest(file);
+    return module.files;
+  });
+  return digest(parts) + module.ptx;
+}
+
+// Source that does not compile fails its own points.
+std::string module_digest(const std::string& path) {
+  std::string result;
+  if (file_extension(path) != ".cu") {
+    snapshot::take([&] { result = file_digest(path); });
+    return result;
+  }
+  try {
+    result =
+        snapshot::derived(kCompiledName + absolute_path(path), [&] { return compile_for_snapshot(path); });
+    result.resize(kDigestDigits);
+  } catch (const InputError& error) {
+    result = digest(error.what());
+  }
+  snapshot::take([&] { file_digest(path); });  // the launch file is valid only while it exists
+  return result;
+}
+
+std::string case_digest(const std::string& path) {
+  if (is_module_path(path))
+    throw InputError(path + ": error: a sweep needs a launch file, not a bare kernel");
+  Case description;
+  snapshot::take([&] { description = load_case(path); });
+  std::string parts = file_digest(launch_file_at(path)) + module_digest(description.module);
+  for (const BufferSpec& buffer : description.buffers) {
+    if (buffer.data) parts += name_of(buffer.type) + digest(buffer.data->bytes);
+  }
+  for (const Expectation& expectation : description.expectations) parts += digest(expectation.data.bytes);
+  return digest(parts);
+}
+
+// A combination of the axes' values, before it meets a case.
+struct Setting {
+  std::vector<std::string> values;
+  RunOptions options;
+  std::string digest, error;
+};
+
+std::vector<Setting> combinations(const std::vector<Axis>& axes, const RunOptions& common,
+                                  std::size_t cases) {
+  std::vector<Setting> settings = {{.options = common}};
+  for (const Axis& axis : axes) {
+    if (std::ranges::count(axes, axis.key, &Axis::key) > 1)
+      throw InputError(fmt::format("error: '{}' is varied twice", axis.key));
+    if (cases * settings.size() * axis.values.size() > kMaxPoints) {
+      throw InputError(fmt::format("error: the sweep has more points than the limit of {}", kMaxPoints));
+    }
+    std::vector<Setting> wider;
+    for (const Setting& setting : settings) {
+      for (const std::string& value : axis.values) {
+        wider.push_back(setting);
+        wider.back().values.push_back(value);
+        apply(axis.key, value, wider.back().options);
+      }
+    }
+    settings = std::move(wider);
+  }
+  return settings;
+}
+
+// An impossible GPU fails its own points, unless all are impossible: then the command is at fault.
+void take_digests(std::vector<Setting>& settings) {
+  std::vector<std::string> errors;
+  for (Setting& setting : settings) {
+    const RunOptions& options = setting.options;
+    std::string text = HEDDLE_VERSION + pack(options);
+    try {
+      snapshot::take([&] { text += to_toml(load_gpu(options.gpu, options.settings)); });
+    } catch (const InputError& error) {
+      setting.error = errors.emplace_back(error.what());
+    }
+    try {
+      if (setting.error.empty())
+        text += snapshot_verilog({options.lsu, options.scoreboard, options.sync_stack, options.rtl_dir});
+    } catch (const InputError& error) {
+      text += setting.error = error.what();
+    }
+    setting.digest = digest(text);
+  }
+  if (errors.size() == settings.size()) throw InputError(errors.front());
+}
+
+}  // namespace
+
+Axis parse_axis(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  if (equals != std::string::npos) {
+    Axis axis{trimmed(text.substr(0, equals)), split_values(text.substr(equals + 1))};
+    if (!axis.key.empty() && !std::ranges::count(axis.values, "")) return axis;
+  }
+  throw InputError(fmt::format("--vary {}: error: expected KEY=A,B,..., such as chip.sms=8,16,32", text));
+}
+
+std::vector<Point> plan_points(const std::vector<std::string>& cases, const std::vector<Axis>& axes,
+                               const RunOptions& common) {
+  std::vector<Setting> settings = combinations(axes, common, cases.size());
+  take_digests(settings);
+  std::vector<Point> points;
+  for (const std::string& path : cases) {
+    const std::string contents = case_digest(path);
+    for (const Setting& setting : settings) {
+      points.push_back(
+          {path, setting.values, setting.options, digest(path + contents + setting.digest), setting.error});
+    }
+  }
+  return points;
+}
+
+ModuleSource planned_module(const std::string& path) {
+  const std::string* compiled = snapshot::find_derived(kCompiledName + absolute_path(path));
+  return compiled ? ModuleSource{path + ".ptx", compiled->substr(kDigestDigits)} : load_module_source(path);
+}
+
+// FNV-1a, which unlike std::hash is the same on every machine of a cluster.
+std::string digest(std::string_view bytes) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : bytes) hash = (hash ^ byte) * 0x100000001b3;
+  return fmt::format("{:016x}", hash);
+}
+
+}  // namespace heddle

@@ -1,1 +1,0 @@
-heddle_test(sm_module SYSTEMC SOURCES sm_module_test.cpp LINK heddle_gpu)
