@@ -23,10 +23,6 @@ std::shared_ptr<DeviceNode> first_node(GpuConfig config, const DeviceOptions& op
 
 Address address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
-std::string or_unnamed(const std::string& name, std::uint64_t bytes) {
-  return name.empty() ? fmt::format("{} bytes", bytes) : name;
-}
-
 StreamId resolved(const DeviceNode& node, StreamId stream) {
   return node.system->streams().resolve(node.index, stream);
 }
@@ -101,9 +97,7 @@ Occupancy Device::occupancy(FunctionId function, std::uint32_t block_threads,
 }
 
 Address Device::allocate(std::uint64_t bytes, const std::string& name, std::uint32_t element_bytes) {
-  return node_->system->memory().allocate(
-      node_->index, MemoryKind::kDevice,
-      {.name = or_unnamed(name, bytes), .bytes = bytes, .element_bytes = std::max(element_bytes, 1U)});
+  return node_->system->memory().allocate_buffer(node_->index, bytes, name, element_bytes);
 }
 
 void* Device::allocate_managed(std::uint64_t bytes, const std::string& name) {

@@ -8,6 +8,7 @@
 #include "isa/machine/texture.h"
 #include "isa/reference/sanitizer.h"
 #include "isa/support/error.h"
+#include "systemc/host/driver/code_image.h"
 #include "systemc/host/driver/hardware.h"
 
 namespace heddle {
@@ -18,6 +19,10 @@ bool are_zeros(std::span<const std::byte> bytes) {
 }
 
 }  // namespace
+
+std::string or_unnamed(const std::string& name, std::uint64_t bytes) {
+  return name.empty() ? fmt::format("{} bytes", bytes) : name;
+}
 
 AddressSpace::AddressSpace(const GpuConfig& config, unsigned devices, Sanitizer* sanitizer)
     : config_(config), sanitizer_(sanitizer), used_bytes_(devices) {}
@@ -33,6 +38,13 @@ std::uint64_t AddressSpace::allocate(unsigned device, MemoryKind kind, GlobalMem
   const std::uint64_t address = cells_.allocate(std::move(request), alignment).address;
   adopt(device, kind, address);
   return address;
+}
+
+std::uint64_t AddressSpace::allocate_buffer(unsigned device, std::uint64_t bytes, const std::string& name,
+                                            std::uint32_t element_bytes) {
+  return allocate(
+      device, MemoryKind::kDevice,
+      {.name = or_unnamed(name, bytes), .bytes = bytes, .element_bytes = std::max(element_bytes, 1U)});
 }
 
 void AddressSpace::turn_to(unsigned device) {
@@ -75,11 +87,14 @@ Buffer& AddressSpace::add_host(unsigned device, MemoryKind kind, std::span<std::
 
 std::uint64_t AddressSpace::add_code(unsigned device, const Kernel& kernel) {
   constexpr std::uint64_t kPrefetchMargin = 4096;  // that fetches may run past the end
-  return allocate(device, MemoryKind::kDriver,
-                  {.name = "the code of " + kernel.name,
-                   .bytes = kernel.code.size() * kInstructionBytes + kPrefetchMargin,
-                   .internal = true,
-                   .region = GlobalMemory::Region::kModule});
+  const std::vector<std::byte> code = code_image(kernel);
+  const std::uint64_t address = allocate(device, MemoryKind::kDriver,
+                                         {.name = "the code of " + kernel.name,
+                                          .bytes = code.size() + kPrefetchMargin,
+                                          .internal = true,
+                                          .region = GlobalMemory::Region::kModule});
+  write(address, code);
+  return address;
 }
 
 std::uint64_t AddressSpace::add_texture(unsigned device, const TextureDescriptor& texture) {

@@ -38,6 +38,9 @@ struct Buffer {
   bool on_device() const { return kind == MemoryKind::kDevice || kind == MemoryKind::kDriver; }
 };
 
+// What messages call a buffer: its name, or else its size.
+std::string or_unnamed(const std::string& name, std::uint64_t bytes);
+
 // The one address space of a system's GPUs, and the host's way into it past their caches.
 class AddressSpace {
  public:
@@ -50,11 +53,14 @@ class AddressSpace {
   // These throw InputError if there is no room. The request is that of GlobalMemory::allocate.
   std::uint64_t allocate(unsigned device, MemoryKind kind, GlobalMemory::Allocation request,
                          std::uint64_t alignment = GlobalMemory::kAlignment);
+  // A user's buffer in device memory.
+  std::uint64_t allocate_buffer(unsigned device, std::uint64_t bytes, const std::string& name,
+                                std::uint32_t element_bytes);
   // Managed or pinned. With `low`, the addresses have 32 bits.
   Buffer& allocate_host(unsigned device, MemoryKind kind, std::uint64_t bytes, const std::string& name,
                         bool low = false);
   std::uint64_t map_host(unsigned device, std::span<std::byte> bytes, const std::string& name);
-  // Machine code has no encoding, so this is only a place for instruction fetches to read.
+  // Places a kernel's code in memory, and returns its address.
   std::uint64_t add_code(unsigned device, const Kernel& kernel);
   // Returns the texture object's handle, which is an address to free.
   std::uint64_t add_texture(unsigned device, const TextureDescriptor& texture);

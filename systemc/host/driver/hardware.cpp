@@ -9,7 +9,9 @@
 #include "isa/support/error.h"
 #include "systemc/chip/gpu.h"
 #include "systemc/host/driver/address_space.h"
+#include "systemc/host/driver/code_image.h"
 #include "systemc/host/driver/pager.h"
+#include "systemc/host/driver/sm_preparation.h"
 #include "systemc/memory/sm_memory.h"
 
 // The SystemC library refers to sc_main, so a program with a main() of its own needs one to link.
@@ -140,22 +142,12 @@ void Hardware::prepare(unsigned device, const Launch& launch, std::uint32_t shar
                        bool alone) {
   Gpu& gpu = *parts_->gpus[device];
   gpu.clock().catch_up();
-  for (const auto& sm : gpu.sms()) {
-    sm->empty_caches();
-    SmMemory& memory = sm->memory();
-    memory.set_shared_bytes(shared_bytes);
-    if (cold) {
-      memory.invalidate_all();
-    } else {
-      memory.invalidate_data();
-      memory.invalidate_constants();
-    }
-  }
+  for (const auto& sm : gpu.sms()) prepare_sm(*sm, shared_bytes, cold);
   if (cold) gpu.memory().empty_caches();
 
   // As on the H100, the code and the parameters are in the second-level cache when the first block starts. An
   // idle GPU fills its SMs in order.
-  const std::vector<std::byte> code(launch.kernel->code.size() * kInstructionBytes);
+  const std::vector<std::byte> code = code_image(*launch.kernel);
   for (unsigned sm = 0; sm < gpu.sms().size() && (!alone || sm < launch.grid.count()); ++sm) {
     SmMemory& memory = gpu.sms()[sm]->memory();
     memory.preload_constants(launch.code_address, code);

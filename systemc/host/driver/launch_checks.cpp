@@ -37,7 +37,7 @@ void check_shape(const GpuConfig& config, const Kernel& kernel, const LaunchShap
   check_extent(config, kernel, "grid", shape.grid, {limits.max_grid_x, limits.max_grid_y, limits.max_grid_z});
   check_extent(config, kernel, "block", shape.block,
                {limits.max_block_xy, limits.max_block_xy, limits.max_block_z});
-  const Dim3 block{shape.block.x, shape.block.y, shape.block.z};
+  const Dim3 block = dim3_of(shape.block);
   if (block.count() > limits.max_block_threads) {
     refuse(Cause::kShape, kernel,
            fmt::format("a block has {} threads, and {} allows {}", block.count(), config.name,
@@ -117,7 +117,7 @@ Occupancy check_launch(const GpuConfig& config, const Kernel& kernel, const Laun
                config.sm.shared_memory.bytes));
   }
 
-  const std::uint64_t blocks = Dim3{shape.grid.x, shape.grid.y, shape.grid.z}.count();
+  const std::uint64_t blocks = dim3_of(shape.grid).count();
   const std::uint64_t resident = std::uint64_t{occupancy.blocks_per_sm} * config.chip.sms;
   if (shape.cooperative && blocks > resident) {
     refuse(Cause::kNotResident, kernel,

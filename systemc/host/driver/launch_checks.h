@@ -33,6 +33,8 @@ class LaunchError : public InputError {
   Cause cause_;
 };
 
+inline Dim3 dim3_of(const Extent& extent) { return {extent.x, extent.y, extent.z}; }
+
 // Throws LaunchError, or returns the launch's occupancy.
 Occupancy check_launch(const GpuConfig& config, const Kernel& kernel, const LaunchShape& shape);
 

@@ -2,21 +2,22 @@
 
 #include <memory>
 #include <optional>
-#include <vector>
+#include <utility>
 
 #include "isa/reference/check.h"
+#include "systemc/host/driver/launch_plan.h"
 #include "systemc/host/driver/streams.h"
 #include "systemc/host/driver/watchdog.h"
 
 namespace heddle {
 
 // What the Launcher keeps for a launch, from when it is queued until it ends.
-struct LaunchJob {
-  Launch launch;
-  LaunchStats stats;
+struct LaunchJob : LaunchPlan {
+  LaunchJob(LaunchPlan plan, ContextId context, int priority, Watchdog watchdog)
+      : LaunchPlan(std::move(plan)), context(context), priority(priority), watchdog(watchdog) {}
+
+  Launch launch;  // once it has started
   ContextId context;
-  std::vector<std::byte> parameters;
-  bool cooperative;
   int priority;
   Watchdog watchdog;
   Streams::Done done;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "systemc/host/constant_bank.h"
+#include "systemc/host/driver/launch_checks.h"
 
 namespace heddle {
 namespace {
@@ -14,24 +15,32 @@ constexpr std::uint64_t kWorkspaceBytes = 64;
 LaunchMemory::LaunchMemory(const GpuConfig& config, const DeviceOptions& options, AddressSpace& memory)
     : config_(config), options_(options), memory_(memory), spare_local_(options.devices) {}
 
-void LaunchMemory::prepare(ContextId context, Launch& launch, std::span<const std::byte> parameters,
-                           bool cooperative, bool timed) {
-  const unsigned device = launch.device;
+Launch LaunchMemory::build_launch(ContextId context, const LaunchPlan& plan) {
+  const unsigned device = plan.stats.device;
+  Launch launch{.id = plan.stats.launch,
+                .kernel = plan.kernel,
+                .grid = dim3_of(plan.stats.grid),
+                .block = dim3_of(plan.stats.block),
+                .dynamic_shared_bytes = plan.dynamic_shared_bytes,
+                .code_address = plan.code_address,
+                .device = device,
+                .carveout_percent = plan.carveout_percent};
   const std::uint64_t bank_bytes = round_up(constant_bank_bytes(*launch.kernel), kWorkspaceBytes);
   launch.bank_address = memory_.allocate(device, MemoryKind::kDriver,
                                          {.name = "the parameters of " + launch.kernel->name,
-                                          .bytes = bank_bytes + (cooperative ? kWorkspaceBytes : 0),
+                                          .bytes = bank_bytes + (plan.cooperative ? kWorkspaceBytes : 0),
                                           .region = GlobalMemory::Region::kModule});
   fill_constant_bank(launch,
                      {.sm_count = config_.chip.sms,
                       .warp_slots = config_.sm.max_warps,
                       .services_address = services_address(context, device),
-                      .workspace_address = cooperative ? launch.bank_address + bank_bytes : 0},
-                     parameters);
+                      .workspace_address = plan.cooperative ? launch.bank_address + bank_bytes : 0},
+                     plan.parameters);
   memory_.write(launch.bank_address, std::as_bytes(std::span(launch.constant_bank)));
-  if (timed && launch.kernel->local_bytes != 0) {
+  if (plan.stats.timed && launch.kernel->local_bytes != 0) {
     launch.local_address = local_address(device, launch.local_bytes_per_warp());
   }
+  return launch;
 }
 
 void LaunchMemory::release(unsigned device, const Launch& launch) {
@@ -88,11 +97,16 @@ void LaunchMemory::set_heap_bytes(ContextId context, std::uint64_t bytes) {
 }
 
 void LaunchMemory::drain_output(ContextId context) {
+  drain_output(context, reader(), [this](std::uint64_t address, std::span<const std::byte> bytes) {
+    memory_.write(address, bytes);
+  });
+}
+
+void LaunchMemory::drain_output(ContextId context, const DeviceServices::Reader& read,
+                                const DeviceServices::Writer& write) {
   const std::optional<DeviceServices>& services = contexts_[context].services;
   if (!services) return;
-  const DeviceServices::Output output = services->drain(
-      reader(),
-      [this](std::uint64_t address, std::span<const std::byte> bytes) { memory_.write(address, bytes); });
+  const DeviceServices::Output output = services->drain(read, write);
   if (!output.text.empty()) options_.print(output.text);
   if (output.lost_calls != 0) {
     options_.notice(

@@ -13,6 +13,7 @@
 #include "isa/machine/launch.h"
 #include "systemc/chip/context_routines.h"
 #include "systemc/host/driver/address_space.h"
+#include "systemc/host/driver/launch_plan.h"
 #include "systemc/host/driver/streams.h"
 
 namespace heddle {
@@ -23,15 +24,19 @@ class LaunchMemory {
  public:
   LaunchMemory(const GpuConfig& config, const DeviceOptions& options, AddressSpace& memory);
 
-  // Fills in the launch's constant bank and addresses.
-  void prepare(ContextId context, Launch& launch, std::span<const std::byte> parameters, bool cooperative,
-               bool timed);
+  // Makes the launch that the SMs and the reference run, and writes its constant bank to memory.
+  Launch build_launch(ContextId context, const LaunchPlan& plan);
   void release(unsigned device, const Launch& launch);
   // For routines that the driver has made: their code and their local memory.
   void prepare(unsigned device, ContextRoutines& routines);
   void release(unsigned device, const ContextRoutines& routines);
   // Passes on what the context's kernels have printed. None of them may be running.
   void drain_output(ContextId context);
+  // The same, where the kernels' memory is not the address space's own.
+  void drain_output(ContextId context, const DeviceServices::Reader& read,
+                    const DeviceServices::Writer& write);
+  // Of the context's printf buffer and heap, which the first call makes.
+  std::uint64_t services_address(ContextId context, unsigned device);
 
   std::uint64_t heap_bytes(ContextId context) { return contexts_[context].heap_bytes; }
   bool heap_was_used(ContextId context);
@@ -44,7 +49,6 @@ class LaunchMemory {
     std::optional<DeviceServices> services;
   };
 
-  std::uint64_t services_address(ContextId context, unsigned device);
   DeviceServices::Reader reader();
   std::uint64_t local_address(unsigned device, std::uint64_t bytes_per_warp);
 

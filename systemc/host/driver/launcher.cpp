@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "isa/machine/places.h"
-#include "systemc/chip/occupancy.h"
 #include "systemc/host/driver/launch_checks.h"
 #include "systemc/host/driver/launch_job.h"
 #include "systemc/host/driver/loop_watch.h"
@@ -16,8 +15,6 @@ namespace {
 // See LaunchJob::effort. After the first, with no block finished, the user is told. A program that ends gives
 // its launches the second, so that short ones are in its statistics.
 constexpr std::uint64_t kLongEffort = 20'000'000, kEffortAtExit = 2'000'000;
-
-Dim3 dim3_of(const Extent& extent) { return {extent.x, extent.y, extent.z}; }
 
 }  // namespace
 
@@ -31,8 +28,7 @@ std::uint64_t Launcher::queue(const Programs::Function& function, const LaunchSh
   const Kernel& kernel = *function.kernel;
   const DeviceOptions& options = context_.options;
   const Streams::Traits& stream = context_.streams.traits(shape.stream);
-  const std::uint32_t shared_bytes = kernel.shared_bytes + shape.shared_bytes;
-  Occupancy occupancy = check_launch(context_.config, kernel, shape);
+  LaunchPlan plan = plan_launch(context_.config, function, shape, parameters, hints.carveout_percent);
   if (kernel.has_wide_system_atomics &&
       (options.devices > 1 || context_.memory.count(MemoryKind::kManaged) != 0)) {
     throw LaunchError(
@@ -43,49 +39,16 @@ std::uint64_t Launcher::queue(const Programs::Function& function, const LaunchSh
                     kernel.name));
   }
 
-  // A carveout is only a preference, and gives way if a cooperative grid needs the room.
-  std::optional<std::uint32_t> carveout;
-  if (hints.carveout_percent) {
-    const auto threads = static_cast<std::uint32_t>(dim3_of(shape.block).count());
-    const Occupancy carved =
-        occupancy_of(context_.config, {threads, kernel.registers, shared_bytes, hints.carveout_percent});
-    if (!shape.cooperative ||
-        dim3_of(shape.grid).count() <= std::uint64_t{carved.blocks_per_sm} * context_.config.chip.sms) {
-      occupancy = carved;
-      carveout = hints.carveout_percent;
-    }
-  }
-
   const std::uint64_t id = launches_++;
   const bool timed =
       !options.functional || (options.timed_launches && options.timed_launches(id, kernel.name));
+  plan.stats.launch = id;
+  plan.stats.device = stream.device;
+  plan.stats.stream = context_.streams.public_name(shape.stream);
+  plan.stats.timed = timed;
   const auto job =
-      std::make_shared<Job>(Job{.launch = {.id = id,
-                                           .kernel = function.kernel,
-                                           .grid = dim3_of(shape.grid),
-                                           .block = dim3_of(shape.block),
-                                           .dynamic_shared_bytes = shape.shared_bytes,
-                                           .code_address = function.code_address,
-                                           .device = stream.device,
-                                           .carveout_percent = carveout},
-                                .stats = {.launch = id,
-                                          .kernel = kernel.name,
-                                          .grid = shape.grid,
-                                          .block = shape.block,
-                                          .device = stream.device,
-                                          .stream = context_.streams.public_name(shape.stream),
-                                          .registers_per_thread = kernel.registers,
-                                          .shared_bytes = shared_bytes,
-                                          .local_bytes = kernel.local_bytes,
-                                          .occupancy = occupancy,
-                                          .timed = timed},
-                                .context = stream.context,
-                                .parameters = {parameters.begin(), parameters.end()},
-                                .cooperative = shape.cooperative,
-                                .priority = hints.priority.value_or(stream.priority),
-                                .watchdog = {options.max_cycles, context_.config.sm.divergence}});
-  if (options.allow_stray_reads)
-    job->launch.stray_read = [this](const Fault& fault) { report_stray_read(fault); };
+      std::make_shared<Job>(std::move(plan), stream.context, hints.priority.value_or(stream.priority),
+                            Watchdog(options.max_cycles, context_.config.sm.divergence));
 
   if (timed && !context_.config.chip.unified_memory.demand_paging) {
     context_.streams.enqueue(shape.stream, [this, device = stream.device](const Streams::Done& done) {
@@ -135,8 +98,11 @@ bool Launcher::start_next() {
 
 void Launcher::begin(Job& job) {
   culprit_ = &job;
-  job.stats.start_cycle = job.launch.start_cycle = context_.agenda.now();
-  launch_memory_.prepare(job.context, job.launch, job.parameters, job.cooperative, job.stats.timed);
+  job.stats.start_cycle = context_.agenda.now();
+  job.launch = launch_memory_.build_launch(job.context, job);
+  job.launch.start_cycle = job.stats.start_cycle;
+  if (context_.options.allow_stray_reads)
+    job.launch.stray_read = [this](const Fault& fault) { report_stray_read(fault); };
   for (DeviceObserver* observer : context_.attachments.observers)
     observer->launch_started(job.stats, job.launch);
   note_progress(job, 0, 0);
@@ -162,7 +128,7 @@ bool Launcher::is_isolated() const {
 }
 
 Launcher::Jobs::iterator Launcher::find(Jobs& jobs, std::uint64_t launch) {
-  return std::ranges::find(jobs, launch, [](const auto& job) { return job->launch.id; });
+  return std::ranges::find(jobs, launch, [](const auto& job) { return job->stats.launch; });
 }
 
 bool Launcher::has_ended(std::uint64_t launch) const {
@@ -226,7 +192,7 @@ void Launcher::drop(Job& job) {
   job.check.reset();
   job.untimed.reset();
   if (job.totals_before) collect(job, hardware_->status(job.stats.device, job.launch.id));
-  abandoned_.splice(abandoned_.end(), running_, find(running_, job.launch.id));
+  abandoned_.splice(abandoned_.end(), running_, find(running_, job.stats.launch));
   launch_memory_.drain_output(job.context);
   record(job);
 }

@@ -27,8 +27,6 @@ FunctionInfo describe(const GpuConfig& config, const Kernel& kernel) {
   return info;
 }
 
-}  // namespace
-
 GlobalMemory::Allocation bounds_of(const Symbol& symbol) {
   return {.name = symbol.name,
           .address = symbol.address,
@@ -36,8 +34,10 @@ GlobalMemory::Allocation bounds_of(const Symbol& symbol) {
           .element_bytes = std::max(symbol.element_bytes, 1U)};
 }
 
+}  // namespace
+
 Programs::Programs(const GpuConfig& config, std::optional<std::uint32_t> max_registers, AddressSpace& memory,
-                   Pager& pager)
+                   Pager* pager)
     : config_(config), options_(compile_options(config.sm)), memory_(memory), pager_(pager) {
   if (max_registers) options_.max_registers = std::min(options_.max_registers, *max_registers);
 }
@@ -46,15 +46,16 @@ ModuleId Programs::load(unsigned device, std::string_view ptx, const std::string
                         std::uint64_t managed_address) {
   Module module(ptx, name);
   const bool is_first = managed_address == 0;
-  if (is_first && std::ranges::any_of(module.symbols(), &Symbol::managed)) {
+  const auto is_managed = [this](const Symbol& symbol) { return symbol.managed && pager_ != nullptr; };
+  if (is_first && std::ranges::any_of(module.symbols(), is_managed)) {
     Buffer& buffer = memory_.allocate_host(device, MemoryKind::kManaged, module.data_bytes(),
                                            "the managed variables of " + name, true);
     buffer.holds_variables = true;
-    pager_.add(buffer);
+    pager_->add(buffer);
     managed_address = buffer.address;
   }
   std::vector<std::uint64_t> buffers;
-  if (!std::ranges::all_of(module.symbols(), &Symbol::managed)) {
+  if (!std::ranges::all_of(module.symbols(), is_managed)) {
     buffers.push_back(memory_.allocate(device, MemoryKind::kDriver,
                                        {.name = "the variables of " + name,
                                         .bytes = module.data_bytes(),
@@ -62,10 +63,10 @@ ModuleId Programs::load(unsigned device, std::string_view ptx, const std::string
                                        module.data_alignment()));
   }
   const std::uint64_t address = buffers.empty() ? 0 : buffers.front();
-  module.place_data(address, managed_address);
+  module.place_data(address, pager_ != nullptr ? managed_address : address);
   for (const Symbol& symbol : module.symbols()) {
-    if (symbol.managed && !is_first) continue;
-    memory_.cells().add_variable(symbol.managed ? managed_address : address, bounds_of(symbol));
+    if (is_managed(symbol) && !is_first) continue;
+    memory_.cells().add_variable(is_managed(symbol) ? managed_address : address, bounds_of(symbol));
     memory_.write(symbol.address, symbol.initial);
   }
   modules_.push_back({std::move(module), name, device, managed_address, std::move(buffers)});

@@ -16,9 +16,6 @@
 
 namespace heddle {
 
-// A variable as GlobalMemory::add_variable takes it.
-GlobalMemory::Allocation bounds_of(const Symbol& symbol);
-
 // The loaded modules and their compiled kernels. Every call throws InputError for a bad handle or name.
 class Programs {
  public:
@@ -28,8 +25,9 @@ class Programs {
     std::uint64_t code_address = 0;
   };
 
+  // Without a pager there is no unified memory, and a managed variable is like any other.
   Programs(const GpuConfig& config, std::optional<std::uint32_t> max_registers, AddressSpace& memory,
-           Pager& pager);
+           Pager* pager);
 
   // Its variables go to the memory of `device`, and the managed ones to unified memory. Those exist once: a
   // second load of the same text is given the first's managed_address().
@@ -62,7 +60,7 @@ class Programs {
   const GpuConfig& config_;
   CompileOptions options_;
   AddressSpace& memory_;
-  Pager& pager_;
+  Pager* pager_;
   std::deque<Loaded> modules_;
   std::deque<Function> functions_;
   std::map<const Kernel*, FunctionId> compiled_;

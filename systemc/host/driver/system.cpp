@@ -1,7 +1,6 @@
 #include "systemc/host/driver/system.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <fmt/core.h>
 #include <utility>
 
@@ -12,18 +11,6 @@ namespace {
 
 // As with a real driver, a host that runs this far ahead of a stream waits.
 constexpr std::uint64_t kMaxPending = 4096;
-
-DeviceOptions checked(DeviceOptions options) {
-  if (options.devices < 1 || options.devices > kMaxDevices) {
-    throw InputError(
-        fmt::format("error: a system has 1 to {} devices, not {}", kMaxDevices, options.devices));
-  }
-  if (options.max_cycles == 0) throw InputError("error: the cycle limit must be at least 1");
-  if (!options.print)
-    options.print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); };
-  if (!options.notice) options.notice = [](std::string_view text) { fmt::print(stderr, "{}\n", text); };
-  return options;
-}
 
 }  // namespace
 
@@ -37,7 +24,7 @@ System::System(GpuConfig config, DeviceOptions options, Attachments attachments)
       links_(config_.chip, devices()),
       pager_(config_.chip, devices(), memory_, links_,
              [this](const Transfer& moved) { tell_observers(moved); }),
-      programs_(config_, options_.max_registers, memory_, pager_),
+      programs_(config_, options_.max_registers, memory_, &pager_),
       // The check compares all of memory before and after a launch.
       streams_(agenda_, devices(), options_.check || options_.sanitize),
       copies_(config_.chip, agenda_, memory_, pager_, links_,

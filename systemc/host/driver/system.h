@@ -7,13 +7,12 @@
 #include <string>
 
 #include "isa/reference/sanitizer.h"
+#include "systemc/host/driver/checked_options.h"
 #include "systemc/host/driver/copy_engine.h"
 #include "systemc/host/driver/host.h"
 #include "systemc/host/driver/launcher.h"
 
 namespace heddle {
-
-inline constexpr unsigned kMaxDevices = 16;
 
 // A host's GPUs and their driver: what every Device of one system shares. Streams here are resolved: see
 // Streams.

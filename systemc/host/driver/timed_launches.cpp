@@ -88,12 +88,7 @@ void Launcher::submit(Job& job, GridCommand::Kind kind) {
     LaunchStats& stats = other->stats;
     if (stats.device != device || !stats.timed) continue;
     stats.overlapped |= !is_alone;
-    const BlockNeeds needs{.shared_bytes = stats.shared_bytes,
-                           .carveout_percent = other->launch.carveout_percent};
-    shared_bytes = std::max(shared_bytes, needs.carveout_percent
-                                              ? shared_capacity(context_.config, needs)
-                                              : stats.occupancy.blocks_per_sm *
-                                                    footprint_of(context_.config, needs).shared_bytes);
+    shared_bytes = std::max(shared_bytes, shared_bytes_per_sm(context_.config, *other));
   }
   hardware_->prepare(device, job.launch, shared_bytes, context_.options.cold, is_alone);
   job.totals_before = totals(device);

@@ -63,5 +63,29 @@ TEST_F(SmModuleTest, RefusesABlockThatCannotFit) {
   EXPECT_THROW(sm.launch(count_up, {.block = {1024}}, {out}), std::runtime_error);
 }
 
+TEST_F(SmModuleTest, RefusesWhatADeviceRefusesInTheSameWords) {
+  const auto error_of = [](const auto& call) -> std::string {
+    try {
+      call();
+    } catch (const std::runtime_error& error) {
+      return error.what();
+    }
+    return "";
+  };
+  const auto errors_of = [&](auto& gpu) {
+    const ModuleId module = gpu.load(kCounter, "counter.ptx");
+    const FunctionId function = gpu.function(module, "count_up");
+    return std::vector{error_of([&] { gpu.function(module, "count_down"); }),
+                       error_of([&] { gpu.function(ModuleId{99}, "count_up"); }),
+                       error_of([&] { gpu.launch(FunctionId{99}, {}, {out}); }),
+                       error_of([&] { gpu.launch(function, {.block = {1024}}, {}); }),
+                       error_of([&] { gpu.launch(function, {.grid = {0}}, {out}); })};
+  };
+  Device device({.gpu = "g80"});
+  EXPECT_THAT(errors_of(sm), testing::AllOf(testing::Each(testing::HasSubstr("error: ")), errors_of(device)));
+  EXPECT_THAT(error_of([&] { sm.allocate(device.properties().memory_bytes + 1); }),
+              testing::HasSubstr("no room"));
+}
+
 }  // namespace
 }  // namespace heddle
