@@ -9,7 +9,4 @@ namespace heddle {
 // U+FFFD. For files that are streamed or too large to build as a tree.
 std::string json_text(std::string_view text);
 
-// "saxpy" for a C++ kernel's mangled name, with any template arguments; other names as they are.
-std::string plain_kernel_name(const std::string& name);
-
 }  // namespace heddle

@@ -48,6 +48,7 @@ class StreamedFile {
   // As in OutputFile. `start` replaces the first bytes, unless they have gone down a pipe.
   void publish(std::string_view start, std::string_view ending);
   void commit(std::string_view start, std::string_view ending);
+  void refuse(int error) { file_.refuse(error); }
   const OutputFile& file() const { return file_; }
 
  private:

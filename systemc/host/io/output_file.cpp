@@ -123,6 +123,11 @@ void OutputFile::write(std::string_view bytes) {
   size_ += bytes.size();
 }
 
+void OutputFile::refuse(int error) {
+  errno = error;
+  if (writes()) fail();
+}
+
 void OutputFile::rewrite_start(std::string_view bytes) {
   if (!is_stream() && writes() && !put(bytes, 0)) fail();
 }

@@ -40,6 +40,8 @@ class OutputFile {
   // that ending, so the file is valid between any two calls. A device or a pipe gets no such ending.
   void publish(std::string_view ending = {});
   void commit(std::string_view ending = {});
+  // As a write that fails with this errno, for a writer that could not make its bytes.
+  void refuse(int error);
 
  private:
   bool writes() const;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "systemc/trace/json_text.h"
+#include "systemc/trace/kernel_name.h"
 
 namespace heddle {
 namespace {

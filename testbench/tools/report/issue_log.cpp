@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "isa/machine/disassemble.h"
-#include "systemc/trace/json_text.h"
+#include "systemc/trace/kernel_name.h"
 
 namespace heddle {
 namespace {

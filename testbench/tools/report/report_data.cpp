@@ -9,6 +9,7 @@
 
 #include "isa/machine/disassemble.h"
 #include "systemc/trace/json_text.h"
+#include "systemc/trace/kernel_name.h"
 #include "testbench/tools/report/arithmetic.h"
 #include "testbench/tools/report/source_excerpt.h"
 

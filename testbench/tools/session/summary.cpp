@@ -5,7 +5,7 @@
 #include <map>
 
 #include "systemc/host/io/names.h"
-#include "systemc/trace/json_text.h"
+#include "systemc/trace/kernel_name.h"
 
 namespace heddle {
 namespace {

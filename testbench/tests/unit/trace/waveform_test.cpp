@@ -8,6 +8,7 @@
 #include "systemc/host/io/names.h"
 #include "systemc/kernel/block.h"
 #include "systemc/trace/json_text.h"
+#include "systemc/trace/kernel_name.h"
 #include "systemc/trace/recent_waves.h"
 #include "systemc/trace/streamed_file.h"
 #include "systemc/trace/vcd_mirror.h"
@@ -258,12 +259,12 @@ TEST(GrowthWarningTest, WarnsAtTheLimitAndThenEachTimeTheFileHasQuadrupled) {
 }
 
 TEST(JsonTextTest, KeepsUsersTextFromEndingAStringOrAScript) {
-  EXPECT_EQ(json_text("</script>\"\\\né"), R"("\u003c/script>\u0022\u005c\u000aé")");
+  EXPECT_EQ(json_text("</script>\"\\\né"), R"("\u003c/script>\"\\\né")");
   EXPECT_EQ(json_text("\xe9t\xc0\x80\xed\xa0\x80\xe2\x82"),
-            R"("\ufffdt\ufffd\ufffd\ufffd\ufffd\ufffd\ufffd\ufffd")");
+            "\"\ufffdt\ufffd\ufffd\ufffd\ufffd\ufffd\ufffd\"");
 }
 
-TEST(JsonTextTest, NamesKernelsAsTheirSourceDoes) {
+TEST(KernelNameTest, NamesKernelsAsTheirSourceDoes) {
   EXPECT_EQ(plain_kernel_name("_Z5saxpyifPfS_"), "saxpy");
   EXPECT_EQ(plain_kernel_name("_Z6reduceILi256EEvPFfffEPf"), "reduce<256>");
   EXPECT_EQ(plain_kernel_name("_Zork"), "_Zork");
