@@ -114,17 +114,17 @@ std::vector<Allocation> allocate(Program& program, std::uint32_t limit) {
   constexpr RegisterCounts kAll{kAbsent, kAbsent, kAbsent};
 
   std::vector<Allocation> allocations(program.procedures.size());
-  RegisterCounts used{.general = 1, .predicates = program.recursive ? 1U : 0U};
+  RegisterCounts used{.registers = 1, .predicates = program.recursive ? 1U : 0U};
   for (std::size_t index = allocations.size(); index-- > 0;) {
     allocations[index] =
         allocate_registers(program.procedures[index], limit, index == 0 ? used : kAll, program.has_stack());
     const RegisterCounts& own = allocations[index].used;
-    used = {std::max(used.general, own.general), std::max(used.predicates, own.predicates),
-            std::max(used.uniform, own.uniform)};
+    used = {std::max(used.registers, own.registers), std::max(used.predicates, own.predicates),
+            std::max(used.uniform_registers, own.uniform_registers)};
   }
-  program.kernel.registers = used.general;
+  program.kernel.registers = used.registers;
   program.kernel.predicates = used.predicates;
-  program.kernel.uniform_registers = used.uniform;
+  program.kernel.uniform_registers = used.uniform_registers;
   return allocations;
 }
 
@@ -154,7 +154,7 @@ Kernel compile_kernel(const LinkedModule& module, const ptx::Function& kernel,
   std::uint32_t& registers = program.kernel.registers;
   const std::uint32_t ceiling =
       registers <= target ? target : std::min<std::uint32_t>(round_up(registers, kRegisterGranule), limit);
-  registers = std::min(registers + reserved_registers(options), ceiling);
+  registers = std::max(std::min(registers + reserved_registers(options), ceiling), kLeastRegisters);
   const std::uint64_t local_bytes = lay_out_frames(program, options);
   if (local_bytes > kMaxLocalBytes) {
     throw module.tree().error(kernel.position,

@@ -122,7 +122,10 @@ struct Instruction {
   InlineVector<Operand, kMaxResults> results;  // rows; a result of kind kNone is dropped
   InlineVector<Operand, kMaxSources> sources;
   Access access;
-  std::uint32_t origin = 0;  // an index into the kernel's origins
+  std::uint32_t origin = 0;   // an index into the kernel's origins
+  std::uint32_t control = 0;  // scheduling hints, which the encoding carries and does not interpret
+
+  bool operator==(const Instruction&) const = default;
 };
 
 // Bytes of instruction memory that one instruction takes.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -134,6 +135,29 @@ struct LaneCode {
   LaneFunction fastest() const;
 };
 
+// Where the operand fields of an instruction word lie.
+enum class Format : std::uint8_t {
+  kAlu,     // six that can name any operand
+  kMemory,  // four that can name uniform registers too, and up to six for general registers
+  kVector,  // up to ten for general registers
+};
+
+class WordCoder;
+// Moves the modifiers of `given` through the word, into `held`.
+using ModifierFields = void(WordCoder& word, const Instruction& given, Instruction& held);
+
+struct Encoding {
+  Format format = Format::kAlu;
+  // Results, '=', sources, with a letter for each: r is a word, f a float's sign word, p a predicate and s a
+  // special register. The modifiers may leave out the last of either kind.
+  std::string_view signature = "=";
+  ModifierFields* modifiers = nullptr;
+  std::optional<Unit> other_unit;  // where the compiler may send it instead
+
+  constexpr std::string_view results() const { return signature.substr(0, signature.find('=')); }
+  constexpr std::string_view sources() const { return signature.substr(signature.find('=') + 1); }
+};
+
 // One row of the instruction table.
 struct Form {
   enum Property : std::uint8_t {
@@ -156,6 +180,7 @@ struct Form {
   std::string (*suffix)(std::uint32_t modifiers) = nullptr;  // the modifiers as text, such as ".GE.AND"
   std::uint8_t properties = 0;
   std::string_view meaning;
+  Encoding encoding;
 
   bool is(Property property) const { return (properties & property) != 0; }
 };

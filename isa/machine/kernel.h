@@ -26,6 +26,8 @@ struct Parameter {
 };
 
 inline constexpr unsigned kMaxRows = 320;
+// The routines that save and restore a preempted block need an address and a datum.
+inline constexpr std::uint32_t kLeastRegisters = 2;
 
 // A kernel in machine code, with every function that it can call. It starts at instruction 0.
 struct Kernel {

@@ -67,7 +67,8 @@ class Timetable {
 };
 
 // Takes the values in the order in which they start, and gives each the first register that is free for all
-// of its life. If there is none, the least used values go to memory, and it starts again.
+// of its life. If there is none, the least used values are spilled, and it starts again. A predicate
+// spills to a general register, and a general register to memory.
 class Allocator {
  public:
   Allocator(Procedure& procedure, std::uint32_t limit, RegisterCounts clobbered, bool has_stack)
@@ -86,9 +87,11 @@ class Allocator {
       result_.registers.assign(procedure_.value_count(), kAbsent);
       result_.used.predicates =
           assign_class(RegisterClass::kPredicate, kMaxPredicates, clobbered_.predicates);
-      result_.used.uniform = assign_class(RegisterClass::kUniform, kMaxUniform, clobbered_.uniform);
-      result_.used.general = assign_class(RegisterClass::kGeneral, limit_, clobbered_.general);
-      if (!spill()) break;
+      if (spill(RegisterClass::kPredicate)) continue;
+      result_.used.uniform_registers =
+          assign_class(RegisterClass::kUniform, kMaxUniform, clobbered_.uniform_registers);
+      result_.used.registers = assign_class(RegisterClass::kGeneral, limit_, clobbered_.registers);
+      if (!spill(RegisterClass::kGeneral)) break;
     }
     for (const BlockId id : layout_) {
       std::erase_if(procedure_.blocks[id].code, [&](const Node* node) {
@@ -115,13 +118,11 @@ class Allocator {
   Operand fixed(std::uint32_t number) const { return procedure_.operand(fixed_[number]); }
 
   // Lanes exchange values across procedures, so the ports are the same registers in all: those of the
-  // arguments, which are free between calls.
+  // arguments, which are free between calls, and the first predicates.
   void follow_calling_convention() {
     while (fixed_.size() < kFirstArgumentRegister) fixed_.push_back(procedure_.fresh().value);
-    for (const Value port : procedure_.ports) {
-      procedure_.classes[port] = RegisterClass::kGeneral;
-      fixed_.push_back(port);
-    }
+    for (const Value port : procedure_.ports)
+      (procedure_.classes[port] == RegisterClass::kPredicate ? fixed_predicates_ : fixed_).push_back(port);
     while (fixed_.size() < kFirstArgumentRegister + kArgumentRegisters)
       fixed_.push_back(procedure_.fresh().value);
     for (const BlockId id : layout_) {
@@ -215,10 +216,11 @@ class Allocator {
     const bool general = wanted == RegisterClass::kGeneral;
     tables_.assign(limit, {});
     used_ = 0;
-    for (std::uint32_t number = 0; general && number < fixed_.size(); ++number) {
-      result_.registers[fixed_[number]] = number;
-      if (number == kStackRegister) lifetimes_[fixed_[number]] = {{0, kAbsent}};
-      if (!lifetimes_[fixed_[number]].empty()) take(fixed_[number], number);
+    const std::vector<Value>& pinned = general ? fixed_ : fixed_predicates_;
+    for (std::uint32_t number = 0; wanted != RegisterClass::kUniform && number < pinned.size(); ++number) {
+      result_.registers[pinned[number]] = number;
+      if (general && number == kStackRegister) lifetimes_[pinned[number]] = {{0, kAbsent}};
+      if (!lifetimes_[pinned[number]].empty()) take(pinned[number], number);
     }
     std::vector<std::pair<std::uint32_t, Value>> starts;
     for (Value value = 0; value < lifetimes_.size(); ++value) {
@@ -235,7 +237,7 @@ class Allocator {
       if (number != kAbsent) take(value, number);
     }
     for (const auto& [start, value] : starts) {
-      if (!general && result_.registers[value] == kAbsent)
+      if (wanted == RegisterClass::kUniform && result_.registers[value] == kAbsent)
         procedure_.classes[value] = RegisterClass::kGeneral;
     }
     return used_;
@@ -307,24 +309,37 @@ class Allocator {
     return best;
   }
 
-  Node* access_slot(AccessKind kind, std::int32_t slot, Operand word, std::uint32_t origin) {
-    Node* node = procedure_.add(make_access({.kind = kind, .space = Space::kLocal, .offset = slot}));
+  // Moves a spilled value between its home and the temporary `word`.
+  Node* access_home(AccessKind kind, Value value, Operand word, std::uint32_t origin) {
+    if (word.kind == Operand::Kind::kPredicate) {
+      const Operand home = procedure_.operand(value);
+      const std::uint32_t differs = encode(CompareMode{.compare = Compare::kNe, .type = Number::kU32});
+      return kind == AccessKind::kLoad
+                 ? procedure_.make(Opcode::kIsetp, differs, {word}, {home, kZero, immediate(1)}, origin)
+                 : procedure_.make(Opcode::kSel, 0, {home}, {immediate(1), kZero, word}, origin);
+    }
+    Node* node =
+        procedure_.add(make_access({.kind = kind, .space = Space::kLocal, .offset = *slots_[value]}));
     node->sources.push_back(procedure_.is_kernel ? immediate(0) : fixed(kStackRegister));
     kind == AccessKind::kLoad ? node->results.push_back(word) : node->sources.push_back(word);
     node->origin = origin;
     return node;
   }
 
-  // Gives each value without a register a slot in the frame. Returns whether there was any.
-  bool spill() {
+  // Gives a home to each value of this class that has no register. Returns whether there was any.
+  bool spill(RegisterClass wanted) {
     slots_.assign(lifetimes_.size(), std::nullopt);
     bool any = false;
     for (Value value = 0; value < lifetimes_.size(); ++value) {
-      if (lifetimes_[value].empty() || result_.registers[value] != kAbsent) continue;
+      if (procedure_.classes[value] != wanted || lifetimes_[value].empty() ||
+          result_.registers[value] != kAbsent)
+        continue;
       if (value >= first_temporary_)
         throw std::logic_error("an instruction needs more registers than the limit allows");
       any = true;
-      if (usages_[value].constant == nullptr) procedure_.frame_bytes += 4;
+      procedure_.classes[value] = RegisterClass::kGeneral;
+      if (wanted == RegisterClass::kGeneral && usages_[value].constant == nullptr)
+        procedure_.frame_bytes += 4;
       slots_[value] = static_cast<std::int32_t>(procedure_.is_kernel ? procedure_.frame_bytes - 4
                                                                      : -procedure_.frame_bytes);
     }
@@ -358,7 +373,7 @@ class Allocator {
       if (!is_spilled(operand) || !rename(operand)) return;
       const Node* constant = usages_[value].constant;
       code.push_back(constant != nullptr ? procedure_.clone(*constant)
-                                         : access_slot(AccessKind::kLoad, *slots_[value], {}, origin));
+                                         : access_home(AccessKind::kLoad, value, plain(operand), origin));
       code.back()->results[0] = plain(operand);
     };
     for (Node* node : block.code) {
@@ -369,9 +384,9 @@ class Allocator {
       code.push_back(node);
       node->for_each_result([&](Operand& result) {
         if (!is_spilled(result)) return;
-        const std::int32_t slot = *slots_[result.value];
+        const Value value = result.value;
         rename(result);
-        code.push_back(access_slot(AccessKind::kStore, slot, result, node->origin));
+        code.push_back(access_home(AccessKind::kStore, value, result, node->origin));
       });
       temporaries.clear();
     }
@@ -386,6 +401,7 @@ class Allocator {
   RegisterCounts clobbered_;
   bool has_stack_;
   std::vector<Value> fixed_;  // the value that stands for each register of the calling convention
+  std::vector<Value> fixed_predicates_;
   std::size_t first_temporary_ = 0;
   Lifetimes lifetimes_;
   std::vector<Usage> usages_;

@@ -39,9 +39,20 @@ class Assembler {
         append(Opcode::kBranch, 0, 0).target = entries_[procedure];
       }
     }
+    pass_through_words();
   }
 
  private:
+  // The reference runs this code and the SM runs its words, so they must be the same.
+  void pass_through_words() {
+    const RegisterCounts counts = register_counts(kernel_);
+    for (Instruction& instruction : code_) {
+      const std::uint32_t origin = instruction.origin;
+      instruction = decode_instruction(encode_instruction(instruction, counts), counts).value();
+      instruction.origin = origin;
+    }
+  }
+
   std::uint32_t here() const { return static_cast<std::uint32_t>(code_.size()); }
 
   Instruction& append(Opcode opcode, std::uint32_t modifiers, std::uint32_t origin) {

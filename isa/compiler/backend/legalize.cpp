@@ -4,6 +4,7 @@
 #include "isa/compiler/backend/passes.h"
 #include "isa/compiler/ir/ssa.h"
 #include "isa/compiler/ir/uniformity.h"
+#include "isa/support/bits.h"
 
 namespace heddle::ir {
 namespace {
@@ -65,6 +66,42 @@ class WideAdds {
   Definitions definitions_;
 };
 
+bool fits_signed(std::int64_t value, unsigned bits) {
+  const auto span = static_cast<std::int64_t>(bit(bits));
+  return -span <= 2 * value && 2 * value < span;
+}
+
+// An access has no room for a literal beside its offset, so a literal address becomes the offset. An offset
+// that is too long for its field is added to the address beforehand.
+void fit_offsets(Procedure& procedure, Node& node, std::vector<Node*>& code) {
+  Access& access = node.access;
+  auto& in = node.sources;
+  const auto add_to_word = [&](Operand& address, std::int32_t& offset) {
+    const Operand base = std::exchange(address, procedure.fresh());
+    code.push_back(procedure.make(kIadd3, 0, {address}, {base, immediate(std::exchange(offset, 0)), kZero},
+                                  node.origin));
+  };
+  if (node.is(kCopyAsync) && !fits_signed(access.shared_offset, kSharedOffsetBits))
+    add_to_word(in[2], access.shared_offset);
+
+  const unsigned bits = offset_bits(access);
+  const bool one_word = access.address_words() == 1;
+  const std::int64_t total = std::int64_t{in[0].value} + access.offset;
+  if (is_immediate(in[0]) && (one_word || in[1] == kZero) && fits_signed(total, bits)) {
+    in[0] = kZero;
+    access.offset = static_cast<std::int32_t>(total);
+  }
+  if (fits_signed(access.offset, bits)) return;
+  if (one_word) return add_to_word(in[0], access.offset);
+  const WordPair sum{procedure.fresh(), procedure.fresh()},
+      offset = immediate_pair(std::int64_t{std::exchange(access.offset, 0)});
+  const Operand carry = procedure.fresh(RegisterClass::kPredicate);
+  code.push_back(procedure.make(kIaddCarry, 0, {sum[0], carry}, {in[0], offset[0]}, node.origin));
+  code.push_back(procedure.make(kIaddX, 0, {sum[1]}, {in[1], offset[1], carry}, node.origin));
+  in[0] = sum[0];
+  in[1] = sum[1];
+}
+
 // ptxas writes these as multiply-adds where that evens out the two kinds of lanes.
 bool fits_multiplier(const Node& node) {
   const auto& in = node.sources;
@@ -81,8 +118,10 @@ void legalize(Procedure& procedure, const CompileOptions& options) {
   for (const BlockId id : flow.order) {
     Block& block = procedure.blocks[id];
     std::vector<Node*> code;
-    for (Node* node : block.code)
+    for (Node* node : block.code) {
+      if (node->action == Action::kMemory) fit_offsets(procedure, *node, code);
       node->pseudo == Pseudo::kAddWide ? wide_adds.expand(*node, code) : code.push_back(node);
+    }
     block.code = std::move(code);
     for (Node* node : block.code) {
       // Tesla has no select, and makes two guarded moves.

@@ -33,7 +33,8 @@ Slots slots_of(const Node& node) {
   if (node.action == Action::kMemory) {
     const unsigned address = node.access.address_words();
     const bool one_word = address == 1 || is_immediate(node.sources[1], 0);
-    add(0, 1, one_word ? 1 : 2, one_word || node.access.space == Space::kConstant);
+    const bool takes_uniform = node.form->encoding.format == Format::kMemory;
+    add(0, 1, one_word ? 1 : 2, takes_uniform && (one_word || node.access.space == Space::kConstant));
     add(address, node.is(kCopyAsync) ? 3 : count, 1, false);
   } else if (node.is(kTexture)) {
     add(0, 2, 2, true);
@@ -71,6 +72,7 @@ class Placer {
       for (Node* node : procedure_.blocks[id].code) {
         origin_ = node->origin;
         place_sources(*node);
+        load_what_does_not_fit(*node);
         code_.push_back(node);
       }
       procedure_.blocks[id].code.swap(code_);
@@ -128,8 +130,8 @@ class Placer {
       if (uniformity.diverged[id]) continue;
       for (const Phi& phi : procedure_.blocks[id].phis) propose(phi.result);
       for (Node* node : procedure_.blocks[id].code) {
-        const bool reads_constant =
-            node->is(kLoad) && node->access.space == Space::kConstant && is_immediate(node->sources[0]);
+        const bool reads_constant = node->is(kLoad) && node->access.space == Space::kConstant &&
+                                    is_immediate(node->sources[0]) && node->results.size() <= 2;
         if (!node->guarded() && (node->form->is(Form::kUniform) || reads_constant))
           node->for_each_result(propose);
       }
@@ -194,6 +196,39 @@ class Placer {
         load(node, slot,
              uniform || (&slot == kept && has_uniform) ? RegisterClass::kUniform : RegisterClass::kGeneral);
       }
+    }
+  }
+
+  // The instruction as the encoder will see it, if each class had one register.
+  Instruction sample_of(const Node& node) const {
+    const bool adds_address = node.pseudo == Pseudo::kAfterJump || node.pseudo == Pseudo::kCallTable;
+    Instruction sample = node;
+    if (adds_address) {
+      // Emission adds a code address, which may need the literal. Here it stands first, to get it.
+      sample = make_instruction(kIadd3);
+      sample.sources = {immediate(kSignBit), node.sources[0], kZero};
+    }
+    for (Operand& source : sample.sources) {
+      if (source.is_row()) source.value = static_cast<std::uint32_t>(procedure_.classes[source.value]);
+    }
+    return sample;
+  }
+
+  // The slots say what ptxas would keep in the instruction. The encoding has the last word.
+  void load_what_does_not_fit(Node& node) {
+    const auto fits_anywhere = [&](Operand source) {
+      return is_general(source) || source == kZero || source.kind == Operand::Kind::kPredicate;
+    };
+    const bool is_placed_later =
+        node.is(kMov) || node.is(kCall) || node.is(kReturn) || node.unit == Unit::kTensor;
+    if (is_placed_later || std::ranges::all_of(node.sources, fits_anywhere)) return;
+    while (const std::optional<unsigned> found = source_without_room(sample_of(node), {1, 1, 1})) {
+      const auto first = static_cast<std::uint8_t>(node.pseudo == Pseudo::kNone ? *found : 0);
+      const Operand word = plain(node.sources[first]);
+      if (is_general(word)) return;  // emission reports it
+      const bool is_pair = is_constant(word) && first + 1U < node.sources.size() &&
+                           plain(node.sources[first + 1]) == constant(word.value + 4);
+      load(node, {first, static_cast<std::uint8_t>(is_pair ? 2 : 1)}, RegisterClass::kGeneral);
     }
   }
 

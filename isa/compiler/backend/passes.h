@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "isa/compiler/ir/program.h"
+#include "isa/machine/encoding.h"
 
 // The passes that fit a procedure to the machine, in the order in which they run.
 namespace heddle::ir {
@@ -36,10 +37,6 @@ std::uint32_t lower_pressure(Procedure& procedure, const CompileOptions& options
 // Reorders each block to hide latencies, as far as `registers` general registers allow.
 void schedule(Procedure& procedure, const CompileOptions& options, std::uint32_t registers);
 
-struct RegisterCounts {
-  std::uint32_t general = 0, predicates = 0, uniform = 0;
-};
-
 // Each value's register within its class. A predicate or uniform value that finds no room gets a general one.
 struct Allocation {
   std::vector<std::uint32_t> registers;
@@ -57,7 +54,7 @@ Allocation allocate_registers(Procedure& procedure, std::uint32_t limit, Registe
 // Adds the pushes and pops of the branch-sync stack, and the yields. A push's target is a block.
 void mark_divergence(Procedure& procedure, const CompileOptions& options);
 
-// Lays out all procedures as the kernel's code.
+// Lays out all procedures as the kernel's code. Each instruction is what its word decodes to.
 void emit_code(Program& program, const std::vector<Allocation>& allocations, const CompileOptions& options);
 
 }  // namespace heddle::ir

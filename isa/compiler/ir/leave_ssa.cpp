@@ -11,8 +11,16 @@
 namespace heddle::ir {
 namespace {
 
-// Each phi, and each result that a guard may leave unchanged, gets a carrier: a register of its own that is
-// copied into and out of. That is always right, and coalescing then removes most of the copies.
+// A matrix product adds to its result registers, unless it starts from zero.
+bool accumulates_in_place(const Node& node) {
+  return node.unit == Unit::kTensor &&
+         std::any_of(node.sources.end() - node.results.size(), node.sources.end(),
+                     [](Operand sum) { return sum != kZero; });
+}
+
+// Each phi, each accumulator, and each result that a guard may leave unchanged, gets a carrier: a register of
+// its own that is copied into and out of. That is always right, and coalescing then removes most of the
+// copies.
 class Coalescer {
  public:
   explicit Coalescer(Procedure& procedure) : procedure_(procedure), first_carrier_(procedure.value_count()) {}
@@ -20,7 +28,7 @@ class Coalescer {
   void run() {
     const Flow flow(procedure_);
     carried_ = remove_phis(procedure_);
-    for (const BlockId id : flow.order) carry_kept_values(procedure_.blocks[id]);
+    for (const BlockId id : flow.order) carry_tied_values(procedure_.blocks[id]);
     std::vector<BlockId> layout = lay_out(procedure_, flow);
     lifetimes_ = find_lifetimes(procedure_, layout);
     leader_.resize(lifetimes_.size());
@@ -50,7 +58,7 @@ class Coalescer {
     return procedure_.fresh_like(result);
   }
 
-  void carry_kept_values(Block& block) {
+  void carry_tied_values(Block& block) {
     std::vector<Node*> code;
     for (Node* node : block.code) {
       InlineVector<Node*, kMaxResults> after;
@@ -62,6 +70,16 @@ class Coalescer {
         code.push_back(procedure_.make_copy(carrier, kept, node->origin));
         after.push_back(procedure_.make_copy(result, carrier, node->origin));
         result = kept = carrier;
+      }
+      const bool accumulates = accumulates_in_place(*node);
+      for (std::size_t index = 0; accumulates && index < node->results.size(); ++index) {
+        Operand &result = node->results[index],
+                &sum = node->sources[node->sources.size() - node->results.size() + index];
+        const Operand carrier = procedure_.fresh();
+        carried_.push_back(result.is_row() ? result.value : carrier.value);
+        code.push_back(procedure_.make_copy(carrier, sum, node->origin));
+        if (result.is_row()) after.push_back(procedure_.make_copy(result, carrier, node->origin));
+        result = sum = carrier;
       }
       code.push_back(node);
       code.insert(code.end(), after.begin(), after.end());
@@ -76,7 +94,7 @@ class Coalescer {
     for (const Segment& segment : lifetimes_[value]) {
       Value content = value;
       if (value >= first_carrier_) {
-        if (segment.writer == nullptr || segment.writer->guarded()) {
+        if (segment.writer == nullptr || segment.writer->guarded() || segment.writer->unit == Unit::kTensor) {
           content = carried_[value - first_carrier_];
         } else if (segment.writer->is_copy()) {
           content = segment.writer->sources[0].value;

@@ -127,10 +127,8 @@ void swap_under_lock(Translator& translator, const Address& address, const Words
                                        4 * (DeviceServices::kLocks - 1));
   const WordPair lock =
       translator.add_pairs(constant_pair(offsetof(LaunchConstants, services_address)), {slot, immediate(0)});
-  const Access on_lock{.synchronizing = true,
-                       .atomic_op = AtomicOp::kExchange,
-                       .cache = CachePolicy::kBypassL1,
-                       .offset = DeviceServices::kLocksOffset};
+  const Access on_lock{
+      .synchronizing = true, .cache = CachePolicy::kBypassL1, .offset = DeviceServices::kLocksOffset};
   const Access on_data{.space = address.space,
                        .bytes = 16,
                        .synchronizing = true,
@@ -142,7 +140,9 @@ void swap_under_lock(Translator& translator, const Address& address, const Words
                        done = translator.new_label();
   const Operand held = translator.fresh_register();
   translator.bind(again);
-  translator.access(as(on_lock, AccessKind::kAtomic), lock, {immediate(1)}).results.push_back(held);
+  Access take_lock = as(on_lock, AccessKind::kAtomic);
+  take_lock.atomic_op = AtomicOp::kExchange;
+  translator.access(take_lock, lock, {immediate(1)}).results.push_back(held);
   const Operand lost = translator.compare(held, Compare::kNe, immediate(0));
   translator.branch(lost, done);
   if (!old.empty()) translator.access(on_data, address.base, old);

@@ -1,0 +1,289 @@
+#include "isa/machine/encoding.h"
+
+#include <array>
+#include <stdexcept>
+#include <string_view>
+
+#include "isa/machine/disassemble.h"
+#include "isa/machine/operand_coder.h"
+#include "isa/machine/texture.h"
+
+namespace heddle {
+namespace {
+
+constexpr BitField kOpcodeField{0, 8}, kGuardField{8, predicate_code::kBits};
+constexpr BitField kControlField{kWideField.first + kWideField.bits, kControlBits};
+static_assert(kControlField.first + kControlField.bits == 8 * kInstructionBytes);
+static_assert(kOpcodeCount < low_bits(kOpcodeField.bits), "0 and all ones are no opcodes");
+
+// Each format's operand fields, in the order of Format. The last four lie in the wide field.
+constexpr unsigned kLowFields = 6;
+constexpr std::array<std::array<BitField, kLowFields>, 3> kOperandFields = {{
+    {{{14, 9}, {23, 9}, {32, 9}, {41, 9}, {50, 9}, {59, 9}}},
+    {{{14, 9}, {23, 9}, {32, 9}, {41, 9}, {50, 8}, {58, 8}}},
+    {{{14, 8}, {22, 8}, {30, 8}, {38, 8}, {46, 8}, {54, 8}}},
+}};
+constexpr unsigned kFirstDataField = 2, kFirstBField = 4;
+constexpr BitField kSharedOffsetField{50, kSharedOffsetBits};
+
+struct OperandCounts {
+  unsigned results = 0, sources = 0;
+};
+
+OperandCounts count_access_operands(const Access& access) {
+  const unsigned address = access.address_words(), data = access.data_words();
+  switch (access.kind) {
+    case AccessKind::kLoad:
+    case AccessKind::kLoadMatrix:
+      return {data, address};
+    case AccessKind::kAtomic:
+      return {data, address + data * (access.atomic_op == AtomicOp::kCompareAndSwap ? 2 : 1)};
+    case AccessKind::kCopyAsync:
+      return {0, address + 2};
+    case AccessKind::kPrefetch:
+      return {0, address};
+    default:
+      return {0, address + data};
+  }
+}
+
+// The table's signature lists the most operands that an opcode can have. Its modifiers may ask for fewer.
+OperandCounts count_operands(const Instruction& instruction) {
+  const Opcode opcode = opcode_of(instruction);
+  if (instruction.action == Action::kMemory) return count_access_operands(instruction.access);
+  if ((opcode >= Opcode::kI2f && opcode <= Opcode::kFrnd) || opcode == Opcode::kI2i) {
+    const auto mode = decode<ConvertMode>(instruction.modifiers);
+    return {bits_of(mode.to) == 64 ? 2U : 1U, bits_of(mode.from) == 64 ? 2U : 1U};
+  }
+  if (opcode == Opcode::kTexture) {
+    const auto mode = decode<TextureMode>(instruction.modifiers);
+    return {kMaxResults, 2 + (mode.read == TextureRead::kSize ? 0 : mode.layered() + mode.coordinates())};
+  }
+  if (opcode == Opcode::kTrap) {
+    const auto cause = static_cast<TrapCause>(instruction.modifiers);
+    return {0, cause == TrapCause::kAssertion ? 7U : cause == TrapCause::kBadFree ? 2U : 0U};
+  }
+  const Encoding& encoding = instruction.form->encoding;
+  return {static_cast<unsigned>(encoding.results().size()), static_cast<unsigned>(encoding.sources().size())};
+}
+
+// The units and the scheduler take a result that is left out as dropped.
+void trim_results(Instruction& instruction) {
+  auto& results = instruction.results;
+  while (instruction.action == Action::kCompute && results.size() > 1 && !results.back().is_row())
+    results.pop_back();
+}
+
+// Walks over the fields of one instruction, and builds the instruction that the word stands for. To decode,
+// `given` is empty.
+class Transcoder {
+ public:
+  Transcoder(WordCoder& word, const RegisterCounts& counts, const Instruction& given)
+      : word_(word), operands_(word, counts), given_(given) {}
+
+  Instruction run() {
+    const unsigned given_number = given_.form == nullptr ? 0 : static_cast<unsigned>(opcode_of(given_)) + 1;
+    const unsigned row = word_.field(kOpcodeField, given_number) - 1;
+    word_.require(row < kOpcodeCount);
+    held_ = make_instruction(static_cast<Opcode>(row < kOpcodeCount ? row : 0));
+    held_.guard = operands_.guard(kGuardField, given_.guard);
+    held_.control = word_.field(kControlField, given_.control);
+    if (encoding().modifiers != nullptr) encoding().modifiers(word_, given_, held_);
+    code_unit();
+    // An impossible atomic could have more operands than there are fields.
+    if (held_.action == Action::kMemory && !word_.requirements_hold()) return held_;
+
+    if (held_.unit == Unit::kTensor) {
+      code_matrices();
+    } else if (opcode_of(held_) == Opcode::kDfma) {
+      code_three_pairs();
+    } else if (encoding().format == Format::kAlu) {
+      code_alu_operands();
+    } else {
+      code_operand_list();
+    }
+    code_signs();
+    trim_results(held_);
+    return held_;
+  }
+
+ private:
+  enum class PairKind : std::uint8_t { kCodes, kLiteral, kConstants };
+
+  const Encoding& encoding() const { return held_.form->encoding; }
+
+  BitField operand_field(unsigned index) const {
+    if (index >= kLowFields) return {kWideField.first + 8 * (index - kLowFields), 8};
+    return kOperandFields[static_cast<unsigned>(encoding().format)][index];
+  }
+
+  Operand given_source(std::size_t index) const {
+    return index < given_.sources.size() ? given_.sources[index] : Operand{};
+  }
+
+  void add_source(BitField field) {
+    const Operand given = given_source(held_.sources.size());
+    const char letter = encoding().sources()[held_.sources.size()];
+    held_.sources.push_back(letter == 'p'   ? operands_.predicate_source(field, given)
+                            : letter == 's' ? operands_.special(field, given)
+                                            : operands_.source(field, given));
+  }
+
+  void add_result(BitField field) {
+    const std::size_t index = held_.results.size();
+    const Operand given = index < given_.results.size() ? given_.results[index] : Operand{};
+    held_.results.push_back(encoding().results()[index] == 'p' ? operands_.predicate_result(field, given)
+                                                               : operands_.result(field, given));
+  }
+
+  void code_unit() {
+    const Form& form = *held_.form;
+    if (form.is(Form::kUniform) && word_.flag("uniform", given_.unit == Unit::kUniform))
+      held_.unit = Unit::kUniform;
+    const std::optional<Unit> other = encoding().other_unit;
+    if (!other || !word_.flag("other_unit", given_.unit == *other)) return;
+    word_.require(held_.unit == form.unit);
+    held_.unit = *other;
+  }
+
+  void code_signs() {
+    static constexpr const char* kNames[][2] = {{"nega", "absa"}, {"negb", "absb"}, {"negc", "absc"}};
+    unsigned floats = 0;
+    for (std::size_t index = 0; index < held_.sources.size(); ++index) {
+      if (encoding().sources()[index] != 'f') continue;
+      held_.sources[index].negate = word_.flag(kNames[floats][0], given_source(index).negate);
+      held_.sources[index].absolute = word_.flag(kNames[floats++][1], given_source(index).absolute);
+    }
+  }
+
+  // The first field is the first result's. The sources follow, and then the other results.
+  void code_alu_operands() {
+    const auto [results, sources] = count_operands(held_);
+    if (held_.action == Action::kBranch || held_.action == Action::kPush)
+      held_.target = word_.field(kWideField, given_.target);
+    operands_.offer_wide_field();
+    if (results != 0) add_result(operand_field(0));
+    for (unsigned index = 0; index < sources; ++index) add_source(operand_field(1 + index));
+    const auto after_sources = static_cast<unsigned>(encoding().sources().size());
+    for (unsigned index = 1; index < results; ++index) add_result(operand_field(after_sources + index));
+  }
+
+  // The sources, then the results. An address has the first two fields, even if it needs only one.
+  void code_operand_list() {
+    const auto [results, sources] = count_operands(held_);
+    Access& access = held_.access;
+    const bool accesses = held_.action == Action::kMemory;
+    unsigned next = 0;
+    for (unsigned index = 0; index < sources; ++index) {
+      add_source(operand_field(next++));
+      if (accesses && index + 1 == access.address_words()) next = kFirstDataField;
+    }
+    for (unsigned index = 0; index < results; ++index) add_result(operand_field(next++));
+    if (!accesses) return;
+    const unsigned bits = offset_bits(access);
+    access.offset = word_.signed_field({kControlField.first - bits, bits}, given_.access.offset);
+    if (access.kind == AccessKind::kCopyAsync)
+      access.shared_offset = word_.signed_field(kSharedOffsetField, given_.access.shared_offset);
+  }
+
+  // A, B, and in the wide field D. The product is added to D, or to zero.
+  void code_matrices() {
+    const auto mode = decode<MatrixMode>(held_.modifiers);
+    const bool from_zero = word_.flag("from_zero", !given_source(mode.a_words() + mode.b_words()).is_row());
+    for (unsigned index = 0; index < mode.a_words(); ++index) add_source(operand_field(index));
+    for (unsigned index = 0; index < mode.b_words(); ++index) add_source(operand_field(kFirstBField + index));
+    for (unsigned index = 0; index < mode.c_words(); ++index) {
+      add_result(operand_field(kLowFields + index));
+      const bool adds = !from_zero && held_.results.back().is_row();
+      held_.sources.push_back(adds ? held_.results.back() : Operand{.kind = Operand::Kind::kImmediate});
+      word_.require(adds || from_zero);
+    }
+  }
+
+  // DFMA: one pair lies in the wide field, and the other two and the result are in general registers.
+  void code_three_pairs() {
+    const auto is_narrow = [&](unsigned pair) {
+      return operands_.is_narrow(given_source(2 * pair)) && operands_.is_narrow(given_source(2 * pair + 1));
+    };
+    const unsigned wide_pair = word_.up_to("wide_pair", !is_narrow(0) ? 0U : !is_narrow(1) ? 1U : 2U, 2U);
+    const Operand low = given_source(2 * wide_pair), high = given_source(2 * wide_pair + 1);
+    const auto both_are = [&](Operand::Kind kind) { return low.kind == kind && high.kind == kind; };
+    const PairKind kind =
+        word_.up_to("wide_kind",
+                    both_are(Operand::Kind::kImmediate) && low.value == 0 ? PairKind::kLiteral
+                    : both_are(Operand::Kind::kConstant)                  ? PairKind::kConstants
+                                                                          : PairKind::kCodes,
+                    PairKind::kConstants);
+    unsigned next = 0;
+    for (unsigned index = 0; index < 6; ++index) {
+      const unsigned half = index % 2;
+      if (index / 2 != wide_pair) {
+        add_source(operand_field(next++));
+      } else if (kind == PairKind::kCodes) {
+        add_source({kWideField.first + 16 * half, 9});
+      } else if (kind == PairKind::kConstants) {
+        held_.sources.push_back(operands_.constant(half, given_source(index)));
+      } else {
+        held_.sources.push_back({.kind = Operand::Kind::kImmediate,
+                                 .value = half == 0 ? 0 : word_.field(kWideField, high.value)});
+      }
+    }
+    while (next < kLowFields) add_result(operand_field(next++));
+  }
+
+  WordCoder& word_;
+  OperandCoder operands_;
+  const Instruction& given_;
+  Instruction held_;
+};
+
+}  // namespace
+
+RegisterCounts register_counts(const Kernel& kernel) {
+  return {kernel.registers, kernel.predicates, kernel.uniform_registers};
+}
+
+InstructionWord encode_instruction(const Instruction& instruction, const RegisterCounts& counts) {
+  WordCoder word;
+  const Instruction held = Transcoder(word, counts, instruction).run();
+  Instruction wanted = instruction;
+  wanted.origin = 0;
+  trim_results(wanted);
+  if (word.is_legal() && held == wanted) return word.word();
+  const Kernel rows{.registers = counts.registers,
+                    .predicates = counts.predicates,
+                    .uniform_registers = counts.uniform_registers};
+  throw std::logic_error("no instruction word stands for " + disassemble(instruction, rows));
+}
+
+std::optional<Instruction> decode_instruction(InstructionWord word, const RegisterCounts& counts) {
+  WordCoder fields(word);
+  const Instruction held = Transcoder(fields, counts, {}).run();
+  return fields.is_legal() ? std::optional(held) : std::nullopt;
+}
+
+std::optional<unsigned> source_without_room(const Instruction& instruction, const RegisterCounts& counts) {
+  WordCoder word;
+  const Instruction held = Transcoder(word, counts, instruction).run();
+  for (unsigned index = 0; index < std::min(held.sources.size(), instruction.sources.size()); ++index) {
+    const Operand given = instruction.sources[index];
+    if (held.sources[index].kind != given.kind || held.sources[index].value != given.value) return index;
+  }
+  return std::nullopt;
+}
+
+// An atomic's offset has what its registers leave of the wide field.
+unsigned offset_bits(const Access& access) {
+  const auto [results, sources] = count_access_operands(access);
+  const unsigned fields = kFirstDataField + sources - access.address_words() + results;
+  return kWideField.bits - 8 * (std::max(fields, kLowFields) - kLowFields);
+}
+
+std::vector<NamedField> modifier_fields_of(Opcode opcode) {
+  std::vector<NamedField> fields;
+  WordCoder word(&fields);
+  Transcoder(word, {}, make_instruction(opcode)).run();
+  return fields;
+}
+
+}  // namespace heddle
