@@ -1,6 +1,7 @@
 heddle_library(memory HOT
-  SOURCES bus_interface.cpp crossbar.cpp dram_channel.cpp dram_rules.cpp l2_slice.cpp l2_slice_debug.cpp
-          memory_system.cpp page_walker.cpp remote_bridge.cpp sector_cache.cpp sm_memory.cpp transaction.cpp
+  SOURCES base_protocol_port.cpp bus_interface.cpp clock_period.cpp crossbar.cpp dram_channel.cpp dram_rules.cpp
+          l2_slice.cpp l2_slice_debug.cpp memory_system.cpp page_walker.cpp remote_bridge.cpp sector_cache.cpp
+          sm_memory.cpp stage_trace.cpp transaction.cpp
   LINK heddle_kernel heddle_config heddle_machine)
 set_target_properties(heddle_memory PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
 # These two build their members from types that are local to the file.

@@ -102,6 +102,7 @@ void BusInterface::start(Client client, const LineRequest& request) {
   Transaction& transaction = pool_.take(bus_op(request.op), request.address, request.sectors);
   transaction.client = client;
   transaction.tag = request.id;
+  transaction.request_id = make_request_id(0, client, request.id);
   transaction.fetch = client == kConstants;
   transaction.texture = client == kTexture;
   transaction.remote = false;
@@ -143,6 +144,7 @@ bool BusInterface::route(Transaction& transaction) {
     ++tlb_miss_count_;
     Transaction& translation = pool_.take(BusOp::kTranslate, transaction.line_address, transaction.sectors);
     translation.for_write = transaction.changes_memory();
+    translation.request_id = transaction.request_id;
     to_send_.push(translation);
     miss = tlb_misses_.insert(miss, {.page = page});
   }
@@ -240,6 +242,7 @@ bool BusInterface::target_knows_extension() {
 }
 
 void BusInterface::show(SignalSink& sink) const {
+  port_.show(sink, "socket");
   sink.bits("tlb_misses", 8, tlb_misses_.size());
   sink.bits("waiting_for_tlb", 16, waiting_for_tlb_);
   sink.bits("stalled", 1, !to_send_.empty());

@@ -9,7 +9,7 @@
 #include "systemc/config/memory_config.h"
 #include "systemc/kernel/delay_line.h"
 #include "systemc/memory/address_map.h"
-#include "systemc/memory/pacer.h"
+#include "systemc/memory/rate_limiter.h"
 #include "systemc/memory/tlm_ends.h"
 
 namespace heddle {
@@ -31,6 +31,7 @@ class Crossbar : public TlmBlock {
   tlm::tlm_initiator_socket<>& remote_socket() { return sockets_[remote_output_]; }
   tlm::tlm_initiator_socket<>& walker_socket() { return sockets_[remote_output_ + 1]; }
 
+  void reset() override;
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;
 
@@ -46,21 +47,24 @@ class Crossbar : public TlmBlock {
     std::uint16_t output, bytes;
     bool writes;
   };
-  struct Input {
-    DelayLine<Request> queue;
-    Pacer request_path, reply_path;
-    std::uint16_t cluster = 0, partition = 0, distance = 0;
+  struct InputState {
+    DelayLine<Request> queue;  // at most `queue` requests: the last one gets no END_REQ until another leaves
+    RateLimiter request_path, reply_path;
     std::uint16_t next_bidder = kNoInput;
     bool booked = false;  // the head has its turn on the cluster's path
+  };
+  struct Input : InputState {
+    std::uint16_t cluster = 0, partition = 0, distance = 0;
+    StageTrace queue_trace, reply_trace;
     TargetEnd<Crossbar> port;
   };
   struct Output {
-    std::uint16_t first_bidder = kNoInput, last_bidder = kNoInput;
+    std::uint16_t first_bidder = kNoInput, last_bidder = kNoInput;  // each input bids for one output at most
     std::uint16_t distance = 0;
     InitiatorEnd<Crossbar> port;
   };
   struct Cluster {
-    Pacer request_path, reply_path;
+    RateLimiter request_path, reply_path;
   };
   struct Reply {
     Transaction* transaction;
@@ -70,9 +74,10 @@ class Crossbar : public TlmBlock {
     bool shared;  // with another SM of the cluster, so that it crosses their path once
   };
   // A set of small numbers.
-  class Members {
+  class IndexSet {
    public:
-    explicit Members(unsigned size) : words_(divide_up(size, 64)) {}
+    IndexSet() = default;
+    explicit IndexSet(unsigned size) : words_(divide_up(size, 64)) {}
     void add(unsigned member) { words_[member / 64] |= bit(member % 64); }
     void remove(unsigned member) { words_[member / 64] &= ~bit(member % 64); }
     void for_each(auto visit) const {
@@ -85,6 +90,21 @@ class Crossbar : public TlmBlock {
     std::vector<std::uint64_t> words_;
   };
 
+  // All that changes, apart from the inputs and outputs.
+  struct State {
+    std::vector<Cluster> clusters;
+    std::vector<Cycle> bid_at;  // for each SM whose head request has yet to bid
+    IndexSet about_to_bid, wanted_outputs;
+    Cycle next_request = kNever;  // no request moves before this cycle
+
+    // The replies on their way, by their cycle modulo the size. An initiator sets an MSHR aside for each
+    // reply before it asks, so their number is bounded and none is ever refused.
+    std::array<std::vector<Reply>, kWheelSize> replies;
+    std::array<std::uint64_t, kWheelSize / 64> reply_cycles{};
+    std::uint64_t requests = 0, request_bytes = 0, reply_bytes = 0;
+  };
+
+  void power_on();
   void tick() override;
   Admission on_request(unsigned sm, Transaction& transaction, const sc_core::sc_time& delay);
   unsigned on_debug(tlm::tlm_generic_payload& payload);
@@ -107,14 +127,7 @@ class Crossbar : public TlmBlock {
   std::vector<Input> inputs_;
   std::deque<tlm::tlm_initiator_socket<>> sockets_;
   std::vector<Output> outputs_;
-  std::vector<Cluster> clusters_;
-  std::vector<Cycle> bid_at_;  // for each SM whose head request has yet to bid
-  Members about_to_bid_, wanted_outputs_;
-  Cycle next_request_ = kNever;  // no request moves before this cycle
-
-  std::array<std::vector<Reply>, kWheelSize> replies_;  // by their cycle, modulo the size
-  std::array<std::uint64_t, kWheelSize / 64> reply_cycles_{};
-  std::uint64_t requests_ = 0, request_bytes_ = 0, reply_bytes_ = 0;
+  State state_;
 };
 
 }  // namespace heddle

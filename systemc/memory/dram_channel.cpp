@@ -22,12 +22,20 @@ DramChannel::DramChannel(const sc_core::sc_module_name& name, ClockGroup& clock,
       bank_of_row_(config_.banks),
       cells_(cells),
       refresh_interval_(config_.timing.refi / (config_.banks / config_.refresh_banks)),
-      next_refresh_(refresh_interval_ + refresh_interval_ * (scramble(index) >> 56) / 256) {
+      first_refresh_(refresh_interval_ + refresh_interval_ * (scramble(index) >> 56) / 256),
+      state_{.next_refresh = first_refresh_} {
   port_.bind(*this, 0);
 }
 
+void DramChannel::reset() {
+  TlmBlock::reset();
+  state_ = {.powered_on_at = now(), .next_refresh = now() + first_refresh_};
+  port_.reset();
+  for (StageTrace* trace : {&queue_trace_, &cas_trace_, &data_bus_trace_}) trace->reset();
+}
+
 bool DramChannel::has_room() const {
-  return admitted_[kReading] < config_.read_queue && admitted_[kWriting] < config_.write_queue;
+  return state_.admitted[kReading] < config_.read_queue && state_.admitted[kWriting] < config_.write_queue;
 }
 
 Admission DramChannel::on_request(unsigned /*index*/, Transaction& transaction,
@@ -36,17 +44,20 @@ Admission DramChannel::on_request(unsigned /*index*/, Transaction& transaction,
   const auto [row, bank] = bank_of_row_(map_(transaction.line_address).offset / config_.row_bytes);
   const unsigned bytes =
       count_sectors(widen(transaction.sectors, std::max(config_.burst_bytes, kSectorBytes))) * kSectorBytes;
-  const std::uint32_t slot = requests_.take();
-  requests_[slot] = {.read = write ? nullptr : &transaction,
-                     .address = transaction.line_address,
-                     .row = row,
-                     .age = age_++,
-                     .bank = static_cast<std::uint8_t>(bank),
-                     .bursts = static_cast<std::uint8_t>(bytes / config_.burst_bytes),
-                     .outcome = RowOutcome::kHit};
-  ++admitted_[write ? kWriting : kReading];
-  arriving_.push(edge_after(delay), slot);
-  wake_by(arriving_.next_due());
+  const std::uint32_t slot = state_.requests.take();
+  state_.requests[slot] = {.read = write ? nullptr : &transaction,
+                           .address = transaction.line_address,
+                           .row = row,
+                           .age = state_.age++,
+                           .id = transaction.request_id,
+                           .bank = static_cast<std::uint8_t>(bank),
+                           .bursts = static_cast<std::uint8_t>(bytes / config_.burst_bytes),
+                           .outcome = RowOutcome::kHit};
+  ++state_.admitted[write ? kWriting : kReading];
+  const Cycle arrival = edge_after(delay);
+  state_.arriving.push(arrival, slot);
+  queue_trace_.enter(traced(state_.requests[slot]), arrival);
+  wake_by(state_.arriving.next_due());
 
   transaction.set_response_status(tlm::TLM_OK_RESPONSE);
   if (write) {
@@ -66,26 +77,28 @@ unsigned DramChannel::on_debug(tlm::tlm_generic_payload& payload) {
 }
 
 void DramChannel::tick() {
-  if (banks_.empty()) [[unlikely]] {
-    banks_.resize(config_.banks);
-    candidates_.resize(config_.banks);
-    groups_.resize(config_.bank_groups);
+  if (state_.banks.empty()) [[unlikely]] {
+    state_.banks.resize(config_.banks);
+    state_.candidates.resize(config_.banks);
+    state_.groups.resize(config_.bank_groups);
   }
-  if (next_refresh_ <= now()) refresh();
-  if (arriving_.next_due() <= now()) {
-    while (arriving_.next_due() <= now()) enqueue(arriving_.pop());
+  if (state_.next_refresh <= now()) refresh();
+  if (state_.arriving.next_due() <= now()) {
+    while (state_.arriving.next_due() <= now()) enqueue(state_.arriving.pop());
     choose_direction();
   }
-  if (plan_stale_) plan(now());
-  if (planned_cycle_ <= now()) {
-    issue(planned_bank_);
+  if (state_.plan_stale) plan(now());
+  if (state_.planned_cycle <= now()) {
+    issue(state_.planned_bank);
     plan(now() + 1);
   }
-  if (planned_cycle_ != kNever && candidates_[planned_bank_].command == DramCommand::kRead) {
-    prefetch(requests_[candidates_[planned_bank_].request]);
+  if (state_.planned_cycle != kNever &&
+      state_.candidates[state_.planned_bank].command == DramCommand::kRead) {
+    prefetch(state_.requests[state_.candidates[state_.planned_bank].request]);
   }
-  wake_by(std::min(arriving_.next_due(),
-                   planned_cycle_ == kNever ? kNever : std::min(planned_cycle_, next_refresh_)));
+  wake_by(std::min(state_.arriving.next_due(), state_.planned_cycle == kNever
+                                                   ? kNever
+                                                   : std::min(state_.planned_cycle, state_.next_refresh)));
 }
 
 // Has the host fetch what the next read will touch.
@@ -98,29 +111,30 @@ void DramChannel::prefetch(const Request& request) const {
 }
 
 void DramChannel::enqueue(std::uint32_t slot) {
-  const Request& request = requests_[slot];
+  const Request& request = state_.requests[slot];
   const Direction direction = request.read != nullptr ? kReading : kWriting;
-  Bank& bank = banks_[request.bank];
+  Bank& bank = state_.banks[request.bank];
   close_if_unused(request.bank, now());
   const bool first = bank.queues[direction].empty();
-  bank.queues[direction].push(requests_, slot);
-  ++queued_[direction];
-  wanted_banks_[direction] |= bit(request.bank);
-  if (direction != direction_) return;
+  bank.queues[direction].push(state_.requests, slot);
+  ++state_.queued[direction];
+  state_.wanted_banks[direction] |= bit(request.bank);
+  if (direction != state_.direction) return;
   if (first) {
     nominate(request.bank);
     consider(request.bank, now());
-  } else if (request.row == bank.open_row && candidates_[request.bank].command == DramCommand::kPrecharge) {
+  } else if (request.row == bank.open_row &&
+             state_.candidates[request.bank].command == DramCommand::kPrecharge) {
     nominate(request.bank);
-    plan_stale_ = true;
+    state_.plan_stale = true;
   }
 }
 
 // Works out afterwards that the row timed out before `cycle`.
 void DramChannel::close_if_unused(unsigned index, Cycle cycle) {
-  Bank& bank = banks_[index];
+  Bank& bank = state_.banks[index];
   if (config_.row_timeout == 0 || bank.open_row == kClosed) return;
-  if (((wanted_banks_[kReading] | wanted_banks_[kWriting]) & bit(index)) != 0) return;
+  if (((state_.wanted_banks[kReading] | state_.wanted_banks[kWriting]) & bit(index)) != 0) return;
   const Cycle closed =
       std::max(bank.used_at + config_.row_timeout, bank.earliest[index_of(DramCommand::kPrecharge)]);
   if (closed >= cycle) return;
@@ -133,124 +147,133 @@ void DramChannel::refresh() {
   const unsigned turns = config_.banks / config_.refresh_banks;
   const Cycle round = turns * refresh_interval_;
   // After a long sleep only the last rounds have left a trace.
-  if (const Cycle rounds = (now() - next_refresh_) / round; rounds > 2) next_refresh_ += (rounds - 2) * round;
-  for (; next_refresh_ <= now(); next_refresh_ += refresh_interval_) {
-    const unsigned first = (next_refresh_ / refresh_interval_ - 1) % turns * config_.refresh_banks;
+  if (const Cycle rounds = (now() - state_.next_refresh) / round; rounds > 2)
+    state_.next_refresh += (rounds - 2) * round;
+  for (; state_.next_refresh <= now(); state_.next_refresh += refresh_interval_) {
+    const unsigned first = ((state_.next_refresh - state_.powered_on_at) / refresh_interval_ - 1) % turns *
+                           config_.refresh_banks;
     const unsigned end = first + config_.refresh_banks;
-    Cycle start = next_refresh_;
+    Cycle start = state_.next_refresh;
     for (unsigned index = first; index < end; ++index) {
-      Bank& bank = banks_[index];
-      close_if_unused(index, next_refresh_);
+      Bank& bank = state_.banks[index];
+      close_if_unused(index, state_.next_refresh);
       if (std::exchange(bank.open_row, kClosed) != kClosed) {
-        const Cycle closed = std::max(next_refresh_, bank.earliest[index_of(DramCommand::kPrecharge)]);
+        const Cycle closed = std::max(state_.next_refresh, bank.earliest[index_of(DramCommand::kPrecharge)]);
         apply_rules(DramCommand::kPrecharge, index, closed);
       }
       start = std::max(start, bank.earliest[index_of(DramCommand::kActivate)]);
     }
     for (unsigned index = first; index < end; ++index) {
       apply_rules(DramCommand::kRefresh, index, start);
-      if (!banks_[index].queues[direction_].empty()) nominate(index);
+      if (!state_.banks[index].queues[state_.direction].empty()) nominate(index);
     }
-    last_ = {.cycle = next_refresh_, .bank = static_cast<std::uint8_t>(first), .outcome = last_.outcome};
+    state_.last = {.cycle = state_.next_refresh,
+                   .bank = static_cast<std::uint8_t>(first),
+                   .outcome = state_.last.outcome};
   }
-  plan_stale_ = true;
+  state_.plan_stale = true;
 }
 
 void DramChannel::choose_direction() {
-  const auto other = static_cast<Direction>(direction_ ^ 1);
-  if (queued_[other] == 0) return;
-  const bool others_press = other == kReading || queued_[kWriting] >= config_.write_batch;
-  if (queued_[direction_] != 0 && !(others_press && served_in_turn_ >= config_.write_batch)) return;
-  direction_ = other;
-  served_in_turn_ = 0;
-  for (unsigned bank : SetBits(wanted_banks_[direction_])) nominate(bank);
-  plan_stale_ = true;
+  const auto other = static_cast<Direction>(state_.direction ^ 1);
+  if (state_.queued[other] == 0) return;
+  const bool others_press = other == kReading || state_.queued[kWriting] >= config_.write_batch;
+  if (state_.queued[state_.direction] != 0 && !(others_press && state_.served_in_turn >= config_.write_batch))
+    return;
+  state_.direction = other;
+  state_.served_in_turn = 0;
+  for (unsigned bank : SetBits(state_.wanted_banks[state_.direction])) nominate(bank);
+  state_.plan_stale = true;
 }
 
 void DramChannel::nominate(unsigned index) {
-  const Bank& bank = banks_[index];
-  std::uint32_t slot = bank.queues[direction_].first;
+  const Bank& bank = state_.banks[index];
+  std::uint32_t slot = bank.queues[state_.direction].first;
   DramCommand command = DramCommand::kActivate;
   bool hit = false;
   if (bank.open_row != kClosed) {
     std::uint32_t search = slot;
-    while (search != kNoSlot && requests_[search].row != bank.open_row) search = requests_[search].next;
+    while (search != kNoSlot && state_.requests[search].row != bank.open_row)
+      search = state_.requests[search].next;
     hit = search != kNoSlot;
     if (hit) slot = search;
-    command = !hit                     ? DramCommand::kPrecharge
-              : direction_ == kReading ? DramCommand::kRead
-                                       : DramCommand::kWrite;
+    command = !hit                           ? DramCommand::kPrecharge
+              : state_.direction == kReading ? DramCommand::kRead
+                                             : DramCommand::kWrite;
   }
-  candidates_[index] = {.earliest = bank.earliest[index_of(command)],
-                        .rank = requests_[slot].age | (hit ? 0 : bit(63)),
-                        .request = slot,
-                        .command = command,
-                        .group = static_cast<std::uint8_t>(index % config_.bank_groups)};
+  state_.candidates[index] = {.earliest = bank.earliest[index_of(command)],
+                              .rank = state_.requests[slot].age | (hit ? 0 : bit(63)),
+                              .request = slot,
+                              .command = command,
+                              .group = static_cast<std::uint8_t>(index % config_.bank_groups)};
 }
 
 void DramChannel::plan(Cycle from) {
-  plan_stale_ = false;
-  planned_cycle_ = kNever;
-  for (unsigned bank : SetBits(wanted_banks_[direction_])) consider(bank, from);
+  state_.plan_stale = false;
+  state_.planned_cycle = kNever;
+  for (unsigned bank : SetBits(state_.wanted_banks[state_.direction])) consider(bank, from);
 }
 
 void DramChannel::consider(unsigned bank, Cycle from) {
-  const Candidate& candidate = candidates_[bank];
+  const Candidate& candidate = state_.candidates[bank];
   const unsigned command = index_of(candidate.command);
   const Cycle cycle =
-      std::max({from, candidate.earliest, groups_[candidate.group][command], channel_[command]});
-  if (cycle < planned_cycle_ ||
-      (cycle == planned_cycle_ && candidate.rank < candidates_[planned_bank_].rank)) {
-    planned_cycle_ = cycle;
-    planned_bank_ = bank;
+      std::max({from, candidate.earliest, state_.groups[candidate.group][command], state_.channel[command]});
+  if (cycle < state_.planned_cycle ||
+      (cycle == state_.planned_cycle && candidate.rank < state_.candidates[state_.planned_bank].rank)) {
+    state_.planned_cycle = cycle;
+    state_.planned_bank = bank;
   }
 }
 
 void DramChannel::issue(unsigned index) {
-  const Candidate candidate = candidates_[index];
-  Bank& bank = banks_[index];
-  Request& request = requests_[candidate.request];
+  const Candidate candidate = state_.candidates[index];
+  Bank& bank = state_.banks[index];
+  Request& request = state_.requests[candidate.request];
   Cycle last_command = now();
   if (candidate.command == DramCommand::kPrecharge) {
     bank.open_row = kClosed;
     request.outcome = RowOutcome::kConflict;
-    conflict_bank_ = index;
+    state_.conflict_bank = index;
   } else if (candidate.command == DramCommand::kActivate) {
     bank.open_row = request.row;
     request.outcome = std::max(request.outcome, RowOutcome::kMiss);
-    activate_window_[activates_++ % 4] = now() + config_.timing.faw;
-    Cycle& next_activate = channel_[index_of(DramCommand::kActivate)];
-    next_activate = std::max(next_activate, activate_window_[activates_ % 4]);
+    state_.activate_window[state_.activates++ % 4] = now() + config_.timing.faw;
+    Cycle& next_activate = state_.channel[index_of(DramCommand::kActivate)];
+    next_activate = std::max(next_activate, state_.activate_window[state_.activates % 4]);
   } else {
     last_command += Cycle{request.bursts - 1U} * config_.burst_cycles;  // a line's bursts follow each other
   }
-  last_ = {now(), candidate.command, request.bank, request.outcome, request.row};
+  state_.last = {now(), candidate.command, request.bank, request.outcome, request.row, request.id};
   bank.used_at = last_command;
   apply_rules(candidate.command, index, last_command);
   const bool column = candidate.command >= DramCommand::kRead;
   if (column) transfer(index, candidate.request);
-  if (!bank.queues[direction_].empty()) nominate(index);
+  if (!bank.queues[state_.direction].empty()) nominate(index);
   if (column) choose_direction();
 }
 
 void DramChannel::transfer(unsigned bank, std::uint32_t slot) {
-  const Request request = requests_[slot];
-  SlotList& queue = banks_[bank].queues[direction_];
+  const Request request = state_.requests[slot];
+  if (queue_trace_.recording()) [[unlikely]] {
+    trace_transfer(state_.requests[slot]);
+  }
+  SlotList& queue = state_.banks[bank].queues[state_.direction];
   if (queue.first == slot) {
-    queue.pop(requests_);
+    queue.pop(state_.requests);
   } else {
     std::uint32_t before = queue.first;
-    while (requests_[before].next != slot) before = requests_[before].next;
-    requests_[before].next = request.next;
+    while (state_.requests[before].next != slot) before = state_.requests[before].next;
+    state_.requests[before].next = request.next;
     if (queue.last == slot) queue.last = before;
   }
-  requests_.give_back(slot);
-  if (queue.empty()) wanted_banks_[direction_] &= ~bit(bank);
-  --queued_[direction_];
-  --admitted_[direction_];
-  ++served_in_turn_;
-  bursts_[direction_] += request.bursts;
-  ++outcomes_[static_cast<unsigned>(request.outcome)];
+  state_.requests.give_back(slot);
+  if (queue.empty()) state_.wanted_banks[state_.direction] &= ~bit(bank);
+  --state_.queued[state_.direction];
+  --state_.admitted[state_.direction];
+  ++state_.served_in_turn;
+  state_.bursts[state_.direction] += request.bursts;
+  ++state_.outcomes[static_cast<unsigned>(request.outcome)];
 
   if (Transaction* held = port_.held(); held != nullptr && has_room()) {
     if (held->op == BusOp::kWrite) {
@@ -265,39 +288,55 @@ void DramChannel::transfer(unsigned bank, std::uint32_t slot) {
 }
 
 void DramChannel::apply_rules(DramCommand command, unsigned bank, Cycle cycle) {
-  const std::array<Earliest*, 3> scopes = {&banks_[bank].earliest, &groups_[bank % config_.bank_groups],
-                                           &channel_};
+  const std::array<Earliest*, 3> scopes = {&state_.banks[bank].earliest,
+                                           &state_.groups[bank % config_.bank_groups], &state_.channel};
   for (const DramRule& rule : rules_[index_of(command)]) {
     Cycle& earliest = (*scopes[static_cast<unsigned>(rule.scope)])[index_of(rule.next)];
     earliest = std::max(earliest, cycle + rule.cycles);
   }
 }
 
+TracedRequest DramChannel::traced(const Request& request) {
+  return {&request, request.address, request.id, request.read != nullptr ? BusOp::kRead : BusOp::kWrite};
+}
+
+void DramChannel::trace_transfer(const Request& request) {
+  const Cycle data = now() + (request.read != nullptr ? config_.timing.cl : config_.timing.cwl);
+  queue_trace_.leave(&request, now());
+  cas_trace_.enter(traced(request), now(), data - 1);
+  data_bus_trace_.enter(traced(request), data, data + Cycle{request.bursts} * config_.burst_cycles - 1);
+}
+
 void DramChannel::show(SignalSink& sink) const {
   constexpr std::array<std::string_view, 3> kOutcomes = {"hit", "miss", "conflict"};
   constexpr unsigned kRowBits = 12, kShownBanks = 8;  // enough to tell rows apart, and to follow some banks
   // The last command stays on show, since one cycle is too short to read it in.
-  const bool accessing = last_.cycle != kNever && last_.command != DramCommand::kRefresh;
-  sink.bits("valid", 1, last_.cycle == now());
-  sink.text("command", last_.cycle != kNever ? name_of(last_.command) : "-");
-  sink.bits("closing_row", 1, accessing && last_.command == DramCommand::kPrecharge);
-  sink.bits("bank", 8, last_.bank);
-  sink.bits("row", kRowBits, last_.row);
-  sink.text("row_buffer", accessing ? kOutcomes[static_cast<unsigned>(last_.outcome)] : "-");
-  sink.bits("row_hits", 32, outcomes_[0]);
-  sink.bits("row_misses", 32, outcomes_[1]);
-  sink.bits("row_conflicts", 32, outcomes_[2]);
-  sink.bits("reads_queued", 16, queued_[kReading]);
-  sink.bits("writes_queued", 16, queued_[kWriting]);
+  const bool accessing = state_.last.cycle != kNever && state_.last.command != DramCommand::kRefresh;
+  sink.bits("valid", 1, state_.last.cycle == now());
+  sink.text("command", state_.last.cycle != kNever ? name_of(state_.last.command) : "-");
+  sink.bits("id", 32, state_.last.id);
+  sink.bits("closing_row", 1, accessing && state_.last.command == DramCommand::kPrecharge);
+  sink.bits("bank", 8, state_.last.bank);
+  sink.bits("row", kRowBits, state_.last.row);
+  sink.text("row_buffer", accessing ? kOutcomes[static_cast<unsigned>(state_.last.outcome)] : "-");
+  sink.bits("row_hits", 32, state_.outcomes[0]);
+  sink.bits("row_misses", 32, state_.outcomes[1]);
+  sink.bits("row_conflicts", 32, state_.outcomes[2]);
+  sink.bits("reads_queued", 16, state_.queued[kReading]);
+  sink.bits("writes_queued", 16, state_.queued[kWriting]);
+  port_.show(sink, "socket");
+  queue_trace_.show(sink, "queue", *this);
+  cas_trace_.show(sink, "cas_latency", *this);
+  data_bus_trace_.show_bus(sink, "data_bus", *this, "first", "last");
   const auto show_state = [&](unsigned bank) {
-    const std::uint64_t row = bank < banks_.size() ? banks_[bank].open_row : kClosed;
+    const std::uint64_t row = bank < state_.banks.size() ? state_.banks[bank].open_row : kClosed;
     std::array<char, 8> text{'r', 'o', 'w', ' '};
     const char* const end = std::to_chars(&text[4], text.data() + text.size(), row & low_bits(kRowBits)).ptr;
     sink.text("state", row == kClosed ? "closed" : std::string_view(text.data(), end));
   };
   sink.enter("last_conflict");
-  sink.bits("bank", 8, conflict_bank_);
-  show_state(conflict_bank_);
+  sink.bits("bank", 8, state_.conflict_bank);
+  show_state(state_.conflict_bank);
   sink.leave();
   for (unsigned bank = 0; bank < std::min(kShownBanks, config_.banks); ++bank) {
     sink.enter("bank", static_cast<int>(bank));
@@ -307,11 +346,11 @@ void DramChannel::show(SignalSink& sink) const {
 }
 
 void DramChannel::report(Counters& counters) const {
-  counters.add("dram_read_bytes", bursts_[kReading] * config_.burst_bytes);
-  counters.add("dram_write_bytes", bursts_[kWriting] * config_.burst_bytes);
-  counters.add("dram_row_hits", outcomes_[0]);
-  counters.add("dram_row_misses", outcomes_[1]);
-  counters.add("dram_row_conflicts", outcomes_[2]);
+  counters.add("dram_read_bytes", state_.bursts[kReading] * config_.burst_bytes);
+  counters.add("dram_write_bytes", state_.bursts[kWriting] * config_.burst_bytes);
+  counters.add("dram_row_hits", state_.outcomes[0]);
+  counters.add("dram_row_misses", state_.outcomes[1]);
+  counters.add("dram_row_conflicts", state_.outcomes[2]);
 }
 
 }  // namespace heddle

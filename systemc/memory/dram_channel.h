@@ -26,6 +26,8 @@ class DramChannel : public TlmBlock {
 
   tlm::tlm_target_socket<>& socket() { return port_.socket; }
 
+  // The cells keep their contents.
+  void reset() override;
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;
 
@@ -39,7 +41,7 @@ class DramChannel : public TlmBlock {
   struct Request {
     Transaction* read;
     std::uint64_t address, row, age;
-    std::uint32_t next;
+    std::uint32_t next, id;
     std::uint8_t bank, bursts;
     RowOutcome outcome;
   };
@@ -63,6 +65,35 @@ class DramChannel : public TlmBlock {
     std::uint8_t bank = 0;
     RowOutcome outcome = RowOutcome::kHit;
     std::uint64_t row = 0;
+    std::uint32_t id = kNoRequest;
+  };
+  struct State {
+    // At most `read_queue` reads and `write_queue` writes. The one that fills a queue gets no END_REQ until
+    // there is room again.
+    SlotPool<Request> requests;
+    DelayLine<std::uint32_t> arriving;
+    std::array<unsigned, 2> admitted{}, queued{};  // the former with those still arriving
+    std::array<std::uint64_t, 2> wanted_banks{};
+    std::uint64_t age = 0;
+    Direction direction = kReading;
+    unsigned served_in_turn = 0;
+
+    std::vector<Bank> banks;
+    std::vector<Candidate> candidates;
+    std::vector<Earliest> groups;
+    Earliest channel{};
+    std::array<Cycle, 4> activate_window{};  // when each of the last four activates leaves it
+    std::uint64_t activates = 0;
+    Cycle powered_on_at = 0, next_refresh = 0;
+
+    Cycle planned_cycle = kNever;
+    unsigned planned_bank = 0;
+    bool plan_stale = false;
+
+    Issued last;
+    unsigned conflict_bank = 0;  // of the last PRE, for waveforms to follow
+    std::array<std::uint64_t, 2> bursts{};
+    std::array<std::uint64_t, 3> outcomes{};
   };
 
   void tick() override;
@@ -81,6 +112,8 @@ class DramChannel : public TlmBlock {
   void transfer(unsigned bank, std::uint32_t slot);
   void apply_rules(DramCommand command, unsigned bank, Cycle cycle);
   bool has_room() const;
+  void trace_transfer(const Request& request);
+  static TracedRequest traced(const Request& request);
 
   DramConfig config_;
   DramRules rules_;
@@ -88,31 +121,9 @@ class DramChannel : public TlmBlock {
   Spread bank_of_row_;
   GlobalMemory& cells_;
   TargetEnd<DramChannel> port_;
-
-  SlotPool<Request> requests_;
-  DelayLine<std::uint32_t> arriving_;
-  std::array<unsigned, 2> admitted_{}, queued_{};  // the former with those still arriving
-  std::array<std::uint64_t, 2> wanted_banks_{};
-  std::uint64_t age_ = 0;
-  Direction direction_ = kReading;
-  unsigned served_in_turn_ = 0;
-
-  std::vector<Bank> banks_;
-  std::vector<Candidate> candidates_;
-  std::vector<Earliest> groups_;
-  Earliest channel_{};
-  std::array<Cycle, 4> activate_window_{};  // when each of the last four activates leaves it
-  std::uint64_t activates_ = 0;
-  Cycle refresh_interval_, next_refresh_;
-
-  Cycle planned_cycle_ = kNever;
-  unsigned planned_bank_ = 0;
-  bool plan_stale_ = false;
-
-  Issued last_;
-  unsigned conflict_bank_ = 0;  // of the last PRE, for waveforms to follow
-  std::array<std::uint64_t, 2> bursts_{};
-  std::array<std::uint64_t, 3> outcomes_{};
+  Cycle refresh_interval_, first_refresh_;
+  StageTrace queue_trace_, cas_trace_, data_bus_trace_;
+  State state_;
 };
 
 }  // namespace heddle

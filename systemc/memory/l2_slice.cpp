@@ -18,22 +18,42 @@ L2Slice::L2Slice(const sc_core::sc_module_name& name, ClockGroup& clock, const L
     : TlmBlock(name, clock),
       config_(config),
       map_(config),
-      side_count_(config.partitions),
+      partition_count_(config.partitions),
       first_slice_(first_slice),
-      byte_times_{Pacer::byte_time(config.read_rate), Pacer::byte_time(config.write_rate),
-                  Pacer::byte_time(config.atomic_rate), Pacer::byte_time(config.chained_integer_rate),
-                  Pacer::byte_time(config.chained_float_rate)},
+      byte_times_{RateLimiter::byte_time(config.read_rate), RateLimiter::byte_time(config.write_rate),
+                  RateLimiter::byte_time(config.atomic_rate),
+                  RateLimiter::byte_time(config.chained_integer_rate),
+                  RateLimiter::byte_time(config.chained_float_rate)},
       sets_(std::min(config.bytes / config.slices / kLineBytes, kCopy / 2) / config.ways),
       dirty_lines_(sets_.places() * config.ways * config.dirty_percent / 100),
       partial_lines_(sets_.places() * config.ways * config.partial_percent / 100),
-      tags_(sets_.places() * side_count_, config.ways),
-      sides_(side_count_) {
-  for (unsigned side = 0; side < side_count_; ++side) {
-    sides_[side].link = Pacer(config.far_rate);
-    sides_[side].port.bind(*this, side);
-    sides_[side].dram.bind(*this, side, dram_sockets_.emplace_back(sc_core::sc_gen_unique_name("dram")));
+      state_(power_on_state()),
+      partitions_(partition_count_) {
+  for (unsigned partition = 0; partition < partition_count_; ++partition) {
+    partitions_[partition].link = RateLimiter(config.far_rate);
+    partitions_[partition].port.bind(*this, partition);
+    partitions_[partition].dram.bind(*this, partition,
+                                     dram_sockets_.emplace_back(sc_core::sc_gen_unique_name("dram")));
   }
   ask_to_look_ahead();
+}
+
+L2Slice::State L2Slice::power_on_state() const {
+  return {.tags = TagArray(sets_.places() * partition_count_, config_.ways)};
+}
+
+void L2Slice::reset() {
+  TlmBlock::reset();
+  state_ = power_on_state();
+  pool_.reset();
+  for (Partition& partition : partitions_) {
+    static_cast<PartitionState&>(partition) = {.link = RateLimiter(config_.far_rate)};
+    partition.port.reset();
+    partition.dram.reset();
+    auto& [queue, mshr, dram_queue, fill, data_wait, link, pipeline] = partition.traces;
+    for (StageTrace* trace : {&queue, &mshr, &dram_queue, &fill, &data_wait, &link, &pipeline})
+      trace->reset();
+  }
 }
 
 L2Slice::Place L2Slice::place_of(std::uint64_t home_offset, unsigned home_slice) const {
@@ -42,26 +62,29 @@ L2Slice::Place L2Slice::place_of(std::uint64_t home_offset, unsigned home_slice)
   return {.set = sets_(line).place, .home = home, .key = line * 2 + home};
 }
 
-Admission L2Slice::on_request(unsigned side, Transaction& request, const sc_core::sc_time& delay) {
-  DelayLine<Request>& requests = sides_[side].requests;
-  request.near_side = side;
+Admission L2Slice::on_request(unsigned partition, Transaction& request, const sc_core::sc_time& delay) {
+  DelayLine<Request>& requests = partitions_[partition].requests;
+  request.near_partition = partition;
   const Place place = place_of(request);
-  requests.push(edge_after(delay), {&request, place, request.changes_memory()});
+  const Cycle arrival = edge_after(delay);
+  requests.push(arrival, {&request, place, request.changes_memory()});
+  partitions_[partition].traces.queue.enter(request, arrival);
   wake_by(requests.next_due());
   tags(place.set, place.home).prefetch();
-  if (place.home != side) tags(place.set, side).prefetch();
+  if (place.home != partition) tags(place.set, partition).prefetch();
   return requests.size() < config_.queue ? Admission::kAccept : Admission::kHold;
 }
 
-void L2Slice::on_accept(unsigned side) { wake_by(sides_[side].dram.ready_at()); }
+void L2Slice::on_accept(unsigned partition) { wake_by(partitions_[partition].dram.ready_at()); }
 
-void L2Slice::on_response(unsigned side, Transaction& transaction, const sc_core::sc_time& delay) {
+void L2Slice::on_response(unsigned partition, Transaction& transaction, const sc_core::sc_time& delay) {
   if (transaction.op == BusOp::kWrite && transaction.is_response_ok()) return transaction.release();
-  sides_[side].fills.push(edge_after(sc_core::SC_ZERO_TIME),
-                          {&transaction, edge_after(delay) + config_.miss_latency});
-  wake_by(sides_[side].fills.next_due());
+  const Cycle arrival = edge_after(delay), ready = arrival + config_.miss_latency;
+  partitions_[partition].fills.push(edge_after(sc_core::SC_ZERO_TIME), {&transaction, ready});
+  partitions_[partition].traces.fill.enter(transaction, arrival, ready);
+  wake_by(partitions_[partition].fills.next_due());
   if (transaction.op == BusOp::kWrite) return;
-  const Line& line = lines_[transaction.tag];
+  const Line& line = state_.lines[transaction.tag];
   __builtin_prefetch(&line);
   __builtin_prefetch(&line.data.front());
   __builtin_prefetch(&line.data.back());
@@ -69,50 +92,51 @@ void L2Slice::on_response(unsigned side, Transaction& transaction, const sc_core
 }
 
 void L2Slice::tick() {
-  for (Side& side : sides_) {
-    while (side.fills.next_due() <= now()) {
-      const Fill fill = side.fills.pop();
+  for (Partition& partition : partitions_) {
+    while (partition.fills.next_due() <= now()) {
+      const Fill fill = partition.fills.pop();
       take_fill(*fill.transaction, fill.ready);
     }
   }
 
-  unsigned stalled = 0;  // for want of a miss register or a way, which only a fill or the DRAM can free
+  unsigned stalled = 0;  // for want of an MSHR or a way, which only a fill or the DRAM can free
   bool progress = false;
-  for (unsigned turn = 0, first = first_side_; turn < side_count_; ++turn) {
-    const unsigned side = turn ^ first;
-    if (admission_cycle(side) > now()) continue;
-    if (admit(side)) {
-      first_side_ = (side ^ 1) & (side_count_ - 1);
+  for (unsigned turn = 0, first = state_.first_partition; turn < partition_count_; ++turn) {
+    const unsigned partition = turn ^ first;
+    if (admission_cycle(partition) > now()) continue;
+    if (admit(partition)) {
+      state_.first_partition = (partition ^ 1) & (partition_count_ - 1);
       progress = true;
     } else {
-      stalled |= 1U << side;
+      stalled |= 1U << partition;
     }
   }
 
   Cycle next = kNever;
-  for (unsigned index = 0; index < side_count_; ++index) {
-    Side& side = sides_[index];
-    if (!side.to_dram.empty() && side.dram.ready_at() <= now()) {
-      --side.queued_for_dram;
-      side.dram.send(side.to_dram.pop(), now());
+  for (unsigned index = 0; index < partition_count_; ++index) {
+    Partition& partition = partitions_[index];
+    if (!partition.to_dram.empty() && partition.dram.ready_at() <= now()) {
+      --partition.queued_for_dram;
+      partition.traces.dram_queue.leave(partition.to_dram.first, now());
+      partition.dram.send(partition.to_dram.pop(), now());
       progress = true;
     }
-    if (!side.to_dram.empty()) next = std::min(next, side.dram.ready_at());
+    if (!partition.to_dram.empty()) next = std::min(next, partition.dram.ready_at());
     if ((stalled >> index & 1) == 0) next = std::min(next, admission_cycle(index));
-    next = std::min(next, side.fills.next_due());
+    next = std::min(next, partition.fills.next_due());
   }
   wake_by(stalled != 0 && progress ? now() + 1 : next);
 }
 
 bool L2Slice::look_ahead() const {
-  for (const Side& side : sides_) {
-    if (side.requests.next_due() > now() + 1) continue;
-    const Place& place = side.requests.front().place;
-    const TagSet set = tags_.peek(place.set * side_count_ + place.home);
+  for (const Partition& partition : partitions_) {
+    if (partition.requests.next_due() > now() + 1) continue;
+    const Place& place = partition.requests.front().place;
+    const TagSet set = state_.tags.peek(place.set * partition_count_ + place.home);
     if (const int way = set.find(place.key); way != TagSet::kNoWay) {
-      prefetch(lines_[set.slot(way)]);
+      prefetch(state_.lines[set.slot(way)]);
     } else {
-      lines_.prefetch_next();
+      state_.lines.prefetch_next();
       pool_.prefetch_next();
     }
   }
@@ -120,87 +144,101 @@ bool L2Slice::look_ahead() const {
 }
 
 Cycle L2Slice::admission_cycle(unsigned index) const {
-  const Side& side = sides_[index];
-  if (side.requests.empty()) return kNever;
-  const Request& request = side.requests.front();
-  Cycle booked = side.banks.ready_at();
+  const Partition& partition = partitions_[index];
+  if (partition.requests.empty()) return kNever;
+  const Request& request = partition.requests.front();
+  Cycle booked = partition.banks.ready_at();
   if (const unsigned home = request.place.home; home != index) {
-    const Pacer& link = sides_[request.writes ? home : index].link;
-    booked = std::max({booked, sides_[home].banks.ready_at(), link.ready_at()});
+    const RateLimiter& link = partitions_[request.writes ? home : index].link;
+    booked = std::max({booked, partitions_[home].banks.ready_at(), link.ready_at()});
   }
-  return std::max(side.requests.next_due(), booked - std::min(booked, kBookAhead));
+  return std::max(partition.requests.next_due(), booked - std::min(booked, kBookAhead));
+}
+
+// A request that may use its home's DRAM waits while kDramQueue others do. A far read can also evict a dirty
+// line of its own partition, to make room for its copy; those write-backs have a buffer as deep as the MSHR
+// file. Beyond these limits a queue gets only the few write-backs of each request that already has an MSHR.
+bool L2Slice::dram_queues_have_room(unsigned near, unsigned home, bool uses_dram) const {
+  if (uses_dram && partitions_[home].queued_for_dram >= kDramQueue) return false;
+  return near == home || partitions_[near].queued_for_dram < kDramQueue + config_.miss_registers;
 }
 
 // Changes nothing if it fails.
-bool L2Slice::admit(unsigned side) {
-  Transaction& request = *sides_[side].requests.front().transaction;
-  const Place place = sides_[side].requests.front().place;
-  Side& home = sides_[place.home];
+bool L2Slice::admit(unsigned partition) {
+  Transaction& request = *partitions_[partition].requests.front().transaction;
+  const Place place = partitions_[partition].requests.front().place;
+  Partition& home = partitions_[place.home];
   TagSet set = tags(place.set, place.home);
   const int way = set.find(place.key);
   std::uint32_t slot = way == TagSet::kNoWay ? kNoSlot : set.slot(way);
-  const SectorMask valid = slot == kNoSlot ? 0 : lines_[slot].valid;
+  const SectorMask valid = slot == kNoSlot ? 0 : state_.lines[slot].valid;
   const SectorMask missing = needed_sectors(request) & ~valid;
-  const bool waits = missing != 0 || (slot != kNoSlot && (lines_[slot].awaited & request.sectors) != 0);
-  if (waits && home.waiters >= config_.miss_registers) return false;
+  const bool waits = missing != 0 || (slot != kNoSlot && (state_.lines[slot].awaited & request.sectors) != 0);
+  if (waits && home.mshrs_used >= config_.miss_registers) return false;
   const bool uncached = !config_.caches_global && !request.texture;
-  if (home.queued_for_dram >= kDramQueue && (missing != 0 || request.changes_memory() || uncached))
+  if (!dram_queues_have_room(partition, place.home, missing != 0 || request.changes_memory() || uncached))
     return false;
 
   if (slot != kNoSlot) {
     set.touch(way);
   } else {
     if (!make_room(set, place.set)) return false;
-    slot = lines_.take();
+    slot = state_.lines.take();
     set.insert(place.key, slot);
-    Line& line = lines_[slot];
+    Line& line = state_.lines[slot];
     line.address = request.line_address;
     line.dirty = {};
     line.waiters = {};
     line.filled_at = line.copied_at = 0;
     line.arriving = line.valid = line.pending = line.awaited = line.copied = 0;
     line.home = place.home;
-    line.transient = line.cleaning = line.saved = false;
+    line.uncached = line.cleaning = line.saved = false;
     line.resident = true;
   }
-  sides_[side].requests.pop();
-  sides_[side].port.release();
-  if (!sides_[side].requests.empty()) sides_[side].requests.front().transaction->prefetch();
+  partitions_[partition].requests.pop();
+  partitions_[partition].traces.queue.leave(&request, now());
+  partitions_[partition].port.release();
+  if (!partitions_[partition].requests.empty())
+    partitions_[partition].requests.front().transaction->prefetch();
 
-  Line& line = lines_[slot];
+  Line& line = state_.lines[slot];
   request.hit_sectors = request.sectors & valid & ~(line.filled_at > now() ? line.arriving : 0);
-  line.transient |= uncached;
+  line.uncached |= uncached;
   if (waits) {
     line.waiters.push(request);
-    fetch(line, slot, widen(missing & ~line.pending, config_.fetch_bytes) & ~(line.valid | line.pending));
+    fetch(line, slot, widen(missing & ~line.pending, config_.fetch_bytes) & ~(line.valid | line.pending),
+          request.request_id);
     line.awaited |= request.sectors;
-    ++home.waiters;
+    ++home.mshrs_used;
+    home.traces.mshr.enter(request, now());
   } else {
     perform(request, line, slot);
-    if (line.transient && !line.busy()) remove(slot);
+    if (line.uncached && !line.busy()) remove(slot);
   }
   return true;
 }
 
-void L2Slice::fetch(Line& line, std::uint32_t slot, SectorMask sectors) {
+void L2Slice::fetch(Line& line, std::uint32_t slot, SectorMask sectors, std::uint32_t request_id) {
   if (sectors == 0) return;
   line.pending |= sectors;
   Transaction& fill = pool_.take(BusOp::kRead, line.address, sectors);
   fill.tag = slot;
+  fill.request_id = request_id;
   fill.first_waiter = line.waiters.first;
   send_to_dram(fill, line.home);
 }
 
 void L2Slice::send_to_dram(Transaction& transaction, unsigned home) {
   transaction.describe();
-  sides_[home].to_dram.push(transaction);
-  ++sides_[home].queued_for_dram;
+  partitions_[home].to_dram.push(transaction);
+  ++partitions_[home].queued_for_dram;
+  partitions_[home].traces.dram_queue.enter(transaction, now());
 }
 
 void L2Slice::take_fill(Transaction& fill, Cycle ready) {
   fill.check_response(name());
   const std::uint32_t slot = fill.tag;
-  Line& line = lines_[slot];
+  Line& line = state_.lines[slot];
   for (unsigned sector : SetBits(fill.sectors))
     merge_sector(line.data, fill.data, sector, ~line.dirty[sector]);
   line.arriving = fill.sectors | (line.filled_at > now() ? line.arriving : 0);
@@ -217,11 +255,12 @@ void L2Slice::take_fill(Transaction& fill, Cycle ready) {
       line.waiters.push(request);
       line.awaited |= request.sectors;
     } else {
-      --sides_[line.home].waiters;
+      --partitions_[line.home].mshrs_used;
+      partitions_[line.home].traces.mshr.leave(&request, now());
       perform(request, line, slot);
     }
   }
-  if (line.transient && !line.busy()) remove(slot);
+  if (line.uncached && !line.busy()) remove(slot);
 }
 
 void L2Slice::perform(Transaction& request, Line& line, std::uint32_t slot) {
@@ -237,7 +276,10 @@ void L2Slice::perform(Transaction& request, Line& line, std::uint32_t slot) {
     done = book_read(request, line, wait);
   }
   request.set_response_status(tlm::TLM_OK_RESPONSE);
-  sides_[request.near_side].port.respond(request, duration(done - now() + config_.latency));
+  Partition& near = partitions_[request.near_partition];
+  if (done > now()) near.traces.data_wait.enter(request, now(), done - 1);
+  near.traces.pipeline.enter(request, done, done + config_.latency - 1);
+  near.port.respond(request, duration(done - now() + config_.latency));
 }
 
 void L2Slice::write(Transaction& request, Line& line, std::uint32_t slot) {
@@ -250,12 +292,12 @@ void L2Slice::write(Transaction& request, Line& line, std::uint32_t slot) {
   for (unsigned sector = 0; sector < kLineSectors; ++sector) line.dirty[sector] |= request.bytes[sector];
   line.valid |= whole_sectors(line.dirty) & ~line.pending;
   for (unsigned sector = 0; line.saved && sector < kLineSectors; ++sector)
-    written_since_saved_[slot][sector] |= request.bytes[sector];
-  if (!line.listed) unsaved_.push_back(slot);
+    state_.written_since_saved[slot][sector] |= request.bytes[sector];
+  if (!line.listed) state_.unsaved.push_back(slot);
   line.listed = true;
-  if (line.transient) return;
+  if (line.uncached) return;
 
-  Side& home = sides_[line.home];
+  Partition& home = partitions_[line.home];
   if (!was_dirty) start_cleaning(home.dirty.push({slot, line.number()}, dirty_lines_), false);
   if (!was_partial && line.partial() != 0) {
     start_cleaning(home.partial.push({slot, line.number()}, partial_lines_), true);
@@ -263,11 +305,11 @@ void L2Slice::write(Transaction& request, Line& line, std::uint32_t slot) {
 }
 
 // A partly written sector is filled first, so that the line is whole afterwards.
-void L2Slice::start_cleaning(Window::Entry oldest, bool only_if_partial) {
+void L2Slice::start_cleaning(AgeQueue::Entry oldest, bool only_if_partial) {
   if (oldest.slot == kNoSlot) return;
-  Line& line = lines_[oldest.slot];
+  Line& line = state_.lines[oldest.slot];
   if (!line.resident || line.number() != oldest.line || (only_if_partial && line.partial() == 0)) return;
-  fetch(line, oldest.slot, line.partial() & ~line.pending);
+  fetch(line, oldest.slot, line.partial() & ~line.pending, kNoRequest);
   line.cleaning = line.pending != 0;
   if (!line.cleaning) clean(line, oldest.slot);
 }
@@ -275,7 +317,7 @@ void L2Slice::start_cleaning(Window::Entry oldest, bool only_if_partial) {
 ByteMask L2Slice::unsaved_bytes(const Line& line, std::uint32_t slot) const {
   ByteMask bytes = line.dirty;
   for (unsigned sector = 0; line.saved && sector < kLineSectors; ++sector)
-    bytes[sector] &= written_since_saved_[slot][sector];
+    bytes[sector] &= state_.written_since_saved[slot][sector];
   return bytes;
 }
 
@@ -284,7 +326,7 @@ void L2Slice::clean(Line& line, std::uint32_t slot) {
   const SectorMask sectors = touched_sectors(line.dirty);
   if (sectors == 0) return;
   Transaction& write = pool_.take(BusOp::kWrite, line.address, sectors);
-  write.tag = write_backs_++;
+  write.tag = state_.write_backs++;
   write.bytes = unsaved_bytes(line, slot);
   line.dirty = {};
   line.saved = false;
@@ -292,39 +334,41 @@ void L2Slice::clean(Line& line, std::uint32_t slot) {
   send_to_dram(write, line.home);
 }
 
-// This and the next book the banks and the link, keep the other side's copy true, and return when the access
-// is done.
+// This and the next book the banks and the link, keep the other partition's copy true, and return when the
+// access is done.
 Cycle L2Slice::book_read(Transaction& request, Line& line, Cycle wait) {
-  Side& near = sides_[request.near_side];
+  Partition& near = partitions_[request.near_partition];
   const unsigned sectors = count_sectors(request.sectors);
-  OpenRead& open = near.open_reads[(scramble(line.address) + (std::uint64_t{request.cluster} << 58)) >> 58];
+  MergeEntry& open =
+      near.merge_table[(scramble(line.address) + (std::uint64_t{request.cluster} << 58)) >> 58];
   if (open.address == line.address && open.cluster == request.cluster && open.sectors == request.sectors &&
       open.room != 0 && now() <= open.done + config_.merge_window) {
     --open.room;
     request.shares_reply = true;
-    merged_sectors_ += sectors;
+    state_.merged_sectors += sectors;
     return std::max(now(), open.done);
   }
   if (request.fetch) {
-    fetch_sectors_ += sectors;
+    state_.fetch_sectors += sectors;
   } else {
-    read_sectors_ += sectors;
-    read_hit_sectors_ += count_sectors(request.hit_sectors);
+    state_.read_sectors += sectors;
+    state_.read_hit_sectors += count_sectors(request.hit_sectors);
   }
 
   const Cycle start = near.banks.book_time(now(), request.sector_bytes() * byte_times_.read);
   Cycle done = start + wait;
-  if (request.near_side != line.home) {
+  if (request.near_partition != line.home) {
     if (const unsigned crossing = count_sectors(request.sectors & ~line.copied); crossing != 0) {
       const unsigned bytes = crossing * kSectorBytes;
-      far_sectors_ += crossing;
-      const Cycle read = sides_[line.home].banks.book_time(now(), bytes * byte_times_.read);
+      state_.far_sectors += crossing;
+      const Cycle read = partitions_[line.home].banks.book_time(now(), bytes * byte_times_.read);
       line.copied_at = std::max({start, read, near.link.book(now(), bytes)}) + wait + config_.far_latency;
+      near.traces.link.enter(request, line.copied_at - config_.far_latency, line.copied_at);
     }
     done = std::max(done, line.copied_at);
     // The copy gets all that the home fetched for it.
     const SectorMask copied = widen(request.sectors, config_.fetch_bytes) & line.valid;
-    line.copied = !line.transient && keep_copy(place_of(request)) ? line.copied | copied : 0;
+    line.copied = !line.uncached && keep_copy(place_of(request)) ? line.copied | copied : 0;
   }
   open = {line.address, done, request.cluster, request.sectors,
           static_cast<std::uint8_t>(config_.merged_reads - 1)};
@@ -332,10 +376,10 @@ Cycle L2Slice::book_read(Transaction& request, Line& line, Cycle wait) {
 }
 
 Cycle L2Slice::book_write(const Transaction& request, Line& line) {
-  Side& home = sides_[line.home];
+  Partition& home = partitions_[line.home];
   const unsigned sectors = count_sectors(request.sectors), bytes = sectors * kSectorBytes;
   const bool atomic = request.op != BusOp::kWrite;
-  (atomic ? atomic_sectors_ : write_sectors_) += sectors;
+  (atomic ? state_.atomic_sectors : state_.write_sectors) += sectors;
   std::uint64_t byte_time = byte_times_.write;
   if (atomic) {
     const std::uint64_t place = line.address + request.sectors;
@@ -345,11 +389,13 @@ Cycle L2Slice::book_write(const Transaction& request, Line& line) {
                                             : byte_times_.chained_integer;
   }
   const Cycle done = home.banks.book_time(now(), bytes * byte_time);
-  const bool far = request.near_side != line.home;
+  const bool far = request.near_partition != line.home;
   if (atomic || !far) line.copied &= ~request.sectors;  // a far write updates the copy on its way
   if (!far) return done;
-  far_sectors_ += sectors;
-  return std::max(done, home.link.book(now(), bytes)) + config_.far_latency;
+  state_.far_sectors += sectors;
+  const Cycle sent = std::max(done, home.link.book(now(), bytes));
+  home.traces.link.enter(request, sent, sent + config_.far_latency);
+  return sent + config_.far_latency;
 }
 
 bool L2Slice::keep_copy(const Place& place) {
@@ -365,56 +411,66 @@ bool L2Slice::keep_copy(const Place& place) {
 
 bool L2Slice::make_room(TagSet set, unsigned set_index) {
   if (!set.full()) return true;
-  const int way = set.victim([this](std::uint32_t slot) { return slot == kCopy || !lines_[slot].busy(); });
+  const int way =
+      set.victim([this](std::uint32_t slot) { return slot == kCopy || !state_.lines[slot].busy(); });
   if (way == TagSet::kNoWay) return false;
   if (set.slot(way) != kCopy) {
     evict(set.slot(way));
   } else {
     const TagSet originals = tags(set_index, set.key(way) % 2);
     const int original = originals.find(set.key(way));
-    if (original != TagSet::kNoWay) lines_[originals.slot(original)].copied = 0;
+    if (original != TagSet::kNoWay) state_.lines[originals.slot(original)].copied = 0;
   }
   set.remove(way);
   return true;
 }
 
 void L2Slice::evict(std::uint32_t slot) {
-  Line& line = lines_[slot];
+  Line& line = state_.lines[slot];
   clean(line, slot);
   line.resident = false;
-  lines_.give_back(slot);
+  state_.lines.give_back(slot);
 }
 
 void L2Slice::remove(std::uint32_t slot) {
-  const AddressMap::Home home = map_(lines_[slot].address);
+  const AddressMap::Home home = map_(state_.lines[slot].address);
   const Place place = place_of(home.offset, home.slice);
-  for (unsigned side = 0; side < side_count_; ++side) {
-    TagSet set = tags(place.set, side);
+  for (unsigned partition = 0; partition < partition_count_; ++partition) {
+    TagSet set = tags(place.set, partition);
     if (const int way = set.find(place.key); way != TagSet::kNoWay) set.remove(way);
   }
   evict(slot);
 }
 
 void L2Slice::show(SignalSink& sink) const {
-  for (unsigned index = 0; index < side_count_; ++index) {
-    sink.enter("side", static_cast<int>(index));
-    sink.bits("waiting_for_dram", 16, sides_[index].waiters);
+  for (unsigned index = 0; index < partition_count_; ++index) {
+    if (sink.enter("partition", static_cast<int>(index))) {
+      const PartitionTraces& traces = partitions_[index].traces;
+      partitions_[index].port.show(sink, "socket");
+      traces.queue.show(sink, "queue", *this);
+      traces.mshr.show(sink, "mshr", *this);
+      traces.dram_queue.show(sink, "dram_queue", *this);
+      traces.fill.show(sink, "fill_path", *this);
+      traces.data_wait.show(sink, "data_wait", *this);
+      traces.link.show(sink, "link", *this);
+      traces.pipeline.show(sink, "pipeline", *this);
+    }
     sink.leave();
   }
-  sink.bits("read_sectors", 32, read_sectors_);
-  sink.bits("read_hit_sectors", 32, read_hit_sectors_);
-  sink.bits("write_sectors", 32, write_sectors_);
-  sink.bits("atomic_sectors", 32, atomic_sectors_);
+  sink.bits("read_sectors", 32, state_.read_sectors);
+  sink.bits("read_hit_sectors", 32, state_.read_hit_sectors);
+  sink.bits("write_sectors", 32, state_.write_sectors);
+  sink.bits("atomic_sectors", 32, state_.atomic_sectors);
 }
 
 void L2Slice::report(Counters& counters) const {
-  counters.add("l2_read_sectors", read_sectors_);
-  counters.add("l2_read_hit_sectors", read_hit_sectors_);
-  counters.add("l2_write_sectors", write_sectors_);
-  counters.add("l2_atomic_sectors", atomic_sectors_);
-  counters.add("l2_merged_sectors", merged_sectors_);
-  counters.add("l2_fetch_sectors", fetch_sectors_);
-  counters.add("l2_far_sectors", far_sectors_);
+  counters.add("l2_read_sectors", state_.read_sectors);
+  counters.add("l2_read_hit_sectors", state_.read_hit_sectors);
+  counters.add("l2_write_sectors", state_.write_sectors);
+  counters.add("l2_atomic_sectors", state_.atomic_sectors);
+  counters.add("l2_merged_sectors", state_.merged_sectors);
+  counters.add("l2_fetch_sectors", state_.fetch_sectors);
+  counters.add("l2_far_sectors", state_.far_sectors);
 }
 
 }  // namespace heddle

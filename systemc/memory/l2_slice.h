@@ -8,16 +8,16 @@
 #include "systemc/config/memory_config.h"
 #include "systemc/kernel/delay_line.h"
 #include "systemc/memory/address_map.h"
-#include "systemc/memory/pacer.h"
+#include "systemc/memory/rate_limiter.h"
 #include "systemc/memory/tag_array.h"
 #include "systemc/memory/tlm_ends.h"
 
 namespace heddle {
 
-// One slice of the write-back L2 together with its twin in the other partition, if there are two; each of the
-// two sides has its own port, tags, atomic unit and DRAM channel.
+// One slice of the write-back L2 together with its twin in the other partition, if there are two. In each
+// partition it has its own port, tags, MSHRs, atomic unit and DRAM channel.
 //
-// A line lives on its home side. An SM of the other partition asks its own side, which fetches from the home
+// A line lives in its home partition. An SM of the other partition asks its own, which fetches from the home
 // over their link and gives a way to a copy. Hardware keeps copies coherent, so their bytes are not stored
 // twice. Writes allocate without a fill, and accesses to one sector take effect in the order of their
 // arrival.
@@ -27,8 +27,8 @@ class L2Slice : public TlmBlock {
   L2Slice(const sc_core::sc_module_name& name, ClockGroup& clock, const L2Config& config,
           unsigned first_slice);
 
-  tlm::tlm_target_socket<>& socket(unsigned side) { return sides_[side].port.socket; }
-  tlm::tlm_initiator_socket<>& dram_socket(unsigned side) { return dram_sockets_[side]; }
+  tlm::tlm_target_socket<>& socket(unsigned partition) { return partitions_[partition].port.socket; }
+  tlm::tlm_initiator_socket<>& dram_socket(unsigned partition) { return dram_sockets_[partition]; }
 
   // Untimed: see MemorySystem. A range runs from `begin` up to `end`.
   void write_back();
@@ -37,6 +37,8 @@ class L2Slice : public TlmBlock {
   // Debug transport to the DRAM, within a line whose home is here.
   void access_dram(tlm::tlm_command command, std::uint64_t address, std::uint8_t* bytes, unsigned count);
 
+  // Dirty lines are lost.
+  void reset() override;
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;
 
@@ -53,20 +55,20 @@ class L2Slice : public TlmBlock {
     SectorMask valid, pending;
     SectorMask arriving;  // valid, but only from `filled_at` on
     SectorMask awaited;   // by the waiters
-    SectorMask copied;    // on the other side
+    SectorMask copied;    // in the other partition
     std::uint8_t home;
-    bool transient : 1;  // it leaves as soon as nothing waits for it
-    bool cleaning : 1;   // it is written back after its fill
+    bool uncached : 1;  // it leaves as soon as nothing waits for it
+    bool cleaning : 1;  // it is written back after its fill
     bool resident : 1 = false;
-    bool listed : 1 = false;  // in unsaved_
-    bool saved : 1 = false;   // the cells have its dirty bytes, but for those in written_since_saved_
+    bool listed : 1 = false;  // in state_.unsaved
+    bool saved : 1 = false;   // the cells have its dirty bytes, but for those in state_.written_since_saved
     alignas(64) LineData data;
 
     std::uint32_t number() const { return static_cast<std::uint32_t>(address / kLineBytes); }
     SectorMask partial() const { return touched_sectors(dirty) & ~valid; }
     bool busy() const { return pending != 0 || !waiters.empty(); }
   };
-  // Where a line's tags are: the same set on both sides.
+  // Where a line's tags are: the same set in both partitions.
   struct Place {
     unsigned set, home;
     std::uint64_t key;
@@ -83,7 +85,7 @@ class L2Slice : public TlmBlock {
     Cycle ready;
   };
   // A read that others of its cluster can still join.
-  struct OpenRead {
+  struct MergeEntry {
     std::uint64_t address = 0;
     Cycle done = 0;
     std::uint16_t cluster = 0;
@@ -91,7 +93,7 @@ class L2Slice : public TlmBlock {
     std::uint8_t room = 0;
   };
   // The last lines that came into some state, oldest first.
-  class Window {
+  class AgeQueue {
    public:
     struct Entry {
       std::uint32_t slot = kNoSlot, line = 0;  // the line's number tells a slot's next tenant from it
@@ -111,33 +113,56 @@ class L2Slice : public TlmBlock {
     std::vector<Entry> entries_;
     unsigned oldest_ = 0;
   };
-  struct Side {
-    DelayLine<Request> requests;
-    DelayLine<Fill> fills;
-    Pacer banks;
-    Pacer link;  // from the other side
-    TransactionList to_dram;
-    unsigned queued_for_dram = 0, waiters = 0;
+  struct PartitionState {
+    DelayLine<Request> requests;  // at most `queue`: the last one gets no END_REQ until another leaves
+    DelayLine<Fill> fills;        // the DRAM's answers of one cycle, each to a line that was set aside for it
+    // Requests wait while these two are booked kBookAhead cycles ahead, which bounds the pipeline behind
+    // them.
+    RateLimiter banks;
+    RateLimiter link;         // from the other partition
+    TransactionList to_dram;  // see dram_queues_have_room()
+    unsigned queued_for_dram = 0;
+    unsigned mshrs_used = 0;        // by requests that wait for a fill: at most `miss_registers`
     std::uint64_t last_atomic = 0;  // its line's address, plus its sectors
-    Window dirty, partial;
+    AgeQueue dirty, partial;
+    std::array<MergeEntry, 64> merge_table;
+  };
+  struct PartitionTraces {
+    StageTrace queue, mshr, dram_queue, fill, data_wait, link, pipeline;
+  };
+  struct Partition : PartitionState {
+    PartitionTraces traces;
     InitiatorEnd<L2Slice> dram;
     TargetEnd<L2Slice> port;
-    std::array<OpenRead, 64> open_reads;
+  };
+  // What the partitions share.
+  struct State {
+    TagArray tags;
+    SlotPool<Line> lines;
+    unsigned first_partition = 0;        // in the next cycle's arbitration
+    std::vector<std::uint32_t> unsaved;  // lines that may differ from the DRAM's cells
+    // By slot. The host may have written the cells of unified memory since, so no byte goes to them twice.
+    std::vector<ByteMask> written_since_saved;
+    std::uint32_t write_backs = 0;
+    std::uint64_t read_sectors = 0, read_hit_sectors = 0, write_sectors = 0, atomic_sectors = 0;
+    std::uint64_t merged_sectors = 0, fetch_sectors = 0, far_sectors = 0;
   };
 
+  State power_on_state() const;
   void tick() override;
   bool look_ahead() const override;
-  Admission on_request(unsigned side, Transaction& request, const sc_core::sc_time& delay);
-  void on_accept(unsigned side);
-  void on_response(unsigned side, Transaction& transaction, const sc_core::sc_time& delay);
+  Admission on_request(unsigned partition, Transaction& request, const sc_core::sc_time& delay);
+  void on_accept(unsigned partition);
+  void on_response(unsigned partition, Transaction& transaction, const sc_core::sc_time& delay);
 
-  Cycle admission_cycle(unsigned side) const;
-  bool admit(unsigned side);
-  void fetch(Line& line, std::uint32_t slot, SectorMask sectors);
+  Cycle admission_cycle(unsigned partition) const;
+  bool admit(unsigned partition);
+  bool dram_queues_have_room(unsigned near, unsigned home, bool uses_dram) const;
+  void fetch(Line& line, std::uint32_t slot, SectorMask sectors, std::uint32_t request_id);
   void take_fill(Transaction& fill, Cycle ready);
   void perform(Transaction& request, Line& line, std::uint32_t slot);
   void write(Transaction& request, Line& line, std::uint32_t slot);
-  void start_cleaning(Window::Entry oldest, bool only_if_partial);
+  void start_cleaning(AgeQueue::Entry oldest, bool only_if_partial);
   Cycle book_read(Transaction& request, Line& line, Cycle wait);
   Cycle book_write(const Transaction& request, Line& line);
   void clean(Line& line, std::uint32_t slot);
@@ -152,32 +177,24 @@ class L2Slice : public TlmBlock {
   Place place_of(const Transaction& request) const {
     return place_of(request.home_offset, request.home_slice);
   }
-  TagSet tags(unsigned set, unsigned side) { return tags_[set * side_count_ + side]; }
+  TagSet tags(unsigned set, unsigned partition) { return state_.tags[set * partition_count_ + partition]; }
   void for_each_line(std::uint64_t begin, std::uint64_t end, auto visit);
   void save(std::uint64_t address, LineData& data, const ByteMask& bytes);
   void load(std::uint64_t address, LineData& data, std::uint64_t begin, std::uint64_t end);
 
   L2Config config_;
   AddressMap map_;
-  unsigned side_count_, first_slice_;
-  unsigned first_side_ = 0;  // in the next cycle's arbitration
+  unsigned partition_count_, first_slice_;
   struct {
     std::uint64_t read, write, atomic, chained_integer, chained_float;
   } byte_times_;
   Spread sets_;
-  unsigned dirty_lines_, partial_lines_;  // that a side may have
-  TagArray tags_;
-  SlotPool<Line> lines_;
-  std::vector<Side> sides_;
+  unsigned dirty_lines_, partial_lines_;  // that a partition may have
+  State state_;
+  std::vector<Partition> partitions_;
   std::deque<tlm::tlm_initiator_socket<>> dram_sockets_;
   TransactionPool pool_;
   tlm::tlm_generic_payload debug_payload_;
-  std::vector<std::uint32_t> unsaved_;  // lines that may differ from the DRAM's cells
-  // By slot. The host may have written the cells of unified memory since, so no byte goes to them twice.
-  std::vector<ByteMask> written_since_saved_;
-  std::uint32_t write_backs_ = 0;
-  std::uint64_t read_sectors_ = 0, read_hit_sectors_ = 0, write_sectors_ = 0, atomic_sectors_ = 0;
-  std::uint64_t merged_sectors_ = 0, fetch_sectors_ = 0, far_sectors_ = 0;
 };
 
 }  // namespace heddle

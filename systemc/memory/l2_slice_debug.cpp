@@ -15,7 +15,7 @@ void L2Slice::access_dram(tlm::tlm_command command, std::uint64_t address, std::
   debug_payload_.set_data_ptr(bytes);
   debug_payload_.set_data_length(count);
   debug_payload_.set_streaming_width(count);
-  if (sides_[map_(address).slice - first_slice_].dram.debug(debug_payload_) == count) return;
+  if (partitions_[map_(address).slice - first_slice_].dram.debug(debug_payload_) == count) return;
   throw InputError(
       fmt::format("error: the memory bound to {} did not serve a debug access of {} bytes at {:#x}", name(),
                   count, address));
@@ -36,20 +36,20 @@ void L2Slice::load(std::uint64_t address, LineData& data, std::uint64_t begin, s
 
 // Calls visit(line, slot), by going through the range or through the lines, whichever is shorter.
 void L2Slice::for_each_line(std::uint64_t begin, std::uint64_t end, auto visit) {
-  if ((end - begin) / kLineBytes >= lines_.made()) {
-    for (std::uint32_t slot = 0; slot < lines_.made(); ++slot) {
-      Line& line = lines_[slot];
+  if ((end - begin) / kLineBytes >= state_.lines.made()) {
+    for (std::uint32_t slot = 0; slot < state_.lines.made(); ++slot) {
+      Line& line = state_.lines[slot];
       if (line.resident && line.address < end && line.address + kLineBytes > begin) visit(line, slot);
     }
     return;
   }
   for (std::uint64_t address = begin / kLineBytes * kLineBytes; address < end; address += kLineBytes) {
     const AddressMap::Home home = map_(address);
-    if (home.slice - first_slice_ >= side_count_) continue;
+    if (home.slice - first_slice_ >= partition_count_) continue;
     const Place place = place_of(home.offset, home.slice);
     const TagSet set = tags(place.set, place.home);
     if (const int way = set.find(place.key); way != TagSet::kNoWay)
-      visit(lines_[set.slot(way)], set.slot(way));
+      visit(state_.lines[set.slot(way)], set.slot(way));
   }
 }
 
@@ -58,20 +58,21 @@ void L2Slice::write_back() {
   pool_.for_each_taken([&](Transaction& transaction) {
     if (transaction.op == BusOp::kWrite) evicted.push_back(&transaction);
   });
-  std::ranges::sort(evicted, {}, [this](const Transaction* write) { return write->tag - write_backs_; });
+  std::ranges::sort(evicted, {},
+                    [this](const Transaction* write) { return write->tag - state_.write_backs; });
   for (Transaction* write : evicted) save(write->line_address, write->data, write->bytes);
 
-  for (const std::uint32_t slot : unsaved_) {
-    Line& line = lines_[slot];
+  for (const std::uint32_t slot : state_.unsaved) {
+    Line& line = state_.lines[slot];
     if (line.resident) save(line.address, line.data, unsaved_bytes(line, slot));
     // An eviction that is still on its way could overwrite this with older bytes.
     line.listed = !evicted.empty();
     if (line.listed) continue;
-    written_since_saved_.resize(lines_.made());
-    written_since_saved_[slot] = {};
+    state_.written_since_saved.resize(state_.lines.made());
+    state_.written_since_saved[slot] = {};
     line.saved = true;
   }
-  if (evicted.empty()) unsaved_.clear();
+  if (evicted.empty()) state_.unsaved.clear();
 }
 
 void L2Slice::reload(std::uint64_t begin, std::uint64_t end) {

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "systemc/memory/clock_period.h"
 #include "systemc/memory/crossbar.h"
 #include "systemc/memory/dram_channel.h"
 #include "systemc/memory/l2_slice.h"
@@ -12,11 +13,6 @@ namespace heddle {
 namespace {
 
 constexpr unsigned kBlocksInGroup = 64;
-
-sc_core::sc_time period_of(std::uint32_t megahertz) {
-  const std::uint32_t picoseconds = (1000000 + megahertz / 2) / megahertz;
-  return {static_cast<double>(picoseconds), sc_core::SC_PS};
-}
 
 // The L2's groups are few, but its lines outgrow the host's caches.
 ClockOptions always_crowded(ClockOptions options) {
@@ -47,8 +43,10 @@ class BlockArray : public sc_core::sc_module {
 struct MemorySystem::Parts {
   Parts(MemorySystem& owner, const MemoryConfig& config, unsigned sms, GlobalMemory& cells,
         const MemorySystemOptions& options)
-      : l2_clock("l2_clock", period_of(config.l2.clock_mhz), always_crowded(options.clocks)),
-        dram_clock("dram_clock", period_of(config.dram.clock_mhz), options.clocks),
+      : l2_clock("l2_clock", clock_period(config.l2.clock_mhz, "memory.l2.clock_mhz"),
+                 always_crowded(options.clocks)),
+        dram_clock("dram_clock", clock_period(config.dram.clock_mhz, "memory.dram.clock_mhz"),
+                   options.clocks),
         network(l2_clock),
         crossbar("crossbar", network, config, sms,
                  [&owner](auto& payload) { return owner.serve_debug(payload); }),
@@ -69,13 +67,13 @@ struct MemorySystem::Parts {
     crossbar.remote_socket().bind(bridge.socket());
     for (unsigned index = 0; index < config.l2.slices; ++index) {
       L2Slice& slice = l2.parts[index / partitions];
-      const unsigned side = index % partitions;
-      crossbar.slice_socket(index).bind(slice.socket(side));
+      const unsigned partition = index % partitions;
+      crossbar.slice_socket(index).bind(slice.socket(partition));
       tlm::tlm_target_socket<>* channel = options.own_dram ? &dram.parts[index].socket() : nullptr;
       if (options.bind_dram) {
-        options.bind_dram(index, slice.dram_socket(side), channel);
+        options.bind_dram(index, slice.dram_socket(partition), channel);
       } else if (channel != nullptr) {
-        slice.dram_socket(side).bind(*channel);
+        slice.dram_socket(partition).bind(*channel);
       }
     }
   }
@@ -152,6 +150,13 @@ void MemorySystem::empty_caches() {
 }
 
 void MemorySystem::invalidate_tlb() { parts_->walker.invalidate(); }
+
+void MemorySystem::reset() {
+  for (const ClockGroup* group : clock_groups()) {
+    group->domain().catch_up();
+    for (Block* block : group->blocks()) block->reset();
+  }
+}
 
 void MemorySystem::report(Counters& counters) const {
   parts_->l2_clock.report(counters);

@@ -53,6 +53,10 @@ class MemorySystem : public sc_core::sc_module {
   void empty_caches();
   void invalidate_tlb();
 
+  // Resets every block. The initiators must be reset with it. Lines that the L2 has not written back are
+  // lost.
+  void reset();
+
   void report(Counters& counters) const;
   // Throws what a block on one of its clocks threw: see ClockDomain.
   void rethrow_failure() const;

@@ -8,29 +8,41 @@ PageWalker::PageWalker(const sc_core::sc_module_name& name, ClockGroup& clock, c
       config_(config),
       page_table_(page_table),
       sets_(config.second_entries / config.second_ways),
-      tags_(sets_.places(), config.second_ways),
-      walker_free_at_(config.walkers) {
+      state_(power_on_state()) {
   port_.bind(*this, 0);
 }
 
+PageWalker::State PageWalker::power_on_state() const {
+  return {.tags = TagArray(sets_.places(), config_.second_ways),
+          .walker_free_at = std::vector<Cycle>(config_.walkers)};
+}
+
+void PageWalker::reset() {
+  TlmBlock::reset();
+  state_ = power_on_state();
+  port_.reset();
+  for (StageTrace* trace : {&queue_trace_, &walk_trace_, &tlb_trace_}) trace->reset();
+}
+
 void PageWalker::invalidate() {
-  tags_.clear();
-  walked_at_.clear();
+  state_.tags.clear();
+  state_.walked_at.clear();
 }
 
 Admission PageWalker::on_request(unsigned /*index*/, Transaction& translation,
                                  const sc_core::sc_time& delay) {
-  requests_.push(edge_after(delay), &translation);
-  wake_by(requests_.next_due());
+  state_.requests.push(edge_after(delay), &translation);
+  queue_trace_.enter(translation, edge_after(delay));
+  wake_by(state_.requests.next_due());
   return Admission::kAccept;
 }
 
 void PageWalker::tick() {
   due_.clear();
-  while (requests_.next_due() <= now()) due_.push_back(requests_.pop());
+  while (state_.requests.next_due() <= now()) due_.push_back(state_.requests.pop());
   std::ranges::sort(due_, {}, [](const Transaction* one) { return std::pair(one->sm, one->line_address); });
   for (Transaction* translation : due_) translate(*translation);
-  wake_by(requests_.next_due());
+  wake_by(state_.requests.next_due());
 }
 
 void PageWalker::translate(Transaction& translation) {
@@ -38,7 +50,7 @@ void PageWalker::translate(Transaction& translation) {
   if (page_table_ != nullptr)
     mapping = page_table_->translate(translation.line_address, translation.for_write);
   if (mapping.retry_at > sc_core::sc_time_stamp()) {
-    return requests_.push(clock().domain().edge_after(mapping.retry_at), &translation);
+    return state_.requests.push(clock().domain().edge_after(mapping.retry_at), &translation);
   }
   const bool small = mapping.page_bytes != 0 && mapping.page_bytes < config_.page_bytes;
   translation.page_bits = std::countr_zero<std::uint64_t>(small ? mapping.page_bytes : config_.page_bytes);
@@ -46,32 +58,42 @@ void PageWalker::translate(Transaction& translation) {
   translation.read_only = mapping.read_only;
   translation.set_response_status(tlm::TLM_OK_RESPONSE);
   const Cycle ready = look_up(translation.line_address >> translation.page_bits, translation.page_bits);
+  queue_trace_.leave(&translation, now());
+  if (ready > now()) walk_trace_.enter(translation, now(), ready - 1);
+  tlb_trace_.enter(translation, ready, ready + config_.second_latency - 1);
   port_.respond(translation, duration(ready - now() + config_.second_latency));
 }
 
 // Returns when the second-level TLB has the page.
 Cycle PageWalker::look_up(std::uint64_t page, unsigned page_bits) {
   const std::uint64_t key = page * 32 + page_bits;
-  TagSet set = tags_[sets_(page).place];
+  TagSet set = state_.tags[sets_(page).place];
   if (const int way = set.find(key); way != TagSet::kNoWay) {
     set.touch(way);
-    return std::max(now(), walked_at_[set.slot(0)]);
+    return std::max(now(), state_.walked_at[set.slot(0)]);
   }
-  std::uint32_t slot = walked_at_.size();
+  std::uint32_t slot = state_.walked_at.size();
   if (set.full()) {
     const int oldest = static_cast<int>(config_.second_ways) - 1;
     slot = set.slot(oldest);
     set.remove(oldest);
   } else {
-    walked_at_.emplace_back();
+    state_.walked_at.emplace_back();
   }
   set.insert(key, slot);
-  ++walks_;
-  Cycle& walker = *std::ranges::min_element(walker_free_at_);
+  ++state_.walks;
+  Cycle& walker = *std::ranges::min_element(state_.walker_free_at);
   walker = std::max(walker, now()) + config_.walk_latency;
-  return walked_at_[slot] = walker;
+  return state_.walked_at[slot] = walker;
 }
 
-void PageWalker::report(Counters& counters) const { counters.add("page_walks", walks_); }
+void PageWalker::show(SignalSink& sink) const {
+  port_.show(sink, "socket");
+  queue_trace_.show(sink, "queue", *this);
+  walk_trace_.show(sink, "walk", *this);
+  tlb_trace_.show(sink, "tlb_lookup", *this);
+}
+
+void PageWalker::report(Counters& counters) const { counters.add("page_walks", state_.walks); }
 
 }  // namespace heddle

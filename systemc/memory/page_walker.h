@@ -22,11 +22,24 @@ class PageWalker : public TlmBlock {
   tlm::tlm_target_socket<>& socket() { return port_.socket; }
   void invalidate();
 
+  void reset() override;
+  void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;
 
  private:
   friend class TargetEnd<PageWalker>;
 
+  struct State {
+    // It has room for every miss that the SMs' TLBs can have open, `first_misses` each, so it refuses none.
+    // The same bounds the walks that wait for a walker.
+    DelayLine<Transaction*> requests;
+    TagArray tags;
+    std::vector<Cycle> walked_at;  // for each entry
+    std::vector<Cycle> walker_free_at;
+    std::uint64_t walks = 0;
+  };
+
+  State power_on_state() const;
   void tick() override;
   Admission on_request(unsigned index, Transaction& translation, const sc_core::sc_time& delay);
   void translate(Transaction& translation);
@@ -35,13 +48,10 @@ class PageWalker : public TlmBlock {
   TlbConfig config_;
   PageTable* page_table_;
   TargetEnd<PageWalker> port_;
-  DelayLine<Transaction*> requests_;  // bounded by the SMs' miss registers
-  std::vector<Transaction*> due_;
   Spread sets_;
-  TagArray tags_;
-  std::vector<Cycle> walked_at_;  // for each entry
-  std::vector<Cycle> walker_free_at_;
-  std::uint64_t walks_ = 0;
+  State state_;
+  std::vector<Transaction*> due_;  // within a tick
+  StageTrace queue_trace_, walk_trace_, tlb_trace_;
 };
 
 }  // namespace heddle

@@ -7,6 +7,18 @@ RemoteBridge::RemoteBridge(const sc_core::sc_module_name& name, ClockGroup& cloc
   port_.bind(*this, 0);
 }
 
+void RemoteBridge::reset() {
+  TlmBlock::reset();
+  requests_ = on_link_ = {};
+  port_.reset();
+  link_trace_.reset();
+}
+
+void RemoteBridge::show(SignalSink& sink) const {
+  port_.show(sink, "socket");
+  link_trace_.show(sink, "link", *this);
+}
+
 bool RemoteBridge::has_room() const {
   constexpr unsigned kInFlight = 8192;  // enough lines to cover the round trip of any link
   return requests_.size() + on_link_.size() < kInFlight;
@@ -37,6 +49,7 @@ void RemoteBridge::tick() {
       move_bytes(transaction);
     }
     on_link_.push(answered, &transaction);
+    link_trace_.enter(transaction, now(), answered);
   }
   wake_by(std::min(requests_.next_due(), on_link_.next_due()));
 }

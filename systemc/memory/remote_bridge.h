@@ -15,6 +15,9 @@ class RemoteBridge : public TlmBlock {
 
   tlm::tlm_target_socket<>& socket() { return port_.socket; }
 
+  void reset() override;
+  void show(SignalSink& sink) const override;
+
  private:
   friend class TargetEnd<RemoteBridge>;
 
@@ -26,7 +29,8 @@ class RemoteBridge : public TlmBlock {
 
   PageTable* page_table_;
   TargetEnd<RemoteBridge> port_;
-  DelayLine<Transaction*> requests_, on_link_;
+  DelayLine<Transaction*> requests_, on_link_;  // END_REQ waits while the two leave no room
+  StageTrace link_trace_;
 };
 
 }  // namespace heddle

@@ -5,18 +5,24 @@
 #include <utility>
 
 #include "systemc/kernel/block.h"
+#include "systemc/memory/stage_trace.h"
 #include "systemc/memory/transaction.h"
 
 namespace heddle {
 
 // A block with TLM sockets. What a call on a socket changes at time t counts only from the first edge after
 // t, so it does not matter which of two clocks with an edge at t runs first.
+//
+// The base protocol has no way to cancel a transaction, so the blocks on both sides of a socket are reset
+// together: a target forgets what it holds, and the initiator takes its transactions back into its pool.
 class TlmBlock : public Block {
  public:
   // The first edge that sees a call with this timing annotation.
   Cycle edge_after(const sc_core::sc_time& delay) const {
     return clock().domain().edge_after(sc_core::sc_time_stamp() + delay);
   }
+
+  void reset() override { alarm_ = 0; }
 
  protected:
   using Block::Block;
@@ -59,30 +65,48 @@ class InitiatorEnd final : public tlm::tlm_bw_transport_if<> {
     open_ = &transaction;
     ready_at_ = kNever;
     const tlm::tlm_sync_enum status = (*socket_)->nb_transport_fw(transaction, phase, delay);
+    trace_.request.enter(transaction, now);
     if (status == tlm::TLM_ACCEPTED) return;
     open_ = nullptr;
     ready_at_ = delay.value() == 0 ? now + 1 : owner_->edge_after(delay);
+    trace_.request.leave(&transaction, ready_at_ - 1);
     if (status == tlm::TLM_UPDATED && phase == tlm::END_REQ) return;
     if (status == tlm::TLM_UPDATED) {
       phase = tlm::END_RESP;
       sc_core::sc_time end = delay;
       (*socket_)->nb_transport_fw(transaction, phase, end);
     }
-    owner_->on_response(index_, transaction, delay);
+    take_response(transaction, delay);
   }
 
   unsigned debug(tlm::tlm_generic_payload& payload) { return (*socket_)->transport_dbg(payload); }
 
+  void reset() {
+    ready_at_ = 0;
+    open_ = nullptr;
+    trace_.reset();
+  }
+  void show(SignalSink& sink, std::string_view name) const { trace_.show(sink, name, *owner_); }
+
  private:
+  void take_response(Transaction& transaction, const sc_core::sc_time& delay) {
+    if (trace_.response.recording()) [[unlikely]] {
+      trace_.response.enter(transaction, owner_->edge_after(delay), owner_->edge_after(delay));
+    }
+    owner_->on_response(index_, transaction, delay);
+  }
+
   tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay) override {
+    if (phase != tlm::END_REQ && phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;  // an ignorable phase
     if (&payload == open_) {  // a response ends its request too
       open_ = nullptr;
       ready_at_ = owner_->edge_after(delay);
+      trace_.request.leave(static_cast<Transaction*>(&payload), ready_at_);
       owner_->on_accept(index_);
     }
     if (phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
-    owner_->on_response(index_, static_cast<Transaction&>(payload), delay);
+    take_response(static_cast<Transaction&>(payload), delay);
     phase = tlm::END_RESP;
     return tlm::TLM_COMPLETED;
   }
@@ -92,6 +116,7 @@ class InitiatorEnd final : public tlm::tlm_bw_transport_if<> {
   const tlm::tlm_generic_payload* open_ = nullptr;
   Owner* owner_ = nullptr;
   tlm::tlm_initiator_socket<>* socket_ = nullptr;
+  SocketTrace trace_;
   unsigned index_ = 0;
 };
 
@@ -102,8 +127,8 @@ enum class Admission : std::uint8_t {
   kComplete,  // served on the spot
 };
 
-// The target's side, for an InitiatorEnd. Owner has Admission on_request(index, transaction, delay), and may
-// have unsigned on_debug(payload).
+// The target's side, for an InitiatorEnd; any other initiator goes through a BaseProtocolPort. Owner has
+// Admission on_request(index, transaction, delay), and may have unsigned on_debug(payload).
 template <class Owner>
 class TargetEnd final : public tlm::tlm_fw_transport_if<> {
  public:
@@ -118,12 +143,18 @@ class TargetEnd final : public tlm::tlm_fw_transport_if<> {
   Transaction* held() const { return held_; }
   void release() {
     if (held_ == nullptr) return;
+    trace_.request.leave(held_, owner_->clock().now());
     tlm::tlm_phase phase = tlm::END_REQ;
     sc_core::sc_time delay;
     socket->nb_transport_bw(*std::exchange(held_, nullptr), phase, delay);
   }
 
   void respond(Transaction& transaction, sc_core::sc_time delay) {
+    if (trace_.response.recording()) [[unlikely]] {
+      const Cycle sent = owner_->edge_after(delay) - 1;
+      if (held_ == &transaction) trace_.request.leave(held_, sent);
+      trace_.response.enter(transaction, sent, sent);
+    }
     if (held_ == &transaction) held_ = nullptr;
     tlm::tlm_phase phase = tlm::BEGIN_RESP;
     if (socket->nb_transport_bw(transaction, phase, delay) == tlm::TLM_ACCEPTED) {
@@ -131,7 +162,18 @@ class TargetEnd final : public tlm::tlm_fw_transport_if<> {
     }
   }
 
+  void reset() {
+    held_ = nullptr;
+    trace_.reset();
+  }
+  void show(SignalSink& sink, std::string_view name) const { trace_.show(sink, name, *owner_); }
+
  private:
+  void trace_request(const Transaction& transaction, Cycle seen, Admission admission) {
+    trace_.request.enter(transaction, seen, admission == Admission::kHold ? kNever : seen);
+    if (admission == Admission::kComplete) trace_.response.enter(transaction, seen, seen);
+  }
+
   tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay) override {
     Transaction* transaction = Transaction::of(payload);
@@ -139,7 +181,11 @@ class TargetEnd final : public tlm::tlm_fw_transport_if<> {
       payload.set_response_status(tlm::TLM_GENERIC_ERROR_RESPONSE);
       return tlm::TLM_COMPLETED;
     }
-    switch (owner_->on_request(index_, *transaction, delay)) {
+    const Admission admission = owner_->on_request(index_, *transaction, delay);
+    if (trace_.request.recording()) [[unlikely]] {
+      trace_request(*transaction, owner_->edge_after(delay), admission);
+    }
+    switch (admission) {
       case Admission::kAccept:
         phase = tlm::END_REQ;
         return tlm::TLM_UPDATED;
@@ -164,6 +210,7 @@ class TargetEnd final : public tlm::tlm_fw_transport_if<> {
 
   Transaction* held_ = nullptr;
   Owner* owner_ = nullptr;
+  SocketTrace trace_;
   unsigned index_ = 0;
 };
 

@@ -7,6 +7,12 @@
 
 namespace heddle {
 
+std::string_view name_of(BusOp op) {
+  constexpr std::array<std::string_view, 6> kNames = {"read",   "write",    "atomic",
+                                                      "reduce", "prefetch", "translate"};
+  return kNames[static_cast<unsigned>(op)];
+}
+
 void Transaction::describe() {
   unsigned begin = 0, end = 0, runs = 0;
   if (op == BusOp::kWrite) {

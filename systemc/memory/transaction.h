@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <tlm>
 #include <typeinfo>
 
@@ -12,6 +13,20 @@
 namespace heddle {
 
 enum class BusOp : std::uint8_t { kRead, kWrite, kAtomic, kReduce, kPrefetch, kTranslate };
+
+std::string_view name_of(BusOp op);
+
+// The id by which waveforms follow a request: its SM, its client within the SM, and the client's own tag. The
+// hardware never reads it.
+constexpr std::uint32_t make_request_id(unsigned sm, unsigned client, std::uint16_t tag) {
+  return sm << 20 | client << 16 | tag;
+}
+// The same request, said to come from `sm`.
+constexpr std::uint32_t with_sm(std::uint32_t request_id, unsigned sm) {
+  return make_request_id(sm, 0, 0) | (request_id & (make_request_id(1, 0, 0) - 1));
+}
+// For traffic that belongs to no request, such as write-backs and refreshes.
+inline constexpr std::uint32_t kNoRequest = 0xffff'ffff;
 
 struct AtomicOperands {
   AtomicOp op = AtomicOp::kAdd;
@@ -29,6 +44,7 @@ struct LineExtension : tlm::tlm_extension<LineExtension> {
   void free() override {}
 
   std::uint64_t line_address = 0;
+  std::uint32_t request_id = kNoRequest;  // the crossbar fills in the SM, from the port that it came by
   BusOp op = BusOp::kRead;
   SectorMask sectors = 0;
   bool fetch = false;  // of instructions or constants
@@ -82,7 +98,7 @@ class alignas(64) Transaction final : public tlm::tlm_generic_payload, public Li
   std::uint32_t slot = 0, tag = 0, epoch = 0;
   std::uint8_t client = 0;
   // Notes of the crossbar and the L2.
-  std::uint8_t near_side = 0;
+  std::uint8_t near_partition = 0;
   bool shares_reply = false;
   SectorMask hit_sectors = 0;
   std::uint16_t sm = 0, cluster = 0, home_slice = 0;
@@ -132,6 +148,7 @@ class TransactionPool : public tlm::tlm_mm_interface {
     transaction.slot = slot;
     transaction.set_mm(this);
     transaction.acquire();
+    transaction.request_id = kNoRequest;
     transaction.op = op;
     transaction.line_address = line_address;
     transaction.sectors = sectors;
@@ -139,6 +156,14 @@ class TransactionPool : public tlm::tlm_mm_interface {
   }
 
   void prefetch_next() const { pool_.prefetch_next(); }
+  std::uint32_t taken() const { return pool_.taken(); }
+
+  // Takes back every transaction. The targets that hold any must be reset at the same time.
+  void reset() {
+    for_each_taken([](Transaction& transaction) {
+      while (transaction.get_ref_count() > 0) transaction.release();
+    });
+  }
 
   void free(tlm::tlm_generic_payload* payload) override {
     payload->reset();

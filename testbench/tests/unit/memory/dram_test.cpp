@@ -5,47 +5,12 @@
 #include "systemc/memory/dram_channel.h"
 #include "testbench/tests/unit/memory/memory_bench.h"
 #include "testbench/tests/unit/memory/protocol_checker.h"
+#include "testbench/tests/unit/memory/requester.h"
 
 namespace heddle::test {
 namespace {
 
 using testing::ElementsAre;
-
-class Requester : public TlmBlock {
- public:
-  tlm::tlm_initiator_socket<> socket{"socket"};
-
-  Requester(const sc_core::sc_module_name& name, ClockGroup& clock) : TlmBlock(name, clock) {
-    port_.bind(*this, 0, socket);
-  }
-
-  // The channel sees it in `cycle`.
-  void offer(Cycle cycle, BusOp op, std::uint64_t address, SectorMask sectors = 1) {
-    Transaction& transaction = pool_.take(op, address, sectors);
-    transaction.bytes = {kWholeSector};
-    transaction.data.fill(0xab);
-    transaction.describe();
-    waiting_.push(cycle - 1, &transaction);
-    wake_at(cycle - 1);
-  }
-  void on_accept(unsigned /*index*/) { wake_by(port_.ready_at()); }
-  void on_response(unsigned /*index*/, Transaction& transaction, const sc_core::sc_time& delay) {
-    if (transaction.is_read()) reads.push_back({edge_after(delay) - 1, word_at(transaction.data, 0)});
-    transaction.release();
-  }
-
-  std::vector<Timed<std::uint32_t>> reads;  // with the cycle in which their data ends
-
- private:
-  void tick() override {
-    if (std::max(waiting_.next_due(), port_.ready_at()) <= now()) port_.send(*waiting_.pop(), now());
-    wake_by(std::max(waiting_.next_due(), port_.ready_at()));
-  }
-
-  InitiatorEnd<Requester> port_;
-  TransactionPool pool_;
-  DelayLine<Transaction*> waiting_;
-};
 
 // Reads the commands off the channel's waveform signals.
 struct CommandLog : ClockWatcher, SignalSink {
@@ -54,18 +19,19 @@ struct CommandLog : ClockWatcher, SignalSink {
     ++ticks;
     group.blocks().front()->show(*this);
   }
-  bool enter(std::string_view /*name*/, int /*index*/, bool /*idle*/) override { return true; }
-  void leave() override {}
+  bool enter(std::string_view /*name*/, int /*index*/, bool /*idle*/) override { return ++depth != 0; }
+  void leave() override { --depth; }
   void bits(std::string_view name, unsigned /*width*/, std::uint64_t value) override {
-    if (name == "valid") valid = value != 0;
+    if (depth == 0 && name == "valid") valid = value != 0;
   }
   void wide(std::string_view /*name*/, std::span<const std::byte> /*bytes*/) override {}
   void text(std::string_view name, std::string_view value) override {
-    if (name == "command" && valid) commands.push_back(std::string(value) + "@" + std::to_string(cycle));
+    if (depth == 0 && name == "command" && valid)
+      commands.push_back(std::string(value) + "@" + std::to_string(cycle));
   }
 
   Cycle cycle = 0;
-  unsigned ticks = 0;
+  unsigned ticks = 0, depth = 0;
   bool valid = false;
   std::vector<std::string> commands;
 };

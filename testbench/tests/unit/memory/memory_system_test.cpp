@@ -270,6 +270,26 @@ TEST(Distances, AddToAReplyByItsSliceAndItsSm) {
   EXPECT_EQ(beyond_a_hit(2, 0), 15 + 20);
 }
 
+TEST(WriteBackBuffer, StallsFarReadsWhoseCopiesEvictDirtyLines) {
+  constexpr unsigned kLines = 128;  // of a slice
+  ChipOptions options;
+  options.config.l2.bytes = 4 * kLines * kLineBytes;
+  options.config.l2.dirty_percent = 100;
+  options.config.dram.burst_cycles = 1000;
+  MemoryChip chip(options);
+  for (unsigned slice : {0, 1}) {
+    for (unsigned line = 0; line < kLines; ++line) chip.write(slice, store(chip.line_of(slice, line), 7, 32));
+  }
+  chip.run(1'000'000);
+  for (unsigned line = 0; line < kLines; ++line)
+    chip.sms[0].lsu.send(load(chip.line_of(1, line), 1, CachePolicy::kBypassL1));
+  chip.run(3000);
+  // The L2's queue of 8, a buffer as deep as its 8 MSHRs, and the DRAM's 4 writes with one more in progress.
+  EXPECT_THAT(chip.sms[0].lsu.replies.size(), testing::AllOf(testing::Ge(20), testing::Le(22)));
+  chip.run(1'000'000);
+  EXPECT_EQ(chip.sms[0].lsu.replies.size(), kLines);
+}
+
 TEST(UncachedL2, GoesToTheDramForEverythingButTextures) {
   ChipOptions options;
   options.config.l2.caches_global = false;

@@ -25,6 +25,7 @@ class ProtocolChecker : public sc_core::sc_module, tlm::tlm_fw_transport_if<>, t
 
   std::size_t unfinished() const { return open_.size(); }
   std::vector<std::string> breaches;
+  bool takes_any_payload = false;  // if not, each must be as plain as Heddle's initiators promise
   unsigned requests = 0, held_requests = 0;
 
  private:
@@ -45,11 +46,13 @@ class ProtocolChecker : public sc_core::sc_module, tlm::tlm_fw_transport_if<>, t
     ++requests;
     require(request_ == nullptr && time >= request_ended_, "BEGIN_REQ before the last request ended");
     require(!open_.contains(&payload), "a payload is in use twice");
-    require(payload.has_mm() && payload.get_ref_count() > 0, "no memory manager");
-    require(payload.get_data_ptr() != nullptr && payload.get_data_length() > 0, "no data");
-    require(payload.get_streaming_width() >= payload.get_data_length(), "streaming");
-    require(payload.get_byte_enable_ptr() == nullptr || payload.get_byte_enable_length() > 0,
-            "no byte enables");
+    if (!takes_any_payload) {
+      require(payload.has_mm() && payload.get_ref_count() > 0, "no memory manager");
+      require(payload.get_data_ptr() != nullptr && payload.get_data_length() > 0, "no data");
+      require(payload.get_streaming_width() >= payload.get_data_length(), "streaming");
+      require(payload.get_byte_enable_ptr() == nullptr || payload.get_byte_enable_length() > 0,
+              "no byte enables");
+    }
     require(payload.get_response_status() == tlm::TLM_INCOMPLETE_RESPONSE, "a response status in a request");
     request_ = &payload;
     open_[&payload] = {tlm::BEGIN_REQ, time, payload.get_address(), payload.get_data_length(),
@@ -63,7 +66,8 @@ class ProtocolChecker : public sc_core::sc_module, tlm::tlm_fw_transport_if<>, t
     require(phase > open.phase && (shortcut || phase != tlm::END_RESP || open.phase == tlm::BEGIN_RESP),
             "phases out of order");
     require(time >= open.time, "time runs backwards");
-    if (open.phase < tlm::BEGIN_RESP && phase >= tlm::BEGIN_RESP) {
+    const bool given_up = shortcut && open.phase == tlm::END_REQ;  // by the initiator
+    if (open.phase < tlm::BEGIN_RESP && phase >= tlm::BEGIN_RESP && !given_up) {
       require(payload.get_response_status() != tlm::TLM_INCOMPLETE_RESPONSE, "no response status");
       require(open.address == payload.get_address() && open.length == payload.get_data_length() &&
                   open.command == payload.get_command(),
@@ -74,13 +78,17 @@ class ProtocolChecker : public sc_core::sc_module, tlm::tlm_fw_transport_if<>, t
       request_ended_ = time;
     }
     if (phase == tlm::BEGIN_RESP) {
-      require(response_ == nullptr, "BEGIN_RESP before the last response ended");
+      require(response_ == nullptr && (!takes_any_payload || time >= response_ended_),
+              "BEGIN_RESP before the last response ended");
       response_ = &payload;
     }
     open.phase = phase;
     open.time = time;
     if (phase != tlm::END_RESP) return;
-    if (response_ == &payload) response_ = nullptr;
+    if (response_ == &payload) {
+      response_ = nullptr;
+      response_ended_ = time;
+    }
     open_.erase(found);
   }
 
@@ -101,6 +109,11 @@ class ProtocolChecker : public sc_core::sc_module, tlm::tlm_fw_transport_if<>, t
 
   tlm::tlm_sync_enum nb_transport_fw(Payload& payload, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay) override {
+    if (phase > tlm::END_RESP) {
+      const tlm::tlm_sync_enum status = initiator->nb_transport_fw(payload, phase, delay);
+      require(status == tlm::TLM_ACCEPTED, "an ignorable phase was not ignored");
+      return status;
+    }
     require(phase == tlm::BEGIN_REQ || phase == tlm::END_RESP, "a target's phase on the forward path");
     return watch(payload, phase, delay, [&] { return initiator->nb_transport_fw(payload, phase, delay); });
   }
@@ -112,13 +125,15 @@ class ProtocolChecker : public sc_core::sc_module, tlm::tlm_fw_transport_if<>, t
   void b_transport(Payload& payload, sc_core::sc_time& delay) override {
     initiator->b_transport(payload, delay);
   }
-  bool get_direct_mem_ptr(Payload& /*payload*/, tlm::tlm_dmi& /*dmi*/) override { return false; }
+  bool get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi) override {
+    return initiator->get_direct_mem_ptr(payload, dmi);
+  }
   unsigned transport_dbg(Payload& payload) override { return initiator->transport_dbg(payload); }
   void invalidate_direct_mem_ptr(sc_dt::uint64 /*start*/, sc_dt::uint64 /*end*/) override {}
 
   std::map<const Payload*, Open> open_;
   const Payload *request_ = nullptr, *response_ = nullptr;
-  sc_core::sc_time request_ended_;
+  sc_core::sc_time request_ended_, response_ended_;
 };
 
 }  // namespace heddle::test

@@ -8,9 +8,10 @@
 namespace heddle {
 
 // A path that carries `rate` bytes a cycle, and remembers fractions of a cycle.
-class Pacer {
+class RateLimiter {
  public:
-  explicit Pacer(unsigned rate = 1) : byte_time_(byte_time(rate)) {}
+  RateLimiter() = default;
+  explicit RateLimiter(unsigned rate) : byte_time_(byte_time(rate)) {}
   static constexpr std::uint64_t byte_time(unsigned rate) { return (bit(kFraction) + rate / 2) / rate; }
 
   Cycle ready_at() const { return free_at_ >> kFraction; }
@@ -26,7 +27,7 @@ class Pacer {
  private:
   static constexpr unsigned kFraction = 20;
   std::uint64_t free_at_ = 0;
-  std::uint64_t byte_time_;
+  std::uint64_t byte_time_ = bit(kFraction);
 };
 
 }  // namespace heddle
