@@ -33,7 +33,7 @@ class Installed(Scratch):
         return prefix
 
     def check_examples(self, prefix):
-        for example in ("bench", "platform"):
+        for example in ("bench", "platform", "dram_traffic"):
             with self.subTest(example):
                 source = prefix / "share/heddle/examples" / example
                 self.call("cmake", "-S", source, "-B", example, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
