@@ -54,9 +54,9 @@ class WavesTest(Traced):
             DEMO, "--gpu", "gt200"
         )  # the demo's loads leave some of h100's many banks alone
         self.assertEqual(
-            [layout.stem for layout in LAYOUTS], ["cosim", "divergence", "dram", "lsu", "pipeline"]
+            [layout.stem for layout in LAYOUTS], ["cosim", "divergence", "dram", "load", "lsu", "pipeline"]
         )
-        for layout in LAYOUTS:
+        for layout in set(LAYOUTS) - {ROOT / "waves/load.gtkw"}:  # test_load_journey.py runs its kernel
             self.assertGreater(len(signals_of(layout)), 8)
             for name in signals_of(layout):
                 with self.subTest(layout=layout.name, signal=name):
