@@ -14,6 +14,7 @@ heddle_library(trace SOURCES json_text.cpp scope_filter.cpp streamed_file.cpp tr
                LINK heddle_kernel heddle_machine heddle_io)
 target_link_libraries(heddle_trace PRIVATE heddle_fstapi nlohmann_json::nlohmann_json)
 # These run for every signal in every traced cycle.
-set(sampling fst_writer.cpp recent_waves.cpp signal_probe.cpp vcd_mirror.cpp vcd_writer.cpp waveform.cpp)
+set(sampling fst_writer.cpp recent_waves.cpp signal_probe.cpp vcd_mirror.cpp vcd_writer.cpp wave_clock.cpp
+             waveform.cpp)
 target_sources(heddle_trace PRIVATE ${sampling})
 set_source_files_properties(${sampling} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

@@ -120,9 +120,13 @@ struct RecentWaves::State {
       : cycles(cycles),
         period(period),
         clock(scope.front(), period, signals),
+        // The clock has declared the outermost reset.
         probe(
-            scope, std::move(show), [](const WaveSignal&) { return true; }, signals),
+            scope, std::move(show),
+            [](const WaveSignal& signal) { return signal.scope.size() > 1 || signal.name != "rst_ni"; },
+            signals),
         history(cycles * period) {
+    clock.drive(signals);
     history.declare(signals);
   }
 
@@ -145,12 +149,13 @@ void RecentWaves::sample(std::uint64_t cycle) {
   State& state = *state_;
   state.changes.clear();
   if (!state.last) {
-    state.clock.start(cycle * state.period, state.changes);
+    state.clock.start(cycle * state.period, false, state.changes);
   } else if (cycle - *state.last > state.cycles) {
     state.clock.skip_to(cycle - state.cycles);
   }
   state.clock.run_to(cycle * state.period, state.history);
   state.probe.sample(state.changes);
+  state.clock.note_gated_edges(state.changes);
   state.history.write(cycle * state.period, state.changes);
   state.last = cycle;
 }

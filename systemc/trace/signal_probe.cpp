@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "isa/support/bits.h"
+#include "systemc/trace/driven_signals.h"
 
 namespace heddle {
 
@@ -15,6 +16,7 @@ class SignalProbe::Declarer final : public SignalSink {
   bool enter(std::string_view name, int index, bool /*idle*/) override {
     open_.push_back({probe_.steps_.size(), probe_.recorded_, scope_.size()});
     probe_.steps_.push_back({Kind::kScope});
+    role_ = index == kGatedClockScope ? Role::kGatedClock : index == kResetScope ? Role::kReset : Role::kData;
     if (!name.empty()) scope_.push_back(std::string(name) + (index < 0 ? "" : std::to_string(index)));
     return true;
   }
@@ -26,6 +28,7 @@ class SignalProbe::Declarer final : public SignalSink {
     step.index = probe_.steps_.size();
     scope_.resize(open_.back().depth);
     open_.pop_back();
+    role_ = Role::kData;
   }
 
   void bits(std::string_view name, unsigned width, std::uint64_t /*value*/) override {
@@ -45,9 +48,9 @@ class SignalProbe::Declarer final : public SignalSink {
 
   void add(Kind kind, std::string_view name, unsigned width) {
     Step& step = probe_.steps_.emplace_back(Step{kind});
-    WaveSignal signal{scope_, std::string(name), width};
+    WaveSignal signal{scope_, std::string(name), width, role_};
     if (!filter_(signal)) return;
-    step = {kind, true, static_cast<std::uint32_t>(signals_.size()), probe_.bytes_.size()};
+    step = {kind, true, role_, static_cast<std::uint32_t>(signals_.size()), probe_.bytes_.size()};
     if (kind != Kind::kBits) probe_.bytes_.emplace_back();
     signals_.push_back(std::move(signal));
     ++probe_.recorded_;
@@ -58,6 +61,7 @@ class SignalProbe::Declarer final : public SignalSink {
   std::vector<WaveSignal>& signals_;
   ScopePath scope_;
   std::vector<Open> open_;
+  Role role_ = Role::kData;
 };
 
 SignalProbe::SignalProbe(const ScopePath& scope, Show show, const Filter& filter,
@@ -76,6 +80,12 @@ void SignalProbe::sample(std::vector<WaveChange>& changes, bool thorough) {
   show_(*this);
   take(Kind::kEnd);
   fresh_ = false;
+}
+
+void SignalProbe::rehearse() {
+  std::vector<WaveChange> unused;
+  sample(unused);
+  fresh_ = true;
 }
 
 inline SignalProbe::Step& SignalProbe::take(Kind kind) {
@@ -104,6 +114,10 @@ void SignalProbe::leave() {
 void SignalProbe::bits(std::string_view /*name*/, unsigned width, std::uint64_t value) {
   if (skipped_depth_ != 0) return;
   Step& step = take(Kind::kBits);
+  if (step.role != Role::kData) {
+    if (step.role == Role::kGatedClock && (value != 0 || fresh_)) changes_->push_back({step.index, value});
+    return;
+  }
   if (step.value == value && !fresh_) return;
   const std::uint64_t changed = std::exchange(step.value, value) ^ value;
   const std::uint64_t mask = low_bits(width);

@@ -23,20 +23,24 @@ class SignalProbe final : private SignalSink {
 
   bool empty() const { return recorded_ == 0; }
 
-  // Appends what differs from the last sample; the first time, every signal. `thorough` also looks into
-  // scopes that claim to be idle, as is needed after cycles that were not sampled. Text lasts until the next
-  // sample.
+  // Appends what differs from the last sample, and the edges of gated clocks; the first time, every signal
+  // but the resets. `thorough` also looks into scopes that claim to be idle, as is needed after cycles that
+  // were not sampled. Text lasts until the next sample.
   void sample(std::vector<WaveChange>& changes, bool thorough = false);
+  // Calls `show` and records nothing. Only before the first sample.
+  void rehearse();
   // The first cycle that the last sample named in changes_at.
   std::uint64_t next_look() const { return next_look_; }
 
  private:
   class Declarer;
   enum class Kind : std::uint8_t { kScope, kBits, kWide, kText, kEnd };
+  using Role = WaveSignal::Role;
   // One call of the sink, other than leave().
   struct Step {
     Kind kind;
-    bool recorded = false;    // for a scope: anything in it
+    bool recorded = false;  // for a scope: anything in it
+    Role role = Role::kData;
     std::uint32_t index = 0;  // of the signal; for a scope, of the step after it
     std::uint64_t value = 0;  // the bits, or an index into bytes_
   };

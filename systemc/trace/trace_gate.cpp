@@ -62,7 +62,9 @@ void TraceGate::close(Cycle cycle) {
 }
 
 void TraceGate::launch_started(const LaunchStats& stats, const Launch& launch) {
-  if (stats.device != 0 || !stats.timed || !selects(stats.launch)) return;
+  if (stats.device != 0 || !stats.timed) return;
+  if (!reset_cycle_) reset_cycle_ = stats.start_cycle;
+  if (!selects(stats.launch)) return;
   running_.insert(stats.launch);
   if (!origin_) origin_ = stats.start_cycle;
   if (selection_.line && !start_)

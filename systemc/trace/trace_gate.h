@@ -34,6 +34,9 @@ class TraceGate final : public DeviceObserver, public SmObserver {
   const CycleWindow& open_cycles() const { return open_; }
   bool open_at(Cycle cycle) const { return cycle >= open_.first && cycle < open_.end; }
   const std::string& kernel() const { return kernel_; }
+  // When the first launch since the GPU was built started, traced or not.
+  std::optional<Cycle> reset_cycle() const { return reset_cycle_; }
+  void note_new_gpu() { reset_cycle_.reset(); }
 
   // Why nothing was traced, for a trace that stayed empty.
   std::string why_closed() const;
@@ -59,7 +62,7 @@ class TraceGate final : public DeviceObserver, public SmObserver {
 
   TraceSelection selection_;
   std::vector<unsigned> sms_;
-  std::optional<Cycle> origin_;
+  std::optional<Cycle> origin_, reset_cycle_;
   std::optional<Cycle> start_;  // of the selection's window: the origin, the block's start or the trigger
   CycleWindow open_{kNever, kNever};
   std::string kernel_;

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "isa/support/bits.h"
+#include "systemc/trace/driven_signals.h"
 
 namespace heddle {
 
@@ -57,6 +58,8 @@ void VcdMirror::declare() {
     const auto [entry, fresh] = values_.try_emplace(command_[3], Value{width, words_.size()});
     if (fresh) words_.resize(words_.size() + divide_up(width, 64));
     items_.push_back({Item::Kind::kSignal, command_[4], entry->second});
+    if (open_.empty() && command_[4] == "clk_i") clock_word_ = entry->second.first_word;
+    if (open_.empty() && command_[4] == "rst_ni") reset_word_ = entry->second.first_word;
   }
 }
 
@@ -72,7 +75,7 @@ void VcdMirror::set(std::string_view code, std::string_view digits) {
   }
 }
 
-void VcdMirror::show(SignalSink& sink) const {
+void VcdMirror::show(SignalSink& sink, bool clock_rose) const {
   for (std::size_t index = 0; index < items_.size(); ++index) {
     const Item& item = items_[index];
     const auto [width, first_word] = item.value;
@@ -80,6 +83,10 @@ void VcdMirror::show(SignalSink& sink) const {
       if (!sink.enter(item.name)) index = item.leave - 1;
     } else if (item.kind == Item::Kind::kLeave) {
       sink.leave();
+    } else if (first_word == clock_word_) {
+      show_gated_clock(sink, item.name, clock_rose);
+    } else if (first_word == reset_word_) {
+      show_reset(sink, item.name);
     } else if (width <= 64) {
       sink.bits(item.name, width, words_[first_word]);
     } else {

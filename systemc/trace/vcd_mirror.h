@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -20,8 +21,9 @@ class VcdMirror {
 
   // Takes the next piece of text, cut anywhere. Time stamps are ignored, and unknown bits read as 0.
   void feed(std::string_view text);
-  // The whole header must have been fed.
-  void show(SignalSink& sink) const;
+  // The whole header must have been fed. The outermost `clk_i` and `rst_ni`, and all that is wired straight
+  // to them, are shown as in driven_signals.h.
+  void show(SignalSink& sink, bool clock_rose = false) const;
 
  private:
   struct Value {
@@ -49,6 +51,7 @@ class VcdMirror {
   std::vector<Item> items_;
   std::unordered_map<std::string, Value> values_;
   std::vector<std::uint64_t> words_;
+  std::optional<std::size_t> clock_word_, reset_word_;
 };
 
 }  // namespace heddle

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -8,30 +9,26 @@
 
 namespace heddle {
 
-// Draws `clk` and `cycle` in a waveform. The model has no clock signal, since it skips idle cycles.
+// Draws the clocks, the resets and `cycle` in a waveform. The model has no clock signal, since it skips idle
+// cycles.
 class WaveClock {
  public:
-  WaveClock(const std::string& scope, std::uint64_t period_ps, std::vector<WaveSignal>& signals)
-      : period_(period_ps) {
-    rising_.push_back({static_cast<std::uint32_t>(signals.size())});
-    signals.push_back({{scope}, "cycle", 64});
-    drive({{scope}, "clk", 1}, signals);
-  }
+  // That a Verilog block gets while its reset is low.
+  static constexpr unsigned kResetEdges = 2;
 
-  // Declares one more signal that is this clock.
-  void drive(const WaveSignal& signal, std::vector<WaveSignal>& signals) {
-    rising_.push_back({static_cast<std::uint32_t>(signals.size()), 1});
-    falling_.push_back({static_cast<std::uint32_t>(signals.size()), 0});
-    signals.push_back(signal);
-  }
+  // Declares `cycle`, `clk` and `rst_ni`.
+  WaveClock(const std::string& scope, std::uint64_t period_ps, std::vector<WaveSignal>& signals);
 
-  // Appends the values at `time`, and goes on from there.
-  void start(std::uint64_t time, std::vector<WaveChange>& changes) {
-    cycle_ = time / period_;
-    high_ = time % period_ < period_ / 2;
-    changes.push_back({rising_.front().signal, cycle_});
-    for (const WaveChange& pin : falling_) changes.push_back({pin.signal, high_});
-  }
+  // Once all signals are declared: takes over the gated clocks and the resets among them.
+  void drive(const std::vector<WaveSignal>& signals);
+
+  // Appends the values at `time`, and goes on from there. A reset takes no simulated time, so `with_reset`
+  // draws it in the first half of this cycle, before any block's first edge.
+  void start(std::uint64_t time, bool with_reset, std::vector<WaveChange>& changes);
+
+  // For sampled changes, before they are written: notes the gated clocks that rise, so that they fall with
+  // `clk`, and removes an edge that was sampled twice.
+  void note_gated_edges(std::vector<WaveChange>& changes);
 
   // Leaves out the edges before that of `cycle`.
   void skip_to(std::uint64_t cycle) {
@@ -41,17 +38,28 @@ class WaveClock {
 
   // Writes the edges up to and including `time`.
   void run_to(std::uint64_t time, auto& writer) {
+    for (; !reset_steps_.empty() && reset_steps_.front().time <= time; reset_steps_.pop_front())
+      writer.write(reset_steps_.front().time, reset_steps_.front().changes);
     for (;; high_ = !high_) {
       const std::uint64_t edge = cycle_ * period_ + (high_ ? period_ / 2 : period_);
       if (edge > time) return;
       if (!high_) rising_.front().bits = ++cycle_;
       writer.write(edge, high_ ? falling_ : rising_);
+      falling_.resize(1);
     }
   }
 
  private:
+  struct Step {
+    std::uint64_t time;
+    std::vector<WaveChange> changes;
+  };
+
   std::uint64_t period_;
-  std::vector<WaveChange> rising_, falling_;  // the former begins with `cycle`
+  std::vector<WaveChange> rising_;   // `cycle` and `clk`
+  std::vector<WaveChange> falling_;  // `clk`, and the gated clocks that are high
+  std::vector<std::uint32_t> gated_, resets_;
+  std::deque<Step> reset_steps_;
   std::uint64_t cycle_ = 0;
   bool high_ = false;
 };

@@ -14,10 +14,13 @@ using ScopePath = std::vector<std::string>;
 
 struct WaveSignal {
   static constexpr unsigned kText = 0;
+  // Those other than kData are drawn by the WaveClock: see driven_signals.h.
+  enum class Role : std::uint8_t { kData, kGatedClock, kReset };
 
   ScopePath scope;
   std::string name;
   unsigned width = 1;  // in bits, or kText
+  Role role = Role::kData;
 
   // The name with its range of bits, as Verilog writes it.
   std::string declaration() const {

@@ -12,8 +12,6 @@ namespace heddle {
 namespace {
 
 constexpr const char* kTopScope = "gpu";
-constexpr const char* kClockPin =
-    "clk_i";  // of a Verilog module; one sample a cycle would show it standing still
 
 std::uint64_t simulated_time() { return sc_core::sc_time_stamp().value(); }
 
@@ -47,6 +45,11 @@ class Waveform::Group final : public ClockWatcher {
   void look() {
     clock_.domain().catch_up();
     for (unsigned index : SetBits(traced_)) probes_[index].probe->sample(waveform_.changes_, true);
+  }
+
+  void rehearse() {
+    clock_.domain().catch_up();
+    for (unsigned index : SetBits(traced_)) probes_[index].probe->rehearse();
   }
 
   void resume() {
@@ -111,6 +114,7 @@ void Waveform::attach(sc_core::sc_object& gpu) {
   gpu_ = &gpu;
   on_ = false;
   first_ = end_ = kNever;
+  gate_.note_new_gpu();
   choose_signals();
 }
 
@@ -152,17 +156,12 @@ void Waveform::choose_signals() {
     if (!filter.may_select(path)) return;
     auto probe = std::make_unique<SignalProbe>(
         path, [&block](SignalSink& sink) { block.show(sink); },
-        [&](const WaveSignal& signal) {
-          if (!filter.selects(signal)) return false;
-          if (signal.name != kClockPin) return true;
-          clock_->drive(signal, signals_);
-          return false;
-        },
-        signals_);
+        [&](const WaveSignal& signal) { return filter.selects(signal); }, signals_);
     if (probe->empty()) return;
     group_of(block).add(block, std::move(probe));
   });
   filter.check_all_found();
+  clock_->drive(signals_);
 }
 
 void Waveform::follow_gate() {
@@ -188,8 +187,12 @@ bool Waveform::advance(std::uint64_t time) {
     clock_->run_to(time_ - origin_, outputs_);
   } else if (time >= first_ && time < end_) {
     turn_on(time);
-  } else if (time < first_ && first_ < end_ && !alarm_set_) {
-    set_alarm();
+  } else if (time < first_ && first_ < end_) {
+    if (!alarm_set_) set_alarm();
+    // A Verilog block keeps the values that an edge finds only if it has been shown before that edge.
+    if (!started_ && first_ - time <= period_) {
+      for (const auto& group : groups_) group->rehearse();
+    }
   }
   return on_;
 }
@@ -200,7 +203,9 @@ void Waveform::set_alarm() {
   if (sm_edges_ == nullptr || first_ - simulated_time() > kHorizonCycles * period_) return;
   ClockGroup& clock = sm_edges_->clock();
   clock.domain().catch_up();
-  clock.wake(0, clock.domain().edge_after(sc_core::sc_time::from_value(first_ - 1)));
+  const Cycle first_edge = clock.domain().edge_after(sc_core::sc_time::from_value(first_ - 1));
+  clock.wake(0, first_edge);
+  if (first_ - simulated_time() > period_) clock.wake(0, first_edge - 1);  // for the rehearsal
   alarm_set_ = true;
 }
 
@@ -211,7 +216,7 @@ void Waveform::turn_on(std::uint64_t time) {
   on_ = true;
   // The host acts between two edges.
   time_ = std::max({time_, first_, time - time % period_});
-  clock_->start(time_ - origin_, changes_);
+  clock_->start(time_ - origin_, gate_.reset_cycle() == time_ / period_ && time_ % period_ == 0, changes_);
   kernel_name_->sample(changes_);
   for (const auto& group : groups_) group->resume();
   flush();
@@ -220,6 +225,7 @@ void Waveform::turn_on(std::uint64_t time) {
 }
 
 void Waveform::flush() {
+  clock_->note_gated_edges(changes_);
   if (!changes_.empty()) outputs_.write(time_ - origin_, changes_);
   changes_.clear();
 }
@@ -231,7 +237,7 @@ void Waveform::write_empty_trace(WaveWriter& writer) const {
   std::vector<WaveChange> changes{{static_cast<std::uint32_t>(signals.size()), 0, gate_.kernel()}};
   signals.push_back({{kTopScope}, "kernel", WaveSignal::kText});
   writer.declare(signals);
-  clock.start(0, changes);
+  clock.start(0, true, changes);
   writer.write(0, changes);
   clock.run_to(period_, writer);
 }

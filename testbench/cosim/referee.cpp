@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <fmt/core.h>
+#include <utility>
 
 #include "isa/machine/fault.h"
 #include "isa/support/error.h"
@@ -71,6 +72,7 @@ void Referee::settle(const InstructionSite& site) {
 }
 
 void Referee::clock(const InstructionSite& site) {
+  earlier_edge_ = std::exchange(last_edge_, now() + 1);
   guarded(site, [this] { rtl_.clock(); });
 }
 
@@ -116,7 +118,8 @@ void Referee::hung(const std::string& owed, const InstructionSite& site) const {
 }
 
 void Referee::show(SignalSink& sink) const {
-  if (sink.enter("rtl")) rtl_.show(sink);
+  if (sink.enter("rtl"))
+    rtl_.show(sink, last_edge_ == now() || earlier_edge_ == now(), last_edge_ == now() + 1);
   sink.leave();
 }
 

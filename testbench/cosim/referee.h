@@ -64,6 +64,8 @@ class Referee {
   RtlInstance rtl_;
   bool keeps_history_;
   Cycle stuck_since_ = kNever;
+  // The last two cycles that began with an edge of the Verilog's clock. The last may be the next cycle.
+  Cycle last_edge_ = kNever, earlier_edge_ = kNever;
 };
 
 }  // namespace heddle

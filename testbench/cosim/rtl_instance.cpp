@@ -5,8 +5,10 @@
 
 #include "isa/support/error.h"
 #include "systemc/host/io/names.h"
+#include "systemc/trace/driven_signals.h"
 #include "systemc/trace/recent_waves.h"
 #include "systemc/trace/vcd_mirror.h"
+#include "systemc/trace/wave_clock.h"
 
 namespace heddle {
 namespace {
@@ -75,7 +77,7 @@ void RtlInstance::reset() {
   if (clock_ == &absent_) problems_ += fmt::format("\n  the 1-bit input {} is missing", kClock);
   check_ports();
   *reset_n_ = 0;
-  for (unsigned edge = 0; edge < 2; ++edge) {
+  for (unsigned edge = 0; edge < WaveClock::kResetEdges; ++edge) {
     settle();
     clock();
   }
@@ -91,6 +93,7 @@ void RtlInstance::remember(std::uint64_t cycle) {
   }
   const std::size_t slot = frames_++ % kHistory;
   cycles_[slot] = cycle;
+  clocked_frames_ &= ~bit(slot);
   std::byte* frame = &history_[slot * frame_bytes_];
   for (const Connection& port : connections_) {
     const bool counts = port.valid == nullptr || *port.valid != 0;
@@ -106,10 +109,12 @@ void RtlInstance::remember(std::uint64_t cycle) {
 void RtlInstance::write_history(const std::string& path, const std::string& scope,
                                 std::uint64_t period_ps) const {
   std::vector<std::byte> values(frame_bytes_);
+  bool clock_rose = false;
   const auto show_ports = [&](SignalSink& sink) {
     for (const Connection& port : connections_) {
-      if (port.value == clock_) continue;
-      if (port.width > 64) {
+      if (port.value == clock_) {
+        show_gated_clock(sink, port.name, clock_rose);
+      } else if (port.width > 64) {
         sink.wide(port.name, {&values[port.offset], port.bytes});
       } else {
         std::uint64_t value = 0;
@@ -123,12 +128,19 @@ void RtlInstance::write_history(const std::string& path, const std::string& scop
       frames_ == 0 ? 1 : cycles_[(frames_ - 1) % kHistory] - cycles_[first % kHistory] + 1;
   RecentWaves waves(scope, show_ports, span, period_ps);
   for (std::uint64_t index = first; index < frames_; ++index) {
+    const std::uint64_t cycle = cycles_[index % kHistory];
+    clock_rose = index != first && (clocked_frames_ & bit((index - 1) % kHistory)) != 0;
+    if (clock_rose) {
+      const std::uint64_t edge = cycles_[(index - 1) % kHistory] + 1;
+      if (edge < cycle) waves.sample(edge);
+      clock_rose = edge == cycle;
+    }
     const std::byte* frame = &history_[index % kHistory * frame_bytes_];
     for (const Connection& port : connections_) {
       if (frame[port.offset - 1] != std::byte{0})
         std::memcpy(&values[port.offset], frame + port.offset, port.bytes);
     }
-    waves.sample(cycles_[index % kHistory]);
+    waves.sample(cycle);
   }
   waves.write_vcd(path);
 }
@@ -140,13 +152,11 @@ void RtlInstance::capture() const {
     static_cast<VcdMirror*>(mirror)->feed({text, size});
   };
   design_.api->dump(instance_, feed, mirror_.get());
-  captured_ = true;
 }
 
-void RtlInstance::show(SignalSink& sink) const {
-  if (!captured_) capture();
-  mirror_->show(sink);
-  captured_ = false;
+void RtlInstance::show(SignalSink& sink, bool clocked_before, bool clocked_now) const {
+  if (!clocked_now || !captured_at_edge_) capture();
+  mirror_->show(sink, clocked_before);
   shown_ = true;
 }
 

@@ -45,7 +45,9 @@ class RtlInstance {
     eval();
   }
   void clock() {
-    if (std::exchange(shown_, false)) capture();
+    captured_at_edge_ = std::exchange(shown_, false);
+    if (captured_at_edge_) capture();
+    clocked_frames_ |= bit((frames_ - 1) % kHistory);
     *clock_ = 1;
     eval();
   }
@@ -55,9 +57,9 @@ class RtlInstance {
   void remember(std::uint64_t cycle);
   void write_history(const std::string& path, const std::string& scope, std::uint64_t period_ps) const;
 
-  // Shows every signal inside the module as the last edge found it, so that its ports line up with the
-  // model's.
-  void show(SignalSink& sink) const;
+  // Shows every signal inside the module in this cycle. The edge that clock() gives ends a cycle. So after
+  // `clocked_now`, the values are those that the edge found. `clocked_before` is about the cycle before.
+  void show(SignalSink& sink, bool clocked_before, bool clocked_now) const;
 
   // For RtlIn and RtlOut. The history copies the port only in cycles in which `valid` is high.
   void* connect(const char* name, unsigned width, bool is_output, const std::uint8_t* valid);
@@ -85,11 +87,13 @@ class RtlInstance {
   std::vector<std::vector<std::uint64_t>> stand_ins_;  // for ports that could not be connected
   std::string problems_;
   unsigned frame_bytes_ = 0;
-  std::uint64_t frames_ = 0;
+  std::uint64_t frames_ = 0, clocked_frames_ = 0;  // the latter has a bit for each frame of the history
   std::vector<std::uint64_t> cycles_;
   std::vector<std::byte> history_;
   mutable std::unique_ptr<VcdMirror> mirror_;
-  mutable bool shown_ = false, captured_ = false;  // since the last edge, and since the last show
+  // A capture costs more than a cycle, so an edge takes one only if the module was shown since the last.
+  mutable bool shown_ = false;
+  bool captured_at_edge_ = false;
 };
 
 template <unsigned Width, bool IsOutput>

@@ -7,6 +7,7 @@ import tempfile
 import unittest
 
 from harness import ROOT, SAXPY_RESULT, Scratch, needs
+from test_waves import read_vcd, rises
 
 # The designs share a cache, and with it one build of Verilator's runtime.
 ENVIRONMENT = os.environ | {"HEDDLE_RTL_FLAGS": "-O0"}
@@ -56,6 +57,16 @@ class RtlDirLongTest(OwnVerilog):
         again = self.heddle("run", *self.copy(folder="elsewhere"), "--lsu", "rtl", "--vcd", "run.vcd")
         self.assertNotIn("Building", again.stderr)
         self.assertIn("$scope module u_coalescer", (self.folder / "run.vcd").read_text())
+
+    def test_the_waveform_has_the_edges_that_the_verilog_counts(self):
+        counter = "int edges = 0;\nalways @(posedge clk_i) edges <= edges + 1;\nendmodule"
+        words = self.copy(("scoreboard/heddle_scoreboard.sv", "endmodule", counter))
+        self.heddle("run", *words, "--scoreboard", "rtl", "--trace-scope", "rtl", "--vcd", "run.vcd")
+        waves = read_vcd((self.folder / "run.vcd").read_text())
+        edges = rises(waves["gpu.sm0.scoreboard.rtl.clk_i"])
+        self.assertGreater(len(edges), 10)
+        counts = {0: 2} | {time: count for count, time in enumerate(edges[2:], 3)}
+        self.assertEqual(waves["gpu.sm0.scoreboard.rtl.edges[31:0]"], counts)
 
     def test_an_include_is_an_input_wherever_it_lies(self):
         words = self.copy(("scoreboard/heddle_scoreboard.sv", "endmodule", '`include "../an extra.inc"\nendmodule'))

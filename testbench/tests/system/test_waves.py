@@ -38,6 +38,15 @@ def signals_of(layout):
     return re.findall(r"^(?:\+\{.*\} )?(gpu\.\S+)$", layout.read_text(), re.MULTILINE)
 
 
+def rises(values):
+    return [time for time, value in list(values.items())[1:] if value == 1]
+
+
+def before(values, time):
+    """The value that an edge at `time` finds."""
+    return values[max(start for start in values if start < time)]
+
+
 class Traced(Scratch):
     def trace(self, *words, status=0):
         self.done = self.heddle("run", *words, "--vcd", "w.vcd", "--stats", "stats.json", status=status)
@@ -140,6 +149,43 @@ class WavesTest(Traced):
         ):
             self.fails(2, ["run", self.case(), *words], message)
         self.assertFalse((self.folder / "v").exists())
+
+
+class VerilogClockTest(Traced):
+    WORDS = (DEMO, "--lsu", "rtl", "--scoreboard", "rtl", "--sync-stack", "rtl", "--trace-scope", "rtl")
+
+    def test_the_reset_has_two_edges_and_ends_before_the_first_of_the_sms_clock(self):
+        waves = self.trace(*self.WORDS)
+        self.assertEqual(list(waves["gpu.rst_ni"].values()), [0, 1])
+        (release,) = rises(waves["gpu.rst_ni"])
+        self.assertLess(release, rises(waves["gpu.clk"])[0])
+        for block in "lsu.rtl", "lsu.rtl.u_tracker", "scoreboard.rtl", "sync_stack.rtl":
+            self.assertEqual(waves[f"gpu.sm0.{block}.rst_ni"], waves["gpu.rst_ni"])
+            edges = rises(waves[f"gpu.sm0.{block}.clk_i"])
+            self.assertEqual([time < release for time in edges[:3]], [True, True, False])
+            self.assertLess(set(edges[2:]), set(rises(waves["gpu.clk"])))
+
+    def test_registers_take_what_each_edge_finds_and_change_at_no_other_time(self):
+        waves = self.trace(*self.WORDS)
+        for name in (name for name in waves if re.search(r"\.rtl\..*_q(\[|$)", name)):
+            edges = rises(waves[name.split(".rtl.")[0] + ".rtl.clk_i"])
+            self.assertLessEqual(set(waves[name]), {0, *edges}, name)
+        clock, add, take, in_flight = (
+            waves[f"gpu.sm0.lsu.rtl.u_tracker.{name}"] for name in ("clk_i", "add_i", "take_i", "in_flight_q[9:0]")
+        )
+        count = 0
+        for edge in rises(clock):
+            count += before(add, edge) - before(take, edge)
+            self.assertEqual(before(in_flight, edge + 1), count)
+        self.assertGreater(max(in_flight.values()), 1)
+
+    def test_a_window_starts_with_the_values_that_the_whole_has_there(self):
+        whole = self.trace(*self.WORDS)
+        busy = list(whole["gpu.sm0.lsu.rtl.u_tracker.in_flight_q[9:0]"])[3]
+        cycle = before(whole["gpu.cycle[63:0]"], busy)
+        part = self.trace(*self.WORDS, "--trace-cycles", f"{cycle}:{cycle + 50}")
+        for name, values in part.items():
+            self.assertEqual(values, {time: before(whole[name], time + 1) for time in values}, name)
 
 
 @needs("vcd2fst", "fst2vcd")

@@ -7,6 +7,7 @@
 #include "isa/support/error.h"
 #include "systemc/host/io/names.h"
 #include "systemc/kernel/block.h"
+#include "systemc/trace/driven_signals.h"
 #include "systemc/trace/json_text.h"
 #include "systemc/trace/kernel_name.h"
 #include "systemc/trace/recent_waves.h"
@@ -56,6 +57,7 @@ class Worker : public Block {
     sink.bits("ticks", 8, ticks);
     const bool busy = ticks != 0 && now() < last_ + 4;
     if (busy) sink.changes_at(last_ + 4);
+    show_gated_clock(sink, "clk_i", ticks != 0 && (last_ + 1 == now() || earlier_ + 1 == now()));
     sink.enter("unit");
     sink.text("state", busy ? "busy" : "free");
     sink.wide("data", data_);
@@ -65,9 +67,9 @@ class Worker : public Block {
   unsigned ticks = 0;
 
  private:
-  void tick() override { ++ticks, last_ = now(); }
+  void tick() override { earlier_ = ticks++ == 0 ? now() : last_, last_ = now(); }
 
-  Cycle last_ = 0;
+  Cycle last_ = 0, earlier_ = 0;
   std::array<std::byte, 128> data_{};
 };
 
@@ -125,6 +127,28 @@ TEST_F(WaveformTest, PutsTwoClocksOnOneTimeBase) {
   EXPECT_EQ(waves["gpu.clk"][1700] + waves["gpu.clk"][1750], "10");
 }
 
+TEST_F(WaveformTest, DrawsTheResetAndThenAnEdgeAtTheEndOfEachCycleThatAGatedClockRuns) {
+  record({});
+  EXPECT_EQ(waves["gpu.rst_ni"], (History{{0, "0"}, {50, "1"}}));
+  EXPECT_EQ(waves["gpu.sm0.lanes.clk_i"], (History{{0, "0"},
+                                                   {10, "1"},
+                                                   {20, "0"},
+                                                   {30, "1"},
+                                                   {40, "0"},
+                                                   {400, "1"},
+                                                   {450, "0"},
+                                                   {2100, "1"},
+                                                   {2150, "0"},
+                                                   {2200, "1"},
+                                                   {2250, "0"}}));
+}
+
+TEST_F(WaveformTest, AWindowThatOpensLaterHasNoReset) {
+  record({.cycles = {21, 22}});
+  EXPECT_EQ(waves["gpu.rst_ni"], (History{{2100, "1"}}));
+  EXPECT_EQ(waves["gpu.sm0.lanes.clk_i"], (History{{2100, "1"}, {2150, "0"}}));
+}
+
 TEST_F(WaveformTest, HoldsTheFirstSmAndTheDramByDefaultButNoWideData) {
   record({});
   EXPECT_FALSE(waves.contains("gpu.sm1.lanes.valid"));
@@ -136,9 +160,10 @@ TEST_F(WaveformTest, SelectsSmsAndScopesInsideABlock) {
   record({.sms = {1}, .scopes = {"lanes.unit", "slice"}, .wide = true});
   std::vector<std::string> names;
   for (const auto& [name, history] : waves) names.push_back(name);
-  EXPECT_THAT(names, ElementsAre("gpu.clk", "gpu.cycle", "gpu.kernel", "gpu.l2.slice0.ticks",
-                                 "gpu.l2.slice0.unit.data", "gpu.l2.slice0.unit.state", "gpu.l2.slice0.valid",
-                                 "gpu.sm1.lanes.unit.data", "gpu.sm1.lanes.unit.state"));
+  EXPECT_THAT(names,
+              ElementsAre("gpu.clk", "gpu.cycle", "gpu.kernel", "gpu.l2.slice0.clk_i", "gpu.l2.slice0.ticks",
+                          "gpu.l2.slice0.unit.data", "gpu.l2.slice0.unit.state", "gpu.l2.slice0.valid",
+                          "gpu.rst_ni", "gpu.sm1.lanes.unit.data", "gpu.sm1.lanes.unit.state"));
 }
 
 TEST_F(WaveformTest, OffersTheNearestScopeForAMisspeltOne) {
@@ -212,10 +237,10 @@ TEST(VcdTest, WritesTheRecentCyclesOfBitsWideValuesAndText) {
   const std::string text = test::read_file(folder.path() / "recent.vcd");
   EXPECT_THAT(
       text,
-      HasSubstr("$scope module lsu $end\n$var wire 5 ' count [4:0] $end\n$var wire 80 ( wide [79:0] $end\n"
-                "$var string 1 ) text $end\n$upscope $end\n$upscope $end\n$enddefinitions $end\n"));
-  EXPECT_THAT(text, HasSubstr("b1000 '\nb0000000100001000 (\ns\\040 )\n$end\n#90\nb1001 %\n1&\nb1001 '\n"));
-  EXPECT_THAT(text, testing::EndsWith("sa\\040$end\\134\\012 )\n#99\n"));
+      HasSubstr("$scope module lsu $end\n$var wire 5 ( count [4:0] $end\n$var wire 80 ) wide [79:0] $end\n"
+                "$var string 1 * text $end\n$upscope $end\n$upscope $end\n$enddefinitions $end\n"));
+  EXPECT_THAT(text, HasSubstr("b1000 (\nb0000000100001000 )\ns\\040 *\n$end\n#90\nb1001 %\n1&\nb1001 (\n"));
+  EXPECT_THAT(text, testing::EndsWith("sa\\040$end\\134\\012 *\n#99\n"));
 }
 
 TEST(VcdMirrorTest, FollowsTextThatIsCutAnywhere) {
