@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Sequence
 
-from lessons.plot import Panel
+from lessons.plot import Panel, as_json
 
 KERNELS = Path(__file__).resolve().parents[2] / "testbench/kernels/experiments"
 
@@ -79,16 +79,22 @@ class Lab:
     module: str  # of testbench/kernels/experiments
     folder: Path
 
-    def execute(self, command: Sequence[str | Path], status: int = 0) -> subprocess.CompletedProcess[str]:
+    def execute(
+        self, command: Sequence[str | Path], status: int = 0, given: str | None = None
+    ) -> subprocess.CompletedProcess[str]:
         self.folder.mkdir(parents=True, exist_ok=True)
         words = [str(word) for word in command]
         try:
-            done = subprocess.run(words, capture_output=True, text=True)
+            done = subprocess.run(words, input=given, capture_output=True, text=True)
         except OSError as error:
             raise RunError(f"cannot run {words[0]}: {error.strerror}") from error
         if done.returncode != status:
             raise RunError(f"{shlex.join(words)} ended with {done.returncode}, not {status}\n{done.stderr}")
         return done
+
+    def figure(self, panels: Sequence[Panel]) -> str:
+        """As SVG."""
+        return self.execute([self.heddle, "plot"], given=as_json(panels)).stdout
 
     def describe(self, gpu: str) -> dict[str, Any]:
         return tomllib.loads(self.execute([self.heddle, "gpus", gpu, "--keys"]).stdout)

@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 from harness import HEDDLE, Scratch
 from lessons import EXPERIMENTS, banks
 from lessons.lab import Buffer, Lab
-from lessons.plot import figure
 from test_waves import read_vcd
 
 
@@ -18,9 +17,8 @@ class Experiment(Scratch):
         outcome = EXPERIMENTS[name](self.lab(name))
         self.assertGreater(len(outcome.claims), 2)
         self.assertEqual([text for holds, text in outcome.claims if not holds], [])
-        self.assertEqual(
-            len(ElementTree.fromstring(figure(outcome.panels)).findall("{*}g")), len(outcome.panels)
-        )
+        figure = ElementTree.fromstring(self.lab(name).figure(outcome.panels))
+        self.assertEqual(len(figure.findall("{*}g")), len(outcome.panels))
 
 
 class LatencyLongTest(Experiment):

@@ -11,6 +11,7 @@ import unittest
 from xml.etree import ElementTree
 
 from harness import SAXPY, Scratch, capped, needs
+from lessons.plot import Bars, Lines, as_json
 from slurm_node import slurm_node
 
 GRID = [
@@ -92,6 +93,29 @@ class SweepTest(Sweeps):
         self.assertIn(
             name, "".join(ElementTree.parse(self.folder / "sweep/results.svg").getroot().itertext())
         )
+
+
+class PlotTest(Scratch):
+    def draw(self, *panels, status=0):
+        return self.heddle("plot", input=as_json(panels), status=status)
+
+    def places(self, panel, element, attribute):
+        figure = ElementTree.fromstring(self.draw(panel).stdout)
+        return [float(found.get(attribute)) for found in figure.findall(f"{{*}}g/{{*}}{element}")]
+
+    def test_distances_follow_the_values(self):
+        lines = Lines("", "", "", {"": [(1, 0), (4, 10), (16, 30)]})
+        x, y = self.places(lines, "circle", "cx"), self.places(lines, "circle", "cy")
+        self.assertAlmostEqual(x[2] - x[1], x[1] - x[0], delta=0.2)
+        self.assertAlmostEqual(y[1] - y[2], 2 * (y[0] - y[1]), delta=0.2)
+        self.assertGreater(min(x[1] - x[0], y[0] - y[1]), 10)
+        short, long = self.places(Bars("", "", {"a": 1, "b": 3}), "rect", "width")
+        self.assertAlmostEqual(long, 3 * short, delta=0.2)
+
+    def test_what_cannot_be_drawn_is_an_error(self):
+        self.assertIn("'size' needs values above 0", self.draw(Lines("", "size", "", {"": [(0, 1)]}), status=2).stderr)
+        for text in "", "[{}]", "[1]":
+            self.fails(2, ["plot"], "not a list of panels", input=text)
 
 
 class StaleResultsTest(Sweeps):

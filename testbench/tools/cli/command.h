@@ -19,6 +19,7 @@ struct Command {
   std::function<int()> run;
   // Takes the words from the first positional one on, unparsed, if the command wants them.
   std::vector<std::string>* rest = nullptr;
+  bool listed = true;  // in the help
 };
 
 Command run_command();
@@ -26,6 +27,7 @@ Command exec_command();
 Command disasm_command();
 Command occupancy_command();
 Command gpus_command();
+Command plot_command();
 // `words` are the program's own arguments, which Slurm's tasks repeat.
 Command sweep_command(const std::vector<std::string>& words);
 

@@ -110,7 +110,9 @@ int parse_and_run(const Command& command, Words words) {
 
 std::string overview(const std::vector<Command>& commands) {
   std::string text = "Heddle: " HEDDLE_DESCRIPTION "\n\nUsage: heddle COMMAND [OPTIONS]\n\nCommands:\n";
-  for (const Command& command : commands) text += fmt::format("  {:<12}{}\n", command.name, command.help);
+  for (const Command& command : commands) {
+    if (command.listed) text += fmt::format("  {:<12}{}\n", command.name, command.help);
+  }
   return text +
          "\n'heddle COMMAND --help' lists a command's options, and 'heddle --version' prints the version.\n"
          "Exit status: 0 success; 1 a failed expectation or a mismatch between two models; 2 bad usage or "
@@ -134,7 +136,7 @@ int dispatch(const std::vector<Command>& commands, const Words& words) {
   Words names;
   for (const Command& command : commands) {
     if (command.name == first) return parse_and_run(command, Words(words.begin() + 1, words.end()));
-    names.push_back(command.name);
+    if (command.listed) names.push_back(command.name);
   }
   refuse(fmt::format("unknown command '{}'{}", first, did_you_mean(first, names)), "");
 }

@@ -44,7 +44,7 @@ int main(int argc, char* argv[]) {
   try {
     const std::vector<std::string> words(argv + 1, argv + argc);
     status = dispatch({run_command(), exec_command(), disasm_command(), occupancy_command(), gpus_command(),
-                       sweep_command(words)},
+                       sweep_command(words), plot_command()},
                       words);
     if (std::fflush(stdout) != 0 || std::ferror(stdout)) {
       throw InputError(fmt::format("error: cannot write to standard output: {}", std::strerror(errno)));
