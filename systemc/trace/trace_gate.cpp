@@ -63,6 +63,7 @@ void TraceGate::close(Cycle cycle) {
 
 void TraceGate::launch_started(const LaunchStats& stats, const Launch& launch) {
   if (stats.device != 0 || !stats.timed) return;
+  cut_short_ = false;
   if (!reset_cycle_) reset_cycle_ = stats.start_cycle;
   if (!selects(stats.launch)) return;
   running_.insert(stats.launch);
@@ -76,6 +77,7 @@ void TraceGate::launch_started(const LaunchStats& stats, const Launch& launch) {
 
 void TraceGate::launch_finished(const LaunchStats& stats) {
   if (running_.erase(stats.launch) == 0) return;
+  cut_short_ = !stats.finished;
   trigger_lines_.erase(stats.launch);
   if (running_.empty()) close(stats.end_cycle);
 }

@@ -34,6 +34,8 @@ class TraceGate final : public DeviceObserver, public SmObserver {
   const CycleWindow& open_cycles() const { return open_; }
   bool open_at(Cycle cycle) const { return cycle >= open_.first && cycle < open_.end; }
   const std::string& kernel() const { return kernel_; }
+  // Whether the latest event is the end of a launch that did not finish.
+  bool cut_short() const { return cut_short_; }
   // When the first launch since the GPU was built started, traced or not.
   std::optional<Cycle> reset_cycle() const { return reset_cycle_; }
   void note_new_gpu() { reset_cycle_.reset(); }
@@ -68,7 +70,7 @@ class TraceGate final : public DeviceObserver, public SmObserver {
   std::string kernel_;
   std::set<std::uint64_t> running_;  // selected launches
   std::optional<Place> block_;
-  bool over_ = false;
+  bool over_ = false, cut_short_ = false;
   // The warps that can pull the trigger, by SM and slot, each with its kernel and the line that does it.
   struct Candidate {
     const Kernel* kernel;

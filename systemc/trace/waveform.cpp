@@ -120,7 +120,7 @@ void Waveform::attach(sc_core::sc_object& gpu) {
 
 // A failure may have cut the last cycle short, before it was sampled.
 void Waveform::sample_last_cycle() {
-  if (gpu_ == nullptr || !on_ || !advance(simulated_time())) return;
+  if (gpu_ == nullptr || !on_ || !advance(simulated_time() / period_ * period_)) return;
   for (const auto& group : groups_) group->look();
   flush();
 }
@@ -166,6 +166,7 @@ void Waveform::choose_signals() {
 
 void Waveform::follow_gate() {
   if (gpu_ == nullptr) return;
+  if (gate_.cut_short()) sample_last_cycle();
   const std::uint64_t now = simulated_time();
   advance(now);
   if (!started_ && gate_.sms() != sms_) choose_signals();

@@ -8,6 +8,7 @@ from harness import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FOLDERS = "isa|systemc|testbench|rtl|scripts|waves|docs|\\.ci"
+RELATIVE_LINK = re.compile(r"\]\((?!\w+:)([^)\s]+)\)")
 OUTPUTS = (".vcd", ".fst")  # that a command on the page writes
 
 
@@ -41,7 +42,7 @@ class DocsTest(unittest.TestCase):
     maxDiff = None
 
     def test_every_relative_link_leads_to_a_file_and_its_heading(self) -> None:
-        links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", prose(page))]
+        links = [(page, link) for page in PAGES for link in RELATIVE_LINK.findall(prose(page))]
         self.assertGreater(len(links), len(PAGES))
         broken = []
         for page, link in links:

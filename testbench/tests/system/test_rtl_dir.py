@@ -7,7 +7,7 @@ import tempfile
 import unittest
 
 from harness import ROOT, SAXPY_RESULT, Scratch, needs
-from test_waves import read_vcd, rises
+from test_waves import DEMO, read_vcd, rises
 
 # The designs share a cache, and with it one build of Verilator's runtime.
 ENVIRONMENT = os.environ | {"HEDDLE_RTL_FLAGS": "-O0"}
@@ -59,14 +59,19 @@ class RtlDirLongTest(OwnVerilog):
         self.assertIn("$scope module u_coalescer", (self.folder / "run.vcd").read_text())
 
     def test_the_waveform_has_the_edges_that_the_verilog_counts(self):
-        counter = "int edges = 0;\nalways @(posedge clk_i) edges <= edges + 1;\nendmodule"
+        counter = """int edges = 0;
+            always @(posedge clk_i) if (edges == 100) $fatal(1, "enough"); else edges <= edges + 1;
+            endmodule"""
         words = self.copy(("scoreboard/heddle_scoreboard.sv", "endmodule", counter))
-        self.heddle("run", *words, "--scoreboard", "rtl", "--trace-scope", "rtl", "--vcd", "run.vcd")
+        words = [DEMO, *words[1:], "--scoreboard", "rtl", "--trace-scope", "rtl", "--vcd", "run.vcd"]
+        self.fails(1, ["run", *words, "--set", "chip.sms=1"], "enough")
         waves = read_vcd((self.folder / "run.vcd").read_text())
         edges = rises(waves["gpu.sm0.scoreboard.rtl.clk_i"])
-        self.assertGreater(len(edges), 10)
+        self.assertEqual(len(edges), 100)
         counts = {0: 2} | {time: count for count, time in enumerate(edges[2:], 3)}
         self.assertEqual(waves["gpu.sm0.scoreboard.rtl.edges[31:0]"], counts)
+        failure = read_vcd((self.folder / "heddle-failure.vcd").read_text())
+        self.assertEqual(rises(failure["gpu.sm0.scoreboard.clk_i"])[-20:], edges[-20:])
 
     def test_an_include_is_an_input_wherever_it_lies(self):
         words = self.copy(("scoreboard/heddle_scoreboard.sv", "endmodule", '`include "../an extra.inc"\nendmodule'))

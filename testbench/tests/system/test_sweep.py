@@ -113,7 +113,8 @@ class PlotTest(Scratch):
         self.assertAlmostEqual(long, 3 * short, delta=0.2)
 
     def test_what_cannot_be_drawn_is_an_error(self):
-        self.assertIn("'size' needs values above 0", self.draw(Lines("", "size", "", {"": [(0, 1)]}), status=2).stderr)
+        at_zero = Lines("", "size", "", {"": [(0, 1)]})
+        self.assertIn("'size' needs values above 0", self.draw(at_zero, status=2).stderr)
         for text in "", "[{}]", "[1]":
             self.fails(2, ["plot"], "not a list of panels", input=text)
 

@@ -171,7 +171,8 @@ class VerilogClockTest(Traced):
             edges = rises(waves[name.split(".rtl.")[0] + ".rtl.clk_i"])
             self.assertLessEqual(set(waves[name]), {0, *edges}, name)
         clock, add, take, in_flight = (
-            waves[f"gpu.sm0.lsu.rtl.u_tracker.{name}"] for name in ("clk_i", "add_i", "take_i", "in_flight_q[9:0]")
+            waves[f"gpu.sm0.lsu.rtl.u_tracker.{name}"]
+            for name in ("clk_i", "add_i", "take_i", "in_flight_q[9:0]")
         )
         count = 0
         for edge in rises(clock):
