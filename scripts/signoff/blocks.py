@@ -1,4 +1,4 @@
-"""The Verilog blocks, as testbench/tests/rtl/*/signoff.toml describes them, and the tools that run on them."""
+"""The Verilog blocks, as testbench/tests/rtl/*/signoff.toml describes them, and the tools for them."""
 import argparse
 import os
 import shutil

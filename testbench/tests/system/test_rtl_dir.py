@@ -74,7 +74,8 @@ class RtlDirLongTest(OwnVerilog):
         self.assertEqual(rises(failure["gpu.sm0.scoreboard.clk_i"])[-20:], edges[-20:])
 
     def test_an_include_is_an_input_wherever_it_lies(self):
-        words = self.copy(("scoreboard/heddle_scoreboard.sv", "endmodule", '`include "../an extra.inc"\nendmodule'))
+        words = self.copy(("scoreboard/heddle_scoreboard.sv", "endmodule",
+                           '`include "../an extra.inc"\nendmodule'))
         words += ["--scoreboard", "rtl", "--set", "chip.sms=1"]
         self.write("an extra.inc", 'initial $display("ONE");\n')
         self.assertIn("ONE", self.heddle("run", *words).stderr)
@@ -135,7 +136,8 @@ class RtlDirLongTest(OwnVerilog):
         self.assertIn("TABLES 33 44", log.read_text())
 
     def test_a_wrapper_hides_no_failure(self):
-        words = self.copy(("scoreboard/heddle_scoreboard.sv", "endmodule", 'initial $fatal(1, "BROKEN");\nendmodule'))
+        words = self.copy(("scoreboard/heddle_scoreboard.sv", "endmodule",
+                           'initial $fatal(1, "BROKEN");\nendmodule'))
         words = ["exec", *words[1:], "--scoreboard", "rtl", "--set", "chip.sms=1", "--"]
         program = [sys.executable, ROOT / "testbench/tests/system/scripted_program.py", 1]
         self.fails(1, [*words, *program], "BROKEN")

@@ -9,7 +9,8 @@ from pathlib import Path
 from harness import HEDDLE, ROOT, needs
 
 BLOCKS = {
-    file.parent.name: tomllib.loads(file.read_text()) for file in ROOT.glob("testbench/tests/rtl/*/signoff.toml")
+    file.parent.name: tomllib.loads(file.read_text())
+    for file in ROOT.glob("testbench/tests/rtl/*/signoff.toml")
 }
 
 
