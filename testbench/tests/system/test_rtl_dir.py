@@ -7,6 +7,7 @@ import tempfile
 import unittest
 
 from harness import ROOT, SAXPY_RESULT, Scratch, needs
+from test_waves import DEMO, read_vcd, rises
 
 # The designs share a cache, and with it one build of Verilator's runtime.
 ENVIRONMENT = os.environ | {"HEDDLE_RTL_FLAGS": "-O0"}
@@ -57,8 +58,24 @@ class RtlDirLongTest(OwnVerilog):
         self.assertNotIn("Building", again.stderr)
         self.assertIn("$scope module u_coalescer", (self.folder / "run.vcd").read_text())
 
+    def test_the_waveform_has_the_edges_that_the_verilog_counts(self):
+        counter = """int edges = 0;
+            always @(posedge clk_i) if (edges == 100) $fatal(1, "enough"); else edges <= edges + 1;
+            endmodule"""
+        words = self.copy(("scoreboard/heddle_scoreboard.sv", "endmodule", counter))
+        words = [DEMO, *words[1:], "--scoreboard", "rtl", "--trace-scope", "rtl", "--vcd", "run.vcd"]
+        self.fails(1, ["run", *words, "--set", "chip.sms=1"], "enough")
+        waves = read_vcd((self.folder / "run.vcd").read_text())
+        edges = rises(waves["gpu.sm0.scoreboard.rtl.clk_i"])
+        self.assertEqual(len(edges), 100)
+        counts = {0: 2} | {time: count for count, time in enumerate(edges[2:], 3)}
+        self.assertEqual(waves["gpu.sm0.scoreboard.rtl.edges[31:0]"], counts)
+        failure = read_vcd((self.folder / "heddle-failure.vcd").read_text())
+        self.assertEqual(rises(failure["gpu.sm0.scoreboard.clk_i"])[-20:], edges[-20:])
+
     def test_an_include_is_an_input_wherever_it_lies(self):
-        words = self.copy(("scoreboard/heddle_scoreboard.sv", "endmodule", '`include "../an extra.inc"\nendmodule'))
+        words = self.copy(("scoreboard/heddle_scoreboard.sv", "endmodule",
+                           '`include "../an extra.inc"\nendmodule'))
         words += ["--scoreboard", "rtl", "--set", "chip.sms=1"]
         self.write("an extra.inc", 'initial $display("ONE");\n')
         self.assertIn("ONE", self.heddle("run", *words).stderr)
@@ -119,7 +136,8 @@ class RtlDirLongTest(OwnVerilog):
         self.assertIn("TABLES 33 44", log.read_text())
 
     def test_a_wrapper_hides_no_failure(self):
-        words = self.copy(("scoreboard/heddle_scoreboard.sv", "endmodule", 'initial $fatal(1, "BROKEN");\nendmodule'))
+        words = self.copy(("scoreboard/heddle_scoreboard.sv", "endmodule",
+                           'initial $fatal(1, "BROKEN");\nendmodule'))
         words = ["exec", *words[1:], "--scoreboard", "rtl", "--set", "chip.sms=1", "--"]
         program = [sys.executable, ROOT / "testbench/tests/system/scripted_program.py", 1]
         self.fails(1, [*words, *program], "BROKEN")
