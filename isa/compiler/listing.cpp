@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <fmt/core.h>
 
 #include "isa/compiler/module.h"
 #include "isa/machine/disassemble.h"
+#include "isa/machine/encoding.h"
 
 namespace heddle {
 namespace {
@@ -19,7 +21,7 @@ std::string on_one_line(const std::string& text) {
 
 }  // namespace
 
-std::string listing(const Kernel& kernel) {
+std::string listing(const Kernel& kernel, bool with_words) {
   using std::to_string;
   std::string text = "kernel " + kernel.name + "\n  " + to_string(kernel.code.size()) + " instructions, " +
                      to_string(kernel.registers) + " registers, " + to_string(kernel.predicates) +
@@ -39,6 +41,10 @@ std::string listing(const Kernel& kernel) {
       line += "  // " + to_string(origin.ptx_line) + ": " + on_one_line(origin.ptx_text);
     }
     shown = instruction.origin;
+    if (with_words) {
+      const InstructionWord word = encode_instruction(instruction, register_counts(kernel));
+      line.insert(line.find("  ", kAddressWidth), fmt::format("  {:016x}_{:016x}", word.high, word.low));
+    }
     text += line + '\n';
   }
   return text;

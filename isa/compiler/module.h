@@ -57,6 +57,6 @@ class Module {
 };
 
 // The kernel's resources, then its machine code beside the PTX that it came from.
-std::string listing(const Kernel& kernel);
+std::string listing(const Kernel& kernel, bool with_words = false);
 
 }  // namespace heddle

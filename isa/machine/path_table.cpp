@@ -60,13 +60,18 @@ void PathTable::start(LaneMask lanes, Divergence mode) {
   entries_.clear();
 }
 
-bool PathTable::apply(const ControlStep& step) {
+bool PathTable::apply(ControlStep step) {
   if (step.action == Action::kPush) {
     push(step.target);
     return false;
   }
   pc_ = step.pc + 1;
-  if (step.lanes == 0) return false;
+  // Borrowed lanes reach a control instruction only in corrupt code. They stay in their own paths.
+  step.lanes &= active_;
+  if (step.lanes == 0) {
+    if (active_ == 0 && step.last) select_path();
+    return false;
+  }
 
   const bool independent = mode_ == Divergence::kIndependent;
   switch (step.action) {
@@ -93,6 +98,7 @@ bool PathTable::apply(const ControlStep& step) {
     default:
       jump(step);
   }
+  if (active_ == 0) borrowed_ = 0;
   if (entries_.empty() || !step.last) return false;
   const bool at_barrier = (step.action == Action::kBarrier || step.action == Action::kExit) && open_barrier();
   if (active_ == 0) select_path();

@@ -56,7 +56,7 @@ class PathTable {
 
   // Returns true if the step brings the whole warp to a barrier. The table has then moved past it, and the
   // caller holds the warp until the barrier opens.
-  bool apply(const ControlStep& step);
+  bool apply(ControlStep step);
 
   // Where the running path goes on after the last step that redirects.
   std::uint32_t pc() const { return pc_; }

@@ -52,6 +52,10 @@ module heddle_sync_stack_step #(
 
   assign is_collective = action_i == heddle_sync_stack_pkg::ActionCollectiveSync;
 
+  // Borrowed lanes reach a control instruction only in corrupt code. They stay in their own paths.
+  logic [31:0] taking;
+  assign taking = lanes_i & head_i.active;
+
   task automatic unpack_entries;
     for (int i = 0; i < NumEntries; i++) begin
       if (entries_i[i*EntryBits +: 32] != '0) begin
@@ -87,12 +91,12 @@ module heddle_sync_stack_step #(
   endtask
 
   task automatic end_lanes;
-    head_o.live   = head_i.live & ~lanes_i;
-    head_o.active = head_i.active & ~lanes_i;
+    head_o.live   = head_i.live & ~taking;
+    head_o.active = head_i.active & ~taking;
     for (int i = 0; i < NumEntries; i++) begin
-      lanes[i] = lanes[i] & ~lanes_i;
+      lanes[i] = lanes[i] & ~taking;
       // A path that waited for these lanes tries its warp sync again.
-      if (kind[i] == AtWarpSync && (other[i] & lanes_i) != '0) begin
+      if (kind[i] == AtWarpSync && (other[i] & taking) != '0) begin
         {kind[i], target[i], other[i]} = {Ready, target[i] - 32'd1, 32'd0};
       end
     end
@@ -101,7 +105,7 @@ module heddle_sync_stack_step #(
   // Paths that wait at this very place join the running one for good. Those that wait before a collective elsewhere
   // lend it their lanes, and will go on after their own collective and its end.
   task automatic synchronize;
-    present = lanes_i;
+    present = taking;
     for (int i = 0; i < NumEntries; i++) begin
       if (kind[i] == AtWarpSync && other[i] == target_i) present = present | lanes[i];
     end
@@ -126,11 +130,11 @@ module heddle_sync_stack_step #(
   task automatic jump;
     depth[Added] = head_i.depth + 16'(is_call) - 16'(is_return);
     for (int i = 0; i < NumEntries; i++) begin
-      if (is_return && kind[i] == Meeting && depth[i] == head_i.depth) lanes[i] = lanes[i] & ~lanes_i;
+      if (is_return && kind[i] == Meeting && depth[i] == head_i.depth) lanes[i] = lanes[i] & ~taking;
     end
-    if (lanes_i != head_i.active) begin
-      {kind[Added], target[Added], lanes[Added]} = {Ready, target_i, lanes_i};
-      head_o.active = head_i.active & ~lanes_i;
+    if (taking != head_i.active) begin
+      {kind[Added], target[Added], lanes[Added]} = {Ready, target_i, taking};
+      head_o.active = head_i.active & ~taking;
     end else begin
       pc_o         = target_i;
       head_o.depth = depth[Added];
@@ -140,8 +144,8 @@ module heddle_sync_stack_step #(
 
   // Paths that wait at the same place for the same thing become one.
   task automatic park;
-    head_o.active = head_i.active & ~lanes_i;
-    {target[Added], lanes[Added]} = {pc_o, lanes_i};
+    head_o.active = head_i.active & ~taking;
+    {target[Added], lanes[Added]} = {pc_o, taking};
     for (int i = NumEntries - 1; i >= 0; i--) begin
       same_place = kind[i] == kind[Added] && target[i] == pc_o && depth[i] == head_i.depth;
       if (lanes[i] != '0 && same_place && other[i] == other[Added]) begin
@@ -156,7 +160,7 @@ module heddle_sync_stack_step #(
     for (int i = 0; i <= Added; i++) begin
       if (kind[i] == AtBarrier) present = present | lanes[i];
     end
-    at_barrier_o = lanes_i != '0 && present != '0 && present == head_o.live;
+    at_barrier_o = taking != '0 && present != '0 && present == head_o.live;
     for (int i = 0; i <= Added; i++) begin
       if (at_barrier_o && kind[i] == AtBarrier) kind[i] = Ready;
     end
@@ -230,9 +234,9 @@ module heddle_sync_stack_step #(
       unpack_entries;
       depth[Added] = head_i.depth;
 
-      if (is_push || (is_pop && lanes_i != '0)) begin
+      if (is_push || (is_pop && taking != '0)) begin
         push_or_pop;
-      end else if (lanes_i != '0) begin
+      end else if (taking != '0) begin
         case (action_i)
           heddle_sync_stack_pkg::ActionExit:           end_lanes;
           heddle_sync_stack_pkg::ActionWarpSync:       synchronize;
@@ -243,7 +247,7 @@ module heddle_sync_stack_step #(
             releases = independent_i;
           end
           heddle_sync_stack_pkg::ActionBarrier: begin
-            parks        = independent_i && lanes_i != head_i.live;
+            parks        = independent_i && taking != head_i.live;
             at_barrier_o = !parks;
             kind[Added]  = AtBarrier;
           end
@@ -253,6 +257,7 @@ module heddle_sync_stack_step #(
 
       if (parks) park;
       if (is_exit || (is_barrier && parks)) open_barrier;
+      if (head_o.active == '0) head_o.borrowed = '0;
       selects = last_i && head_o.active == '0;
       if (selects || releases) release_arrived_lanes;
       if (selects || rotates) switch_path;

@@ -21,7 +21,10 @@ function(heddle_fuzzer name)
   endif()
 endfunction()
 
+heddle_library(word_program SOURCES word_program.cpp LINK heddle_reference)
+
 heddle_fuzzer(fat_binary heddle_fat_binary)
+heddle_fuzzer(instruction_words heddle_word_program)
 heddle_fuzzer(launch_file heddle_case)
 heddle_fuzzer(npy heddle_case)
 heddle_fuzzer(ptx heddle_compiler)

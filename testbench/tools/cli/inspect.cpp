@@ -19,6 +19,7 @@ namespace {
 struct Question {
   std::string file, kernel, block;
   std::optional<std::uint32_t> registers, shared_bytes;
+  bool encoding = false;
   RunOptions options;
 };
 
@@ -57,7 +58,8 @@ int disassemble(const Question& question) {
   int status = kSuccess;
   for (const std::string& name : names) {
     try {
-      fmt::print("{}{}", &name == names.data() ? "" : "\n", listing(*subject.compile(name)));
+      fmt::print("{}{}", &name == names.data() ? "" : "\n",
+                 listing(*subject.compile(name), question.encoding));
     } catch (const InputError& error) {
       fmt::print(stderr, "{}\n", describe(error).message);
       status = kBadInput;
@@ -140,7 +142,8 @@ Command disasm_command() {
           "Example:\n  heddle disasm saxpy.ptx --gpu g80",
           {{"Options",
             {text_option("FILE", "", question->file, "A .ptx, .cu or launch file"),
-             text_option("--kernel", "NAME", question->kernel, "Only this kernel")}},
+             text_option("--kernel", "NAME", question->kernel, "Only this kernel"),
+             flag_option("--encoding", question->encoding, "Also show each instruction's 128-bit word")}},
            machine_options(question->options)},
           [question] { return disassemble(*question); }};
 }

@@ -78,7 +78,8 @@ class SyncStackBench {
     const bool ends = instruction.action == kCollectiveEnd;
     const bool overflows = !ends && meetings == PathTable::kMaxMeetings && random_.percent(30);
     if (overflows) instruction.action = kPop;
-    warp.in_collective = instruction.action == kCollectiveSync;
+    // Corrupt code may leave out the end.
+    warp.in_collective = instruction.action == kCollectiveSync && random_.percent(90);
     if (instruction.action == kPush) warp.last_pushed = instruction.target;
     const bool pops = instruction.action == kPop;
     const std::uint32_t pc = overflows                  ? warp.last_pushed

@@ -41,8 +41,8 @@ module lanes_are_conserved (
   soundness u_after (.active(head[31:0]), .live(head[63:32]), .entries(next_entries), .sound(is_sound));
 
   always_comb begin
-    assume (was_sound && (lanes & ~active) == '0);
+    assume (was_sound);
     assert (is_sound);
-    assert (head[63:32] == 32'(action == heddle_sync_stack_pkg::ActionExit ? live & ~lanes : live));
+    assert (head[63:32] == 32'(action == heddle_sync_stack_pkg::ActionExit ? live & ~(lanes & active) : live));
   end
 endmodule
