@@ -81,8 +81,11 @@ void StageTrace::show_bus(SignalSink& sink, std::string_view name, const Block& 
     sink.bits(begins, 1, here.begins);
     sink.bits(ends, 1, here.ends);
     sink.bits("id", 32, request.id);
-    sink.text("command", here.count != 0 ? name_of(request.op) : "-");
-    sink.bits("address", 64, request.address);
+    if (sink.enter("", -1, here.count == 0)) {
+      sink.text("command", here.count != 0 ? name_of(request.op) : "-");
+      sink.bits("address", 64, request.address);
+    }
+    sink.leave();
   }
   sink.leave();
 }

@@ -46,7 +46,8 @@ class StageTrace {
   }
   void reset();
 
-  // A scope with `valid`, the `id` of the oldest request, and the `count` of requests.
+  // A scope with `valid`, the `id` of the oldest request, and the `count` of requests. An empty stage
+  // shows kNoRequest, so that the id alone tells where a request is.
   void show(SignalSink& sink, std::string_view name, const Block& owner) const;
   // A scope with `valid` and the `id`, `command` and `address` of the newest request. `begins` and `ends`
   // name two more signals, which are high in a request's first cycle and in its last.

@@ -21,12 +21,13 @@ std::string_view name_of(BusOp op);
 constexpr std::uint32_t make_request_id(unsigned sm, unsigned client, std::uint16_t tag) {
   return sm << 20 | client << 16 | tag;
 }
-// The same request, said to come from `sm`.
-constexpr std::uint32_t with_sm(std::uint32_t request_id, unsigned sm) {
-  return make_request_id(sm, 0, 0) | (request_id & (make_request_id(1, 0, 0) - 1));
-}
 // For traffic that belongs to no request, such as write-backs and refreshes.
 inline constexpr std::uint32_t kNoRequest = 0xffff'ffff;
+// The same request, said to come from `sm`.
+constexpr std::uint32_t with_sm(std::uint32_t request_id, unsigned sm) {
+  if (request_id == kNoRequest) return kNoRequest;
+  return make_request_id(sm, 0, 0) | (request_id & (make_request_id(1, 0, 0) - 1));
+}
 
 struct AtomicOperands {
   AtomicOp op = AtomicOp::kAdd;

@@ -110,14 +110,15 @@ class LoadJourneyTest(Traced):
             with self.subTest(gpu):
                 journey = self.follow("--gpu", gpu)
                 commands = journey.waves["gpu.sm0.memory.bus.socket.response.command"]
-                back = next(begin for begin, _ in journey.spans[ROUTE[-1]] if commands[begin] == "read")
+                back = next(time for time, command in commands.items() if command == "read")
                 self.assertEqual(journey.hidden_cycles(journey.arrivals(ROUTE)[0], back), [])
 
     def test_the_dram_commands_and_the_socket_phases_carry_its_id(self):
         journey = self.follow()
 
         def shown(scope, signal):
-            return [value_at(journey.waves[f"gpu.{scope}.{signal}"], begin) for begin, _ in journey.spans[scope]]
+            changes = journey.waves[f"gpu.{scope}.{signal}"]
+            return [value_at(changes, begin) for begin, _ in journey.spans[scope]]
 
         self.assertEqual(shown("memory.dram.channel1", "command"), ["ACT", "RD"])
         request, response = "sm0.memory.bus.socket.request", "sm0.memory.bus.socket.response"

@@ -8,6 +8,7 @@
 
 #include "heddle/dram.h"
 #include "heddle/memory_system.h"
+#include "heddle/sm_module.h"
 #include "testbench/tests/unit/memory/plain_initiator.h"
 #include "testbench/tests/unit/memory/protocol_checker.h"
 
@@ -388,8 +389,8 @@ TEST(PublicDram, KeepsItsTimingAtAFineResolution) {
 
 TEST(PublicDram, RefusesAResolutionThatCannotExpressItsClock) {
   sc_core::sc_set_time_resolution(100, sc_core::SC_PS);
-  EXPECT_THAT([] { DramModule("dram"); }, testing::ThrowsMessage<std::runtime_error>(
-                                              HasSubstr("382 ps, which SystemC's time resolution of 100 ps")));
+  EXPECT_THAT([] { DramModule("dram"); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr(
+                                              "382 ps, which SystemC's time resolution of 100 ps")));
 }
 
 TEST(PublicMemorySystem, AnswersFromTheL2WhatAnotherPortWrote) {
@@ -400,6 +401,38 @@ TEST(PublicMemorySystem, AnswersFromTheL2WhatAnotherPortWrote) {
   EXPECT_EQ(hit.data, Bytes(32, 5));
   EXPECT_LT(hit.answered_at - hit.sent_at, miss.answered_at - miss.sent_at);
   EXPECT_EQ(platform.target->counters().at("l2_read_hit_sectors"), 1);
+}
+
+TEST(PublicMemorySystem, ServesAnSmModuleBesideAnotherInitiator) {
+  constexpr const char* kCopy = R"(
+    .version 8.0
+    .target sm_90
+    .address_size 64
+    .visible .entry copy(.param .u64 data) {
+      .reg .b32 %word;
+      .reg .b64 %address;
+      ld.param.u64 %address, [data];
+      ld.global.u32 %word, [%address];
+      st.global.u32 [%address + 4], %word;
+      ret;
+    })";
+  SmModule sm("sm");
+  MemorySystemModule memory("memory", 2);
+  PlainInitiator host;
+  sm.socket.bind(memory.sockets[0]);
+  host.socket.bind(memory.sockets[1]);
+  const Address data = sm.allocate(8);
+  PlainAccess input(tlm::TLM_WRITE_COMMAND, data, {1, 2, 3, 4}),
+      output(tlm::TLM_READ_COMMAND, data + 4, Bytes(4));
+  sc_core::sc_spawn([&] {
+    host.transport(input);
+    sm.launch(sm.function(sm.load(kCopy, "copy.ptx"), "copy"), {.grid = {1}, .block = {1}}, {data});
+    sc_core::wait(sm.finished_event());
+    host.transport(output);
+  });
+  sc_core::sc_start();
+  sm.rethrow_failure();
+  EXPECT_EQ(output.data, input.data);
 }
 
 TEST(PublicMemorySystem, RefusesToHaveNoPorts) {
