@@ -152,6 +152,9 @@ Explanation explanation_of(const Fault& fault, const GlobalMemory& memory) {
       }
       return {fmt::format("{} waits for {} threads", opcode, fault.barrier_threads),
               fmt::format("a barrier counts whole warps, so this must be a multiple of {}", kWarpSize)};
+    case FaultKind::kIllegalInstruction:
+      return {fmt::format("the word at {:#x} is no legal instruction", fault.address),
+              "something has overwritten the kernel's code in memory"};
     case FaultKind::kBadFree:
       return {fmt::format("free is given {:#x}, which malloc did not return or which is already free",
                           fault.address)};

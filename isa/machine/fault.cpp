@@ -49,16 +49,23 @@ bool forgive(Fault& fault, unsigned bytes, bool reads, const GlobalMemory& memor
   return true;
 }
 
+std::optional<Fault> check_destinations(const Access& access, const Fault& place, const Row* sources,
+                                        LaneMask lanes, const Stretch& shared) {
+  for (const unsigned lane : SetBits(lanes)) {
+    const std::uint64_t to = sources[2][lane] + static_cast<std::uint32_t>(access.shared_offset);
+    if ((to & (access.bytes - 1U)) != 0 || to + access.bytes > shared.bytes)
+      return bad_access(place, lane, shared, to, access.bytes);
+  }
+  return std::nullopt;
+}
+
 // A copy reads only as many bytes as its last source says, and needs no valid address if that is none.
 std::optional<Fault> check_copy(const Access& access, const Fault& place, const Row* sources,
                                 const LaneAddresses& addresses, LaneMask lanes, const GlobalMemory& memory) {
   const Launch& launch = *place.warp.launch;
   const Stretch shared = stretch_at(Space::kShared, 0, launch, memory);
+  if (auto fault = check_destinations(access, place, sources, lanes, shared)) return fault;
   for (const unsigned lane : SetBits(lanes)) {
-    const std::uint64_t to = sources[2][lane] + static_cast<std::uint32_t>(access.shared_offset);
-    if ((to & (access.bytes - 1U)) != 0 || to + access.bytes > shared.bytes) {
-      return bad_access(place, lane, shared, to, access.bytes);
-    }
     const std::uint32_t bytes = std::min<std::uint32_t>(sources[3][lane], access.bytes);
     if (bytes == 0) continue;
     const std::uint64_t from = addresses[lane];
@@ -69,36 +76,6 @@ std::optional<Fault> check_copy(const Access& access, const Fault& place, const 
     }
   }
   return std::nullopt;
-}
-
-Fault trap(const Instruction& instruction, Fault fault, const Row* sources) {
-  const auto word = [&](unsigned index) -> std::uint64_t {
-    return index < instruction.sources.size() ? sources[index][fault.lane] : 0;
-  };
-  const auto pair = [&](unsigned index) { return word(index + 1) << 32 | word(index); };
-  switch (static_cast<TrapCause>(instruction.modifiers)) {
-    case TrapCause::kTrap:
-      fault.kind = FaultKind::kTrap;
-      break;
-    case TrapCause::kAssertion:
-      fault.kind = FaultKind::kAssertion;
-      fault.condition = pair(0);
-      fault.file = pair(2);
-      fault.function = pair(4);
-      fault.line = word(6);
-      break;
-    case TrapCause::kStackOverflow:
-      fault.kind = FaultKind::kStackOverflow;
-      break;
-    case TrapCause::kBadCall:
-      fault.kind = FaultKind::kBadJump;
-      break;
-    case TrapCause::kBadFree:
-      fault.kind = FaultKind::kBadFree;
-      fault.address = pair(0);
-      break;
-  }
-  return fault;
 }
 
 }  // namespace
@@ -143,34 +120,105 @@ std::optional<Fault> check_access(const Instruction& instruction, std::uint32_t 
   return std::nullopt;
 }
 
-std::optional<Fault> check_control(const Instruction& instruction, std::uint32_t pc, const Row* sources,
-                                   LaneMask lanes, const WarpIdentity& warp) {
-  const auto at_lane = [&](FaultKind kind, unsigned lane) {
-    return Fault{.kind = kind, .warp = warp, .lane = lane, .pc = pc};
-  };
-  const unsigned first = std::countr_zero(lanes);
-  switch (instruction.action) {
-    case Action::kTrap:
-      return trap(instruction, at_lane(FaultKind::kTrap, first), sources);
-    case Action::kBarrier: {
-      const std::uint32_t threads = instruction.sources.size() > 1 ? sources[1][first] : 0;
-      if (sources[0][first] < kBarriersPerBlock && threads % kWarpSize == 0) break;
-      Fault fault = at_lane(FaultKind::kBadBarrier, first);
-      fault.address = sources[0][first];
-      fault.barrier_threads = threads;
+std::optional<Fault> check_windows(const Access& access, const Row* sources, const LaneAddresses& addresses,
+                                   LaneMask lanes, WindowSizes sizes) {
+  const Stretch shared{Space::kShared, 0, round_up(sizes.shared_bytes, kSharedGranule)};
+  if (access.kind == AccessKind::kCopyAsync) return check_destinations(access, {}, sources, lanes, shared);
+  if (access.kind == AccessKind::kPrefetch || access.space == Space::kGlobal ||
+      access.space == Space::kConstant)
+    return std::nullopt;
+  const bool by_word = access.synchronizing && access.kind != AccessKind::kStore;
+  const Stretch local{Space::kLocal, 0, round_up(sizes.local_bytes, by_word ? 4 : 1)};
+  const unsigned bytes = bytes_at_address(access);
+  for (lanes = lanes_with_address(access, lanes); lanes != 0; lanes &= lanes - 1) {
+    const unsigned lane = std::countr_zero(lanes);
+    const Space space = resolve(access.space, addresses[lane]);
+    Stretch window = space == Space::kShared ? shared : space == Space::kLocal ? local : Stretch{};
+    window.base = addresses[lane] >> 32 << 32;
+    const LaneMask within = space == Space::kGlobal ? bit(lane) : lanes_within(window, addresses, bytes);
+    if ((within & bit(lane)) == 0 || !reaches(access, space)) {
+      Fault fault = bad_access({}, lane, window, addresses[lane], bytes);
+      if (!reaches(access, space)) fault.kind = FaultKind::kBadSpace;
       return fault;
     }
-    case Action::kBranchIndirect:
-    case Action::kCall:
-    case Action::kReturn:
-      for (const unsigned lane : SetBits(lanes)) {
-        if (sources[0][lane] >= warp.launch->kernel->code.size()) return at_lane(FaultKind::kBadJump, lane);
-      }
-      break;
-    default:
-      break;
+    lanes &= ~within | bit(lane);
   }
   return std::nullopt;
+}
+
+void describe_trap(TrapCause cause, const std::array<std::uint32_t, 7>& operands, Fault& fault) {
+  const auto pair = [&](unsigned index) {
+    return std::uint64_t{operands[index + 1]} << 32 | operands[index];
+  };
+  switch (cause) {
+    case TrapCause::kTrap:
+      fault.kind = FaultKind::kTrap;
+      break;
+    case TrapCause::kAssertion:
+      fault.kind = FaultKind::kAssertion;
+      fault.condition = pair(0);
+      fault.file = pair(2);
+      fault.function = pair(4);
+      fault.line = operands[6];
+      break;
+    case TrapCause::kStackOverflow:
+      fault.kind = FaultKind::kStackOverflow;
+      break;
+    case TrapCause::kBadCall:
+      fault.kind = FaultKind::kBadJump;
+      break;
+    case TrapCause::kBadFree:
+      fault.kind = FaultKind::kBadFree;
+      fault.address = pair(0);
+      break;
+  }
+}
+
+LaneMask faulting_lanes(const Instruction& instruction, const Row* sources, LaneMask lanes,
+                        std::uint32_t instructions) {
+  switch (instruction.action) {
+    case Action::kTrap:
+      return lanes;
+    case Action::kBarrier: {
+      const unsigned first = std::countr_zero(lanes);
+      const std::uint32_t threads = instruction.sources.size() > 1 ? sources[1][first] : 0;
+      return sources[0][first] < kBarriersPerBlock && threads % kWarpSize == 0 ? 0 : lanes;
+    }
+    case Action::kBranch:
+    case Action::kPush:
+      return instruction.target < instructions ? 0 : lanes;
+    case Action::kBranchIndirect:
+    case Action::kCall:
+    case Action::kReturn: {
+      LaneMask outside = 0;
+      for (const unsigned lane : SetBits(lanes))
+        outside |= LaneMask{sources[0][lane] >= instructions} << lane;
+      return outside;
+    }
+    default:
+      return 0;
+  }
+}
+
+std::optional<Fault> check_control(const Instruction& instruction, std::uint32_t pc, const Row* sources,
+                                   LaneMask lanes, const WarpIdentity& warp) {
+  const LaneMask bad = faulting_lanes(instruction, sources, lanes, warp.launch->kernel->code.size());
+  if (bad == 0) return std::nullopt;
+  Fault fault{.kind = FaultKind::kBadJump,
+              .warp = warp,
+              .lane = static_cast<unsigned>(std::countr_zero(bad)),
+              .pc = pc};
+  std::array<std::uint32_t, 7> operands{};
+  for (unsigned row = 0; row < std::min<unsigned>(instruction.sources.size(), operands.size()); ++row)
+    operands[row] = sources[row][fault.lane];
+  if (instruction.action == Action::kTrap)
+    describe_trap(static_cast<TrapCause>(instruction.modifiers), operands, fault);
+  if (instruction.action == Action::kBarrier) {
+    fault.kind = FaultKind::kBadBarrier;
+    fault.address = operands[0];
+    fault.barrier_threads = operands[1];
+  }
+  return fault;
 }
 
 }  // namespace heddle

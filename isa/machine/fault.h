@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -23,6 +24,7 @@ enum class FaultKind : std::uint8_t {
   kBadJump,
   kBadBarrier,
   kBadFree,
+  kIllegalInstruction,
   kTrap,
   kAssertion,
   kStackOverflow,
@@ -60,6 +62,19 @@ class __attribute__((visibility("default"))) KernelError : public std::runtime_e
 std::optional<Fault> check_access(const Instruction& instruction, std::uint32_t pc, const Row* sources,
                                   const LaneAddresses& addresses, LaneMask lanes, const WarpIdentity& warp,
                                   const GlobalMemory& memory);
+
+struct WindowSizes {
+  std::uint32_t shared_bytes = 0, local_bytes = 0;
+};
+// The part of that which hardware can check: the addresses in shared and local memory. The fault has no warp.
+std::optional<Fault> check_windows(const Access& access, const Row* sources, const LaneAddresses& addresses,
+                                   LaneMask lanes, WindowSizes sizes);
+
+// The lanes at which check_control finds a fault, in a kernel of this many instructions.
+LaneMask faulting_lanes(const Instruction& instruction, const Row* sources, LaneMask lanes,
+                        std::uint32_t instructions);
+// Sets the fault's kind and details from a trap's operands.
+void describe_trap(TrapCause cause, const std::array<std::uint32_t, 7>& operands, Fault& fault);
 
 // Checks the operands of a barrier, or the targets of an indirect branch, a call or a return. A trap always
 // gives a fault. `lanes` is not empty.

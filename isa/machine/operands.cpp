@@ -27,8 +27,8 @@ constexpr Row kLaneBits = [] {
   });
 }
 
-void read_thread_index(const WarpIdentity& warp, std::uint32_t Dim3::* axis, Row& row) {
-  const Dim3 block = warp.launch->block;
+void read_thread_index(const WarpPlace& warp, std::uint32_t Dim3::* axis, Row& row) {
+  const Dim3 block = warp.block;
   Dim3 thread = block.coordinates(std::uint64_t{warp.warp_in_block} * kWarpSize);
   for (std::uint32_t& value : row) {
     value = thread.*axis;
@@ -40,7 +40,7 @@ void read_thread_index(const WarpIdentity& warp, std::uint32_t Dim3::* axis, Row
   }
 }
 
-void read_special(SpecialRegister special, const WarpIdentity& warp, Moment moment, Row& row) {
+void read_special(SpecialRegister special, const WarpPlace& warp, Moment moment, Row& row) {
   const std::uint64_t nanoseconds = moment.cycle * moment.picoseconds_per_cycle / 1000;
   switch (special) {
     using enum SpecialRegister;
@@ -100,7 +100,8 @@ HEDDLE_VECTORIZED LaneMask true_lanes(const Row& predicate) {
 }
 
 HEDDLE_VECTORIZED void read_sources(const Instruction& instruction, const Row* registers,
-                                    const WarpIdentity& warp, Moment moment, Row* sources) {
+                                    const WarpPlace& warp, const std::uint32_t* constants, Moment moment,
+                                    Row* sources) {
   for (const Operand& source : instruction.sources) {
     Row& row = *sources++;
     const std::uint32_t keep = source.absolute ? 0x7fff'ffff : 0xffff'ffff;
@@ -114,9 +115,8 @@ HEDDLE_VECTORIZED void read_sources(const Instruction& instruction, const Row* r
     } else if (source.kind == Operand::Kind::kSpecial) {
       read_special(static_cast<SpecialRegister>(source.value), warp, moment, row);
     } else {
-      const std::uint32_t word = source.kind == Operand::Kind::kConstant
-                                     ? warp.launch->constant_bank[source.value / 4]
-                                     : source.value;
+      const std::uint32_t word =
+          source.kind == Operand::Kind::kConstant ? constants[source.value / 4] : source.value;
       fill(row, [value = (word & keep) ^ flip](unsigned) { return value; });
     }
   }

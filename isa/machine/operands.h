@@ -6,13 +6,23 @@
 
 namespace heddle {
 
-// What a warp's constant and special operands read.
+// What a warp's special registers hold.
+struct WarpPlace {
+  Dim3 block, block_index;
+  std::uint32_t warp_in_block = 0;
+  std::uint32_t warp_slot = 0;
+  std::uint32_t sm = 0;
+};
+
+// A warp of a launch, as the host knows it.
 struct WarpIdentity {
   const Launch* launch = nullptr;
   Dim3 block_index;
   std::uint32_t warp_in_block = 0;
   std::uint32_t warp_slot = 0;
   std::uint32_t sm = 0;
+
+  WarpPlace place() const { return {launch->block, block_index, warp_in_block, warp_slot, sm}; }
 };
 
 struct Moment {
@@ -31,9 +41,9 @@ inline LaneMask guarded_lanes(const Instruction& instruction, const Row* registe
   return active & (guard.negate ? ~lanes : lanes);
 }
 
-// Fills one row of `sources` for each source operand.
-void read_sources(const Instruction& instruction, const Row* registers, const WarpIdentity& warp,
-                  Moment moment, Row* sources);
+// Fills one row of `sources` for each source operand. A constant's offset counts from `constants`.
+void read_sources(const Instruction& instruction, const Row* registers, const WarpPlace& warp,
+                  const std::uint32_t* constants, Moment moment, Row* sources);
 
 void merge_lanes(const Row& from, LaneMask lanes, Row& to);
 

@@ -60,6 +60,31 @@ void PathTable::start(LaneMask lanes, Divergence mode) {
   entries_.clear();
 }
 
+PathTable::Saved PathTable::save() const {
+  Saved saved{loops_, static_cast<std::uint8_t>(entries_.size()), call_depth_, pc_, active_, borrowed_,
+              live_};
+  std::ranges::transform(entries_, saved.entries.begin(), [](const Entry& entry) {
+    return Saved::Entry{entry.kind,   entry.collective, entry.call_depth,
+                        entry.target, entry.lanes,      entry.other};
+  });
+  return saved;
+}
+
+void PathTable::restore(const Saved& saved) {
+  loops_ = saved.loops;
+  call_depth_ = saved.call_depth;
+  pc_ = saved.pc;
+  active_ = saved.active;
+  borrowed_ = saved.borrowed;
+  live_ = saved.live;
+  entries_.clear();
+  for (unsigned index = 0; index < std::min<unsigned>(saved.depth, saved.entries.size()); ++index) {
+    const Saved::Entry& entry = saved.entries[index];
+    entries_.push_back(
+        {entry.kind, entry.call_depth, entry.target, entry.lanes, entry.other, entry.collective});
+  }
+}
+
 bool PathTable::apply(ControlStep step) {
   if (step.action == Action::kPush) {
     push(step.target);

@@ -52,7 +52,25 @@ class PathTable {
   static constexpr unsigned kMaxMeetings = 32;
   using Entries = InlineVector<Entry, kMaxMeetings + kWarpSize>;
 
+  // All but the mode, without padding, as it leaves a preempted SM.
+  struct Saved {
+    struct Entry {
+      Kind kind;
+      bool collective;
+      std::uint16_t call_depth;
+      std::uint32_t target;
+      LaneMask lanes, other;
+    };
+    std::uint8_t loops, depth;
+    std::uint16_t call_depth;
+    std::uint32_t pc;
+    LaneMask active, borrowed, live;
+    std::array<Entry, kMaxMeetings + kWarpSize> entries;
+  };
+
   void start(LaneMask lanes, Divergence mode);
+  Saved save() const;
+  void restore(const Saved& saved);
 
   // Returns true if the step brings the whole warp to a barrier. The table has then moved past it, and the
   // caller holds the warp until the barrier opens.

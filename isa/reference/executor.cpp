@@ -121,7 +121,8 @@ Executor::Pause Executor::run(ThreadBlock& block, WarpState& warp, Turn turn) {
 bool Executor::execute(ThreadBlock& block, WarpState& warp, const Instruction& instruction, LaneMask lanes) {
   if (lanes != 0 && !instruction.sources.empty()) {
     // One clock for all warps, at an instruction a nanosecond, so that waits on it end.
-    read_sources(instruction, warp.registers, warp.identity, {.cycle = counts_.warp_instructions + slept_},
+    read_sources(instruction, warp.registers, warp.identity.place(),
+                 warp.identity.launch->constant_bank.data(), {.cycle = counts_.warp_instructions + slept_},
                  sources_.data());
   }
   if (redirects(instruction.action)) return control(block, warp, instruction, lanes);

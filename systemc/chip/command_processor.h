@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -13,12 +14,20 @@ namespace heddle {
 // driver when a grid ends: through the event if there is one, or else by pausing the simulation.
 class CommandProcessor : public Block {
  public:
+  using FaultHandler = std::function<void(const SmFault&)>;  // the driver's
+
   Fifo<GridCommand>::Out command_o{this, "command_o"};
   Fifo<GridEnd>::In end_i{this, "end_i"};
+  Fifo<SmFault>::In fault_i{this, "fault_i"};
 
-  CommandProcessor(const sc_core::sc_module_name& name, ClockGroup& clock,
-                   sc_core::sc_event* interrupt = nullptr)
-      : Block(name, clock), interrupt_(interrupt) {}
+  CommandProcessor(const sc_core::sc_module_name& name, ClockGroup& clock, sc_core::sc_event* interrupt,
+                   FaultHandler on_fault)
+      : Block(name, clock), interrupt_(interrupt), on_fault_(std::move(on_fault)) {}
+
+  void reset() override {
+    commands_.clear();
+    ended_.clear();
+  }
 
   // For the driver, between two edges.
   void submit(const GridCommand& command) {
@@ -30,6 +39,10 @@ class CommandProcessor : public Block {
 
  private:
   void tick() override {
+    if (const SmFault* fault = fault_i.peek()) {
+      fault_i.pop();
+      on_fault_(*fault);
+    }
     if (!commands_.empty() && command_o.ready()) {
       command_o.push(commands_.front());
       commands_.pop_front();
@@ -43,6 +56,7 @@ class CommandProcessor : public Block {
   }
 
   sc_core::sc_event* interrupt_;
+  FaultHandler on_fault_;
   std::deque<GridCommand> commands_;  // both lie in the host's memory
   std::vector<GridEnd> ended_;
 };

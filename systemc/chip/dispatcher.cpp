@@ -6,9 +6,20 @@
 namespace heddle {
 
 Dispatcher::Dispatcher(const sc_core::sc_module_name& name, ClockGroup& clock, const GpuConfig& config,
-                       unsigned device, std::vector<DeviceObserver*> observers)
-    : Block(name, clock), config_(config), device_(device), observers_(std::move(observers)) {
-  for (unsigned sm = 0; sm < config.chip.sms; ++sm) sms_.emplace_back(this, config.sm);
+                       Watchers watchers)
+    : Block(name, clock), config_(config), watchers_(std::move(watchers)) {
+  // The queue to an SM has a slot for each of its blocks, and one for a halt.
+  for (unsigned sm = 0; sm < config.chip.sms; ++sm) {
+    sms_.emplace_back(this, config.sm)
+        .ports.start_o.shape_queue(config.sm.max_blocks + 1, config.chip.launch.block_latency);
+  }
+}
+
+void Dispatcher::reset() {
+  for (SmAccount& sm : sms_) sm = SmAccount(config_.sm);
+  grids_.clear();
+  faulted_ = false;
+  next_start_ps_ = blocks_started_ = blocks_done_ = 0;
 }
 
 void Dispatcher::tick() {
@@ -33,13 +44,14 @@ void Dispatcher::tick() {
 }
 
 void Dispatcher::obey(const GridCommand& command) {
-  const Launch& launch = *command.launch;
-  if (command.kind == GridCommand::Kind::kStart) {
-    const BlockNeeds needs{static_cast<std::uint32_t>(launch.block.count()), launch.kernel->registers,
-                           launch.shared_bytes(), launch.carveout_percent};
+  const KernelDescriptor& kernel = command.kernel;
+  if (command.kind == GridCommandKind::kStart) {
+    BlockNeeds needs{kernel.threads(), kernel.window.registers, kernel.shared_bytes};
+    if (command.has_carveout) needs.carveout_percent = command.carveout_percent;
     const auto less_urgent =
         std::ranges::find_if(grids_, [&](const Grid& grid) { return grid.priority > command.priority; });
-    grids_.insert(less_urgent, {.launch = &launch,
+    grids_.insert(less_urgent, {.kernel = kernel,
+                                .size = {command.grid[0], command.grid[1], command.grid[2]},
                                 .priority = command.priority,
                                 .footprint = footprint_of(config_, needs),
                                 .blocks_per_sm = occupancy_of(config_, needs).blocks_per_sm,
@@ -48,27 +60,36 @@ void Dispatcher::obey(const GridCommand& command) {
   }
 
   // The grid may have ended while the command was on its way.
-  const auto grid = std::ranges::find(grids_, &launch, &Grid::launch);
+  const auto grid =
+      std::ranges::find(grids_, kernel.launch, [](const Grid& each) { return each.kernel.launch; });
   if (grid == grids_.end()) return;
-  if (command.kind == GridCommand::Kind::kResume) {
+  if (command.kind == GridCommandKind::kResume) {
     grid->state = Grid::State::kRunning;
     return;
   }
   grid->state = Grid::State::kLeaving;
-  grid->routines = command.routines;
+  grid->save = command.save;
+  grid->restore = command.restore;
   grid->first_wave = false;
   for (unsigned sm = 0; sm < sms_.size(); ++sm) {
     if (grid->shares[sm].blocks != 0)
-      sms_[sm].ports.start_o.push({.launch = &launch, .kind = StartKind::kHalt});
+      sms_[sm].ports.start_o.push({.kernel = kernel, .kind = StartKind::kHalt});
   }
   fence_idle_sms(*grid);
 }
 
 void Dispatcher::end_block(unsigned sm, const BlockEnd& end) {
+  if (end.fault.cause != FaultCause::kNone) {
+    if (!std::exchange(faulted_, true)) fault_o.push({static_cast<std::uint16_t>(sm), end.fault});
+    return;
+  }
   Tenant& tenant = sms_[sm].tenants.at(end.block_slot);
   Grid& grid = *tenant.grid;
   const StartKind kind = tenant.start.kind;
-  if (end.stopped) return send(sm, tenant, StartKind::kSave);
+  if (end.stopped != 0) {
+    tenant.start.stopped = end.stopped;
+    return send(sm, tenant, StartKind::kSave);
+  }
   if (kind == StartKind::kRestore && grid.state == Grid::State::kRunning)
     return send(sm, tenant, StartKind::kResume);
 
@@ -85,7 +106,8 @@ void Dispatcher::end_block(unsigned sm, const BlockEnd& end) {
   --grid.resident;
   tenant = {};
   sms_[sm].resources.give_back(end.block_slot);
-  for (DeviceObserver* observer : observers_) observer->block_finished(now(), device_, sm, end.block_slot);
+  for (DeviceObserver* observer : watchers_.observers)
+    observer->block_finished(now(), watchers_.device, sm, end.block_slot);
   if (share.blocks == 0 && !grid.wants_room()) fence_idle_sms(grid);
 }
 
@@ -182,7 +204,8 @@ bool Dispatcher::start_next_block(Grid& grid) {
   }
 
   if (paced) next_start_ps_ = std::max(next_start_ps_, now() * period_ps) + timing.block_interval_ps;
-  BlockStart start{.launch = grid.launch, .block = grid.started++};
+  const Dim3 index = grid.size.coordinates(grid.started++);
+  BlockStart start{.block_index = {index.x, index.y, index.z}};
   sms_[*sm].resources.take(grid.footprint, start);
   const bool set_up = first_round && !grid.shares[*sm].used;
   admit(grid, *sm, start,
@@ -217,24 +240,26 @@ void Dispatcher::admit(Grid& grid, unsigned index, const BlockStart& start, Cycl
   share.used = share.unfenced = true;
   ++share.blocks;
   ++grid.resident;
-  for (DeviceObserver* observer : observers_) {
-    observer->block_started(now() + config_.chip.launch.block_latency, device_, index, start.block_slot,
-                            *grid.launch, start.block);
+  for (DeviceObserver* observer : watchers_.observers) {
+    const auto [x, y, z] = start.block_index;
+    observer->block_started(now() + config_.chip.launch.block_latency, watchers_.device, index,
+                            start.block_slot, watchers_.launches->find(grid.kernel),
+                            x + grid.size.x * (y + std::uint64_t{grid.size.y} * z));
   }
 }
 
 void Dispatcher::send(unsigned sm, Tenant& tenant, StartKind kind) {
   const Grid& grid = *tenant.grid;
   tenant.start.kind = kind;
-  tenant.start.launch = kind == StartKind::kSave      ? &grid.routines->save
-                        : kind == StartKind::kRestore ? &grid.routines->restore
-                                                      : grid.launch;
+  tenant.start.kernel = kind == StartKind::kSave      ? grid.save
+                        : kind == StartKind::kRestore ? grid.restore
+                                                      : grid.kernel;
   sms_[sm].ports.start_o.push(tenant.start);
   ++sms_[sm].starts_sent;
 }
 
 GridStatus Dispatcher::status_of(const Grid& grid) const {
-  GridStatus status{.launch = grid.launch->id,
+  GridStatus status{.launch = grid.kernel.launch,
                     .blocks_done = grid.done,
                     .resident_warps = grid.resident * grid.footprint.warps};
   for (unsigned sm = 0; sm < sms_.size(); ++sm) {
@@ -248,13 +273,11 @@ GridStatus Dispatcher::status_of(const Grid& grid) const {
 }
 
 GridStatus Dispatcher::status(std::uint64_t launch) const {
-  const auto grid = std::ranges::find(grids_, launch, [](const Grid& each) { return each.launch->id; });
+  const auto grid = std::ranges::find(grids_, launch, [](const Grid& each) { return each.kernel.launch; });
   return grid == grids_.end() ? GridStatus{} : status_of(*grid);
 }
 
 void Dispatcher::show(SignalSink& sink) const {
-  command_i.show(sink);
-  end_o.show(sink);
   sink.bits("grids", 16, grids_.size());
   sink.bits("blocks_started", 64, blocks_started_);
   sink.bits("blocks_done", 64, blocks_done_);

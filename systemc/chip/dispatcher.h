@@ -10,7 +10,7 @@
 #include "systemc/chip/grid_messages.h"
 #include "systemc/chip/sm_resources.h"
 #include "systemc/kernel/fifo.h"
-#include "systemc/kernel/line_access.h"
+#include "systemc/sm/launch_directory.h"
 
 namespace heddle {
 
@@ -33,34 +33,27 @@ class Dispatcher : public Block {
     Fifo<FenceToken>::In fenced_i;
   };
 
-  // The queues to one SM and back. The first has a slot for each of the SM's blocks, and one for a halt.
-  class SmWires {
-   public:
-    explicit SmWires(const GpuConfig& config)
-        : starts_(config.sm.max_blocks + 1, config.chip.launch.block_latency), ends_(config.sm.max_blocks) {}
-    void join(SmPorts& ports, Fifo<BlockStart>::In& start_i, Fifo<BlockEnd>::Out& end_o) {
-      connect(starts_, ports.start_o, start_i);
-      connect(ends_, end_o, ports.end_i);
-    }
-
-   private:
-    Fifo<BlockStart> starts_;
-    Fifo<BlockEnd> ends_;
+  // Those who watch from outside, with what they need to name a block.
+  struct Watchers {
+    const LaunchDirectory* launches;
+    unsigned device;
+    std::vector<DeviceObserver*> observers;
   };
 
   Fifo<GridCommand>::In command_i{this, "command_i"};
   Fifo<GridEnd>::Out end_o{this, "end_o"};
+  Fifo<SmFault>::Out fault_o{this, "fault_o"};
   SmPorts& sm(unsigned index) { return sms_[index].ports; }
 
-  // `device` is the GPU's number, for the observers.
   Dispatcher(const sc_core::sc_module_name& name, ClockGroup& clock, const GpuConfig& config,
-             unsigned device = 0, std::vector<DeviceObserver*> observers = {});
+             Watchers watchers = {});
 
   // All zero for a grid that is not here.
   GridStatus status(std::uint64_t launch) const;
   std::uint64_t starts_sent(unsigned sm) const { return sms_[sm].starts_sent; }
   bool busy(unsigned sm) const { return sms_[sm].resources.blocks() != 0 || !sms_[sm].fencing.empty(); }
 
+  void reset() override;
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;
 
@@ -77,7 +70,8 @@ class Dispatcher : public Block {
     };
     enum class State : std::uint8_t { kRunning, kLeaving, kPreempted };
 
-    const Launch* launch;
+    KernelDescriptor kernel;
+    Dim3 size;
     std::int32_t priority;
     BlockFootprint footprint;
     unsigned blocks_per_sm;
@@ -88,10 +82,10 @@ class Dispatcher : public Block {
     Cycle first_start = kNever;
     unsigned fences = 0;  // still to be answered
     State state = State::kRunning;
-    const ContextRoutines* routines = nullptr;
+    KernelDescriptor save, restore;
     std::vector<Saved> saved;
 
-    bool has_work() const { return started < launch->grid.count() || !saved.empty(); }
+    bool has_work() const { return started < size.count() || !saved.empty(); }
     bool wants_room() const { return state == State::kRunning && has_work(); }
   };
 
@@ -106,16 +100,20 @@ class Dispatcher : public Block {
     Cycle asked;
   };
 
-  struct SmState {
-    SmState(Block* owner, const SmConfig& config) : ports(owner), resources(config) {}
+  struct SmAccount {
+    explicit SmAccount(const SmConfig& config) : resources(config) {}
 
-    SmPorts ports;
     SmResources resources;
     std::vector<Tenant> tenants;  // by block slot
     Cycle next_start = 0;
     std::uint64_t starts_sent = 0;
     std::deque<Fence> fencing;  // the first `fences_sent` are under way
     unsigned fences_sent = 0;
+  };
+  struct SmState : SmAccount {
+    SmState(Block* owner, const SmConfig& config) : SmAccount(config), ports(owner) {}
+
+    SmPorts ports;
   };
 
   void tick() override;
@@ -134,10 +132,10 @@ class Dispatcher : public Block {
   GridStatus status_of(const Grid& grid) const;
 
   const GpuConfig& config_;
-  unsigned device_;
-  std::vector<DeviceObserver*> observers_;
+  Watchers watchers_;
   std::deque<SmState> sms_;
   std::list<Grid> grids_;  // the most urgent first
+  bool faulted_ = false;
   std::uint64_t next_start_ps_ = 0;
   std::uint64_t blocks_started_ = 0, blocks_done_ = 0;
 };

@@ -20,20 +20,17 @@ Gpu::Gpu(const sc_core::sc_module_name& name, const GpuConfig& config, GlobalMem
       clock_("clock", sc_core::sc_time(config.chip.picoseconds_per_cycle(), sc_core::SC_PS),
              clock_options(attachments)),
       environment_(config, clock_, cells),
-      dispatcher_("dispatcher", front_clock_, config, index, attachments.observers),
+      front_end_(environment_, nullptr, index, attachments.observers),
       memory_("memory", config.memory, config.chip.sms, cells,
               {.clocks = clock_options(attachments), .page_table = page_table}) {
   if (attachments.factories != nullptr) environment_.factories = *attachments.factories;
-  if (index == 0) environment_.observers = attachments.sm_observers;
-  connect(commands_, command_processor_.command_o, dispatcher_.command_i);
-  connect(ends_, dispatcher_.end_o, command_processor_.end_i);
+  if (index == 0) environment_.host.observers = attachments.sm_observers;
+  environment_.pins = attachments.pins;
 
   for (unsigned number = 0; number < config.chip.sms; ++number) {
     Sm& sm = *sms_.emplace_back(
         std::make_unique<Sm>(("sm" + std::to_string(number)).c_str(), environment_, number));
-    Dispatcher::SmPorts& ports = dispatcher_.sm(number);
-    wires_.emplace_back(config).join(ports, sm.start_i(), sm.end_o());
-    sm.memory().connect_fences(ports.fence_o, ports.fenced_i);
+    front_end_.attach(sm);
     sm.memory().socket.bind(memory_.socket(number));
   }
 }
@@ -41,18 +38,19 @@ Gpu::Gpu(const sc_core::sc_module_name& name, const GpuConfig& config, GlobalMem
 // Most launches in a long run are small, so only the SMs that have had work are asked again.
 void Gpu::report(Counters& counters) {
   clock_.catch_up();
+  const Dispatcher& dispatcher = front_end_.dispatcher();
   tallies_.resize(sms_.size());
   for (unsigned sm = 0; sm < sms_.size(); ++sm) {
     Tally& tally = tallies_[sm];
-    if (!tally.busy && tally.starts == dispatcher_.starts_sent(sm)) continue;
+    if (!tally.busy && tally.starts == dispatcher.starts_sent(sm)) continue;
     Counters counted;
-    for (const Block* block : sms_[sm]->clock().blocks()) block->report(counted);
+    sms_[sm]->report(counted);
     const Counters news = counted.since(tally.counted);
     for (const auto& [name, count] : news.values()) sm_totals_.add(name, count);
-    tally = {std::move(counted), dispatcher_.starts_sent(sm), dispatcher_.busy(sm)};
+    tally = {std::move(counted), dispatcher.starts_sent(sm), dispatcher.busy(sm)};
   }
   for (const auto& [name, count] : sm_totals_.values()) counters.add(name, count);
-  dispatcher_.report(counters);
+  dispatcher.report(counters);
   memory_.report(counters);
 }
 

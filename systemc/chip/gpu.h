@@ -1,12 +1,10 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <vector>
 
 #include "systemc/chip/attachments.h"
-#include "systemc/chip/command_processor.h"
-#include "systemc/chip/dispatcher.h"
+#include "systemc/chip/front_end.h"
 #include "systemc/memory/memory_system.h"
 #include "systemc/sm/sm.h"
 
@@ -22,10 +20,9 @@ class Gpu : public sc_core::sc_module {
   unsigned index() const { return index_; }
   const GpuConfig& config() const { return environment_.config; }
   ClockDomain& clock() { return clock_; }  // of the SMs and the dispatcher
-  CommandProcessor& command_processor() { return command_processor_; }
-  const Dispatcher& dispatcher() const { return dispatcher_; }
+  FrontEnd& front_end() { return front_end_; }
   const std::vector<std::unique_ptr<Sm>>& sms() const { return sms_; }
-  std::vector<SmObserver*>& sm_observers() { return environment_.observers; }
+  std::vector<SmObserver*>& sm_observers() { return environment_.host.observers; }
   MemorySystem& memory() { return memory_; }
 
   // Adds the running totals of every block.
@@ -42,13 +39,8 @@ class Gpu : public sc_core::sc_module {
 
   unsigned index_;
   ClockDomain clock_;
-  ClockGroup front_clock_{clock_};
   SmEnvironment environment_;
-  CommandProcessor command_processor_{"command_processor", front_clock_};
-  Dispatcher dispatcher_;
-  Fifo<GridCommand> commands_;
-  Fifo<GridEnd> ends_;
-  std::deque<Dispatcher::SmWires> wires_;
+  FrontEnd front_end_;
   MemorySystem memory_;
   std::vector<std::unique_ptr<Sm>> sms_;
   std::vector<Tally> tallies_;  // for each SM

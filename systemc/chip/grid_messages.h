@@ -1,21 +1,32 @@
 #pragma once
 
+// The bundles between the command processor and the dispatcher.
+
 #include <cstdint>
 
-#include "systemc/chip/context_routines.h"
+#include "heddle/block_messages.h"
 
 namespace heddle {
 
-// What the driver asks of the dispatcher.
+enum class GridCommandKind : std::uint8_t { kStart, kPreempt, kResume };
+template <>
+inline constexpr auto kValueNames<GridCommandKind> =
+    std::to_array<std::string_view>({"start", "preempt", "resume"});
+
 struct GridCommand {
-  enum class Kind : std::uint8_t { kStart, kPreempt, kResume };
+  GridCommandKind kind = GridCommandKind::kStart;
+  std::int32_t priority = 0;  // the lowest goes first
+  std::array<std::uint32_t, 3> grid{1, 1, 1};
+  bool has_carveout = false;
+  std::uint8_t carveout_percent = 0;  // of an SM's shared memory, that the launch asks for
+  KernelDescriptor kernel;
+  KernelDescriptor save, restore;  // the routines to preempt with
 
-  Kind kind = Kind::kStart;
-  const Launch* launch = nullptr;
-  std::int32_t priority = 0;                  // the lowest goes first
-  const ContextRoutines* routines = nullptr;  // to preempt with; they must last as long as the grid
-
-  void fields(auto visit) const { visit("kind", kind), visit("priority", priority); }
+  static constexpr void fields(auto& self, auto visit) {
+    visit("kind", self.kind), visit("priority", self.priority), visit("grid", self.grid, 32);
+    visit("has_carveout", self.has_carveout), visit("carveout_percent", self.carveout_percent, 7);
+    visit("kernel", self.kernel), visit("save", self.save), visit("restore", self.restore);
+  }
 };
 
 // How far a grid has come.
@@ -26,6 +37,12 @@ struct GridStatus {
   std::uint32_t sms_used = 0;
   // For how long an SM has held blocks of the grid: the longest, and the sum over the SMs.
   std::uint64_t busiest_cycles = 0, active_cycles = 0;
+
+  static constexpr void fields(auto& self, auto visit) {
+    visit("launch", self.launch), visit("blocks_done", self.blocks_done);
+    visit("resident_warps", self.resident_warps), visit("sms_used", self.sms_used);
+    visit("busiest_cycles", self.busiest_cycles), visit("active_cycles", self.active_cycles);
+  }
 };
 
 // A grid has left the SMs, and all that it wrote has reached the L2.
@@ -33,7 +50,16 @@ struct GridEnd {
   GridStatus status;
   bool preempted = false;  // otherwise it is finished
 
-  void fields(auto visit) const { visit("launch", status.launch), visit("preempted", preempted); }
+  static constexpr void fields(auto& self, auto visit) {
+    visit("status", self.status), visit("preempted", self.preempted);
+  }
+};
+
+struct SmFault {
+  std::uint16_t sm = 0;
+  FaultReport report;
+
+  static constexpr void fields(auto& self, auto visit) { visit("sm", self.sm), visit("report", self.report); }
 };
 
 }  // namespace heddle

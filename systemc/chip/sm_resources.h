@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "heddle/block_messages.h"
 #include "systemc/chip/occupancy.h"
-#include "systemc/sm/block_messages.h"
 
 namespace heddle {
 

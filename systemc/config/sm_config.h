@@ -3,22 +3,12 @@
 #include <cstdint>
 #include <vector>
 
+#include "heddle/pipe.h"
 #include "isa/machine/path_table.h"
 
 namespace heddle {
 
-// A set of lanes that each scheduler has. Several kinds of instruction can share one.
-enum class Pipe : std::uint8_t {
-  kInteger,
-  kHeavy,
-  kLight,
-  kUniform,
-  kFloat64,
-  kSpecial,
-  kTensor,
-  kControl,
-  kOther
-};
+// Those that have lanes.
 inline constexpr unsigned kPipeCount = static_cast<unsigned>(Pipe::kOther) + 1;
 
 // One kind of instruction.
@@ -56,8 +46,9 @@ struct FetchConfig {
   std::uint32_t cache_bytes = 32768;
   std::uint32_t cache_ways = 4;
   std::uint32_t prefetch_lines = 4;
-  // Cycles added to the pipeline's own six: after any control instruction, and further after one that jumps,
-  // one whose target is in a register, and one that changes which lanes run.
+  // From a control instruction's issue to the warp's next takes kBaseBranchCycles and `branch_cycles`. More
+  // are added after one that jumps, one whose target is in a register, and one that changes which lanes run.
+  static constexpr std::uint32_t kBaseBranchCycles = 6;
   std::uint32_t branch_cycles = 3, jump_cycles = 1, indirect_cycles = 24, switch_cycles = 2;
   std::uint32_t switch_interval = 4;  // cycles between two changes of lanes among a scheduler's warps
 

@@ -5,8 +5,7 @@
 #include <optional>
 
 #include "isa/ptx/parser.h"
-#include "systemc/chip/command_processor.h"
-#include "systemc/chip/dispatcher.h"
+#include "systemc/chip/front_end.h"
 #include "systemc/host/driver/checked_options.h"
 #include "systemc/host/driver/launch_checks.h"
 #include "systemc/host/driver/launch_memory.h"
@@ -36,11 +35,7 @@ struct SmModule::Parts : sc_core::sc_module {
 
   Parts(const sc_core::sc_module_name& name, GpuConfig description, tlm::tlm_initiator_socket<>& outer)
       : sc_module(name), config(with_one_sm(std::move(description))), socket(outer) {
-    connect(commands, command_processor.command_o, dispatcher.command_i);
-    connect(grid_ends, dispatcher.end_o, command_processor.end_i);
-    Dispatcher::SmPorts& ports = dispatcher.sm(0);
-    wires.join(ports, sm.start_i(), sm.end_o());
-    sm.memory().connect_fences(ports.fence_o, ports.fenced_i);
+    front_end.attach(sm);
     sm.memory().socket.bind(socket);
 
     memory.cells().watch_writes(
@@ -62,10 +57,15 @@ struct SmModule::Parts : sc_core::sc_module {
                                  bytes.size(), address));
   }
 
+  void report(Counters& counters) const {
+    front_end.dispatcher().report(counters);
+    sm.report(counters);
+  }
+
   void serve() {
     try {
       clock.catch_up();
-      for (const GridEnd& end : command_processor.take_ended()) finish(jobs.front(), end.status);
+      for (const GridEnd& end : front_end.take_ended()) finish(jobs.front(), end.status);
       if (!jobs.empty() && !jobs.front().totals_before) start(jobs.front());
     } catch (...) {
       failure = std::current_exception();
@@ -80,9 +80,9 @@ struct SmModule::Parts : sc_core::sc_module {
       debug(tlm::TLM_WRITE_COMMAND, address, bytes);
     }
     prepare_sm(sm, shared_bytes_per_sm(config, job.plan), false);
-    clock.report(job.totals_before.emplace());
+    report(job.totals_before.emplace());
     job.plan.stats.start_cycle = clock.now();
-    command_processor.submit({.launch = &job.launch});
+    front_end.submit({.launch = &job.launch});
   }
 
   void finish(Job& job, const GridStatus& status) {
@@ -102,7 +102,7 @@ struct SmModule::Parts : sc_core::sc_module {
     stats.sms_used = 1;
     stats.end_cycle = clock.now();
     Counters totals;
-    clock.report(totals);
+    report(totals);
     const Counters counted = totals.since(*job.totals_before);
     stats.counters.insert(counted.values().begin(), counted.values().end());
     jobs.pop_front();
@@ -123,13 +123,8 @@ struct SmModule::Parts : sc_core::sc_module {
   sc_core::sc_event interrupt, finished_event;
 
   ClockDomain clock{"clock", sc_core::sc_time(config.chip.picoseconds_per_cycle(), sc_core::SC_PS)};
-  ClockGroup front_clock{clock};
   SmEnvironment environment{config, clock, memory.cells()};
-  CommandProcessor command_processor{"command_processor", front_clock, &interrupt};
-  Dispatcher dispatcher{"dispatcher", front_clock, config};
-  Fifo<GridCommand> commands;
-  Fifo<GridEnd> grid_ends;
-  Dispatcher::SmWires wires{config};
+  FrontEnd front_end{environment, &interrupt};
   Sm sm{"sm", environment, 0};
 };
 

@@ -1,13 +1,35 @@
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
+#include <string>
 #include <systemc>
+#include <vector>
 
 #include "systemc/kernel/clock.h"
 #include "systemc/kernel/counters.h"
 #include "systemc/kernel/signals.h"
 
 namespace heddle {
+
+class MessageType;
+
+enum class PortKind : std::uint8_t { kBusIn, kBusOut, kStreamIn, kStreamOut };
+
+// One of a block's ports, for code that treats all messages alike.
+struct PortEntry {
+  const char* name;
+  void* port;
+  const MessageType& (*type)();
+  PortKind kind;
+  unsigned slots;
+};
+
+// A block has been sent something that the rules of its ports forbid.
+class ProtocolError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 // A clocked module. Its tick reads what its input ports carried at the edge, updates its own state and
 // drives its output ports, which others see from the next cycle on.
@@ -18,18 +40,26 @@ class Block : public sc_core::sc_module, public Clocked {
  public:
   ClockGroup& clock() const { return clock_; }
   std::uint64_t wake_mask() const { return wake_mask_; }
+  // In the order of their declarations.
+  const std::vector<PortEntry>& ports() const { return ports_; }
 
   // Returns the block to its state at power-on, whatever it has in flight. It is called in place of a tick.
   virtual void reset() {}
-  // Shows the block's ports and state to a waveform, after the edge: the same names in the same order on
-  // every call.
+  // Throws ProtocolError if the inputs of the coming tick break the rules of the ports. Only a pin-level
+  // module asks, since a user's testbench may drive it.
+  virtual void check_inputs() const {}
+  static void require(bool holds, const char* port, const char* rule) {
+    if (!holds) throw ProtocolError(std::string(port) + ": " + rule);
+  }
+  // Shows the block's ports, and then its state, to a waveform after the edge.
+  void show_signals(SignalSink& sink) const;
+  // Shows its state: the same names in the same order on every call.
   virtual void show(SignalSink& /*sink*/) const {}
   // Adds the block's running totals.
   virtual void report(Counters& /*counters*/) const {}
 
  protected:
-  Block(const sc_core::sc_module_name& name, ClockGroup& clock)
-      : sc_module(name), domain_(clock.domain()), clock_(clock), wake_mask_(clock.add(*this)) {}
+  Block(const sc_core::sc_module_name& name, ClockGroup& clock);
 
   Cycle now() const { return domain_.now(); }
   void wake_at(Cycle cycle) { clock_.wake(wake_mask_, cycle); }
@@ -37,8 +67,8 @@ class Block : public sc_core::sc_module, public Clocked {
   void ask_to_look_ahead() { clock_.looking_ahead_ |= wake_mask_; }
 
  private:
-  template <class Channel>
-  friend class Port;
+  friend class PortBase;
+  std::vector<PortEntry> ports_;
   const ClockDomain& domain_;
   ClockGroup& clock_;
   std::uint64_t wake_mask_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <span>
 #include <stdexcept>
 
@@ -8,76 +9,110 @@
 
 namespace heddle {
 
-// A register with valid bits: up to Width items that are sent in one cycle are seen, by every reader, in the
-// next cycle and only then. There is no back-pressure. The readers share one clock group. Where
-// several blocks write, the order of their items must not matter to the readers.
-template <class T, unsigned Width = 1>
-class alignas(kHostLineBytes) Bus {
+// A register with valid bits: up to `slots` items that are sent in one cycle are seen, by every reader, in
+// the next cycle and only then. There is no back-pressure. The readers share one clock group. Where several
+// blocks write, the order of their items must not matter to the readers.
+template <class T>
+class Bus {
  public:
+  using Message = T;
+
+  explicit Bus(unsigned slots = 1) : slots_(slots) {}
+
   class In : public Port<Bus> {
    public:
-    using Port<Bus>::Port;
+    In(Block* owner, const char* name, unsigned slots = 1)
+        : Port<Bus>(owner, name, PortKind::kBusIn, slots) {}
     void bind(Bus& bus) {
       const Block& reader = this->attach(bus);
       bus.readers_clock_ = &reader.clock();
       bus.readers_ |= reader.wake_mask();
     }
-    std::span<const T> read() const { return this->channel_->seen(); }
+    std::span<const T> read() const { return this->channel_->items_of(this->now()); }
     // What has been sent so far for the next cycle. It is for look_ahead() alone.
     std::span<const T> coming() const { return this->channel_->items_of(this->now() + 1); }
-    void show(SignalSink& sink) const { this->channel_->show(sink, this->name()); }
   };
 
   class Out : public Port<Bus> {
    public:
-    using Port<Bus>::Port;
-    void bind(Bus& bus) { bus.domain_ = &this->attach(bus).clock().domain(); }
+    Out(Block* owner, const char* name, unsigned slots = 1)
+        : Port<Bus>(owner, name, PortKind::kBusOut, slots) {}
+    void bind(Bus& bus) { this->attach(bus); }
     // The next free item, to be filled in place. It holds stale values.
-    T& send() { return this->channel_->append(); }
+    T& send() { return this->channel_->append(this->now() + 1, this); }
     void send(const T& item) { send() = item; }
-    // What has been sent in this cycle, for waveforms.
-    std::span<const T> sent() const { return this->channel_->items_of(this->channel_->domain_->now() + 1); }
+    // What this port has sent in this cycle, for waveforms. It is right from the second call on.
+    std::span<const T> sent() const { return this->channel_->sent_by(this->now() + 1, this); }
   };
+
+  void clear() { cycles_ = {}; }
+
+ protected:
+  // Two frames of `slots` items.
+  void use_storage(T* items) {
+    frames_ = {items, items + slots_};
+    room_ = slots_;
+  }
 
  private:
   [[gnu::always_inline]] std::span<const T> items_of(Cycle cycle) const {
     const unsigned frame = cycle % 2;
     if (cycles_[frame] != cycle) return {};
-    return {frames_[frame].data(), counts_[frame]};
+    return {frames_[frame], counts_[frame]};
   }
-  std::span<const T> seen() const { return items_of(domain_->now()); }
 
-  [[gnu::always_inline]] T& append() {
-    const Cycle next = domain_->now() + 1;
+  [[gnu::always_inline]] T& append(Cycle next, const Out* writer) {
     const unsigned frame = next % 2;
     if (cycles_[frame] != next) {
       cycles_[frame] = next;
-      counts_[frame] = 1;
+      counts_[frame] = 0;
       if (readers_ != 0) readers_clock_->wake_next(readers_);
-      return frames_[frame][0];
     }
-    if (counts_[frame] == Width) overflow();
+    if (counts_[frame] >= room_) [[unlikely]] {
+      append_slowly(counts_[frame], writer);
+    }
     return frames_[frame][counts_[frame]++];
   }
-  [[noreturn, gnu::noinline]] static void overflow() {
-    throw std::logic_error("more items were sent in a cycle than the bus is wide");
+
+  [[gnu::noinline]] void append_slowly(unsigned slot, const Out* writer) {
+    if (slot == slots_) throw std::logic_error("more items were sent in a cycle than the bus has slots");
+    if (frames_[0] == nullptr) use_storage((own_storage_ = std::make_unique<T[]>(2 * slots_)).get());
+    if (!writers_) return;
+    writers_[slot] = writer;
+    room_ = 0;
   }
 
-  void show(SignalSink& sink, const char* name) const {
-    const std::span<const T> items = seen();
-    for (unsigned slot = 0; slot < Width; ++slot) {
-      show_port(sink, name, slot < items.size() ? &items[slot] : nullptr,
-                Width == 1 ? -1 : static_cast<int>(slot));
-    }
+  // A block's items lie together, since it sends them within one tick.
+  std::span<const T> sent_by(Cycle next, const Out* writer) {
+    if (!writers_) writers_ = std::make_unique<const Out*[]>(slots_);
+    room_ = 0;
+    const std::span<const T> items = items_of(next);
+    unsigned first = 0, count = 0;
+    while (first < items.size() && writers_[first] != writer) ++first;
+    while (first + count < items.size() && writers_[first + count] == writer) ++count;
+    return items.subspan(first, count);
   }
 
-  const ClockDomain* domain_ = nullptr;
-  ClockGroup* readers_clock_ = nullptr;
-  std::uint64_t readers_ = 0;
   // Odd and even cycles use different frames, so the order of reader and writer cannot matter.
   std::array<Cycle, 2> cycles_{};
+  std::array<T*, 2> frames_{};
+  ClockGroup* readers_clock_ = nullptr;
+  std::uint64_t readers_ = 0;
   std::array<unsigned, 2> counts_{};
-  std::array<std::array<T, Width>, 2> frames_{};
+  unsigned room_ = 0;  // the slots that need no more than a count: none without storage, or while traced
+  unsigned slots_;
+  std::unique_ptr<T[]> own_storage_;
+  std::unique_ptr<const Out*[]> writers_;  // of each slot
+};
+
+// A bus whose items lie beside it in the host's memory.
+template <class T, unsigned Slots>
+class alignas(kHostLineBytes) CompactBus : public Bus<T> {
+ public:
+  CompactBus() : Bus<T>(Slots) { this->use_storage(items_.data()); }
+
+ private:
+  std::array<T, std::size_t{2} * Slots> items_{};
 };
 
 }  // namespace heddle

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "systemc/kernel/block.h"
+#include "systemc/kernel/message_type.h"
 
 namespace heddle {
 namespace {
@@ -23,7 +24,23 @@ ClockDomain::ClockDomain(const sc_core::sc_module_name& name, const sc_core::sc_
   dont_initialize();
 }
 
+void ClockDomain::follow_pin(std::function<void(Cycle)> request) {
+  follows_pin_ = true;
+  request_ = std::move(request);
+}
+
+void ClockDomain::run_edge(const std::function<void()>& check) {
+  if (next_edge_ > ++now_) return;
+  check();
+  next_edge_ = kNever;
+  ticking_ = true;
+  tick_groups();
+  ticking_ = false;
+  if (next_edge_ != kNever && request_) request_(next_edge_);
+}
+
 void ClockDomain::catch_up() {
+  if (follows_pin_ && !request_) return;
   // An edge at this very time that has yet to run counts as the present, whichever process came first.
   if (!ticking_) now_ = std::max<Cycle>(now_, sc_core::sc_time_stamp().value() / period_.value());
 }
@@ -43,7 +60,9 @@ void ClockDomain::schedule(unsigned group, Cycle cycle) {
   scheduled_[group / 64] |= bit(group % 64);
   if (cycle >= next_edge_) return;
   next_edge_ = cycle;
-  if (!ticking_) edge_.notify(time_of(cycle) - sc_core::sc_time_stamp());
+  if (ticking_) return;
+  if (!follows_pin_) return edge_.notify(time_of(cycle) - sc_core::sc_time_stamp());
+  if (request_) request_(cycle);
 }
 
 void ClockDomain::on_edge() {
@@ -110,6 +129,14 @@ std::uint64_t ClockGroup::add(Block& block) {
   clocked_[blocks_.size()] = &block;
   blocks_.push_back(&block);
   return bit(blocks_.size() - 1);
+}
+
+// Wake-ups that were asked for still come, and find nothing to do.
+void ClockGroup::reset() {
+  for (Block* block : blocks_) {
+    block->reset();
+    for (const PortEntry& port : block->ports()) port.type().empty_channel(port);
+  }
 }
 
 void ClockGroup::wake_slowly(std::uint64_t blocks, Cycle cycle) {

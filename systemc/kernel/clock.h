@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <limits>
 #include <systemc>
 #include <vector>
@@ -50,6 +51,14 @@ class ClockDomain : public sc_core::sc_module {
  public:
   ClockDomain(const sc_core::sc_module_name& name, const sc_core::sc_time& period, ClockOptions options = {});
 
+  // Makes it the clock of a pin-level module, which has no edges of its own: see run_edge. If the module's
+  // clock is gated, `request` is told each cycle in which an edge is needed, and edge n must come at n
+  // periods.
+  void follow_pin(std::function<void(Cycle)> request);
+  // The module feeds the ports between these two calls. `check` runs just before the blocks tick.
+  void approach_edge(Cycle cycle) { now_ = cycle - 1; }
+  void run_edge(const std::function<void()>& check);
+
   // The edge that is being evaluated, or the last one that was.
   Cycle now() const { return now_; }
   const sc_core::sc_time& period() const { return period_; }
@@ -67,8 +76,10 @@ class ClockDomain : public sc_core::sc_module {
   // An exception from a block stops the clock and pauses the simulation, since it would lose its type on the
   // way through SystemC. This throws it again.
   void rethrow_failure() const;
-  // Stops the clock for good from outside, as if a block had thrown this.
-  void fail(const std::exception_ptr& failure) { failure_ = failure; }
+  // Stops the clock for good from outside, as if a block had thrown this. The first failure counts.
+  void fail(const std::exception_ptr& failure) {
+    if (!failure_) failure_ = failure;
+  }
 
  private:
   friend class ClockGroup;
@@ -79,7 +90,7 @@ class ClockDomain : public sc_core::sc_module {
 
   Cycle now_ = 0;
   Cycle next_edge_ = kNever;
-  bool ticking_ = false, crowded_ = false;
+  bool ticking_ = false, crowded_ = false, follows_pin_ = false;
   ClockOptions options_;
   sc_core::sc_time period_;
   sc_core::sc_event edge_;
@@ -88,6 +99,7 @@ class ClockDomain : public sc_core::sc_module {
   std::vector<Cycle> due_;
   std::vector<std::uint64_t> scheduled_;  // a bit for each group that is due at all
   std::exception_ptr failure_;
+  std::function<void(Cycle)> request_;
 };
 
 // Sees a group after each cycle in which any of its blocks ticked. Waveforms are sampled this way.
@@ -109,6 +121,8 @@ class alignas(kHostLineBytes) ClockGroup {
   Cycle now() const { return domain_.now(); }
   const std::vector<Block*>& blocks() const { return blocks_; }
   void watch(ClockWatcher* watcher) { watcher_ = watcher; }
+  // Resets the blocks, and empties the channels at their ports. Call it between two edges.
+  void reset();
 
   // Ticks the blocks in the mask at `cycle`, which is later than now(). A needless tick is harmless.
   void wake(std::uint64_t blocks, Cycle cycle) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
+#include <stdexcept>
 #include <vector>
 
 #include "systemc/kernel/clock.h"
@@ -12,8 +14,12 @@ namespace heddle {
 template <class T>
 class DelayLine {
  public:
+  DelayLine() = default;
+  // To push more than `capacity` items is an error.
+  explicit DelayLine(unsigned capacity) : capacity_(capacity) {}
+
   void push(Cycle due, const T& item) {
-    if (size_ == slots_.size()) grow();
+    if (size_ == room_) grow();
     unsigned place = size_++;
     for (; place != 0 && at(place - 1).due > due; --place) at(place) = at(place - 1);
     at(place) = {due, item};
@@ -24,6 +30,7 @@ class DelayLine {
   Cycle next_due() const { return next_; }
   bool has_due(Cycle now) const { return next_ <= now; }
   unsigned size() const { return size_; }
+  bool full() const { return size_ == capacity_; }
   bool empty() const { return size_ == 0; }
   Cycle due(unsigned place) const { return place < size_ ? slots_[(head_ + place) & mask_].due : kNever; }
   const T& operator[](unsigned place) const { return slots_[(head_ + place) & mask_].item; }
@@ -43,14 +50,17 @@ class DelayLine {
 
   Slot& at(unsigned place) { return slots_[(head_ + place) & mask_]; }
   [[gnu::noinline]] void grow() {
+    if (full()) throw std::logic_error("push into a full pipeline");
     std::rotate(slots_.begin(), slots_.begin() + head_, slots_.end());
     head_ = 0;
     slots_.resize(size_ == 0 ? 4 : 2 * size_);
     mask_ = slots_.size() - 1;
+    room_ = std::min(mask_ + 1, capacity_);
   }
 
   Cycle next_ = kNever;
-  unsigned head_ = 0, size_ = 0, mask_ = 0;
+  unsigned head_ = 0, size_ = 0, mask_ = 0, room_ = 0;
+  unsigned capacity_ = std::numeric_limits<unsigned>::max();
   std::vector<Slot> slots_;
 };
 

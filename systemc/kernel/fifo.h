@@ -14,11 +14,14 @@ namespace heddle {
 template <class T>
 class Fifo {
  public:
-  explicit Fifo(unsigned depth = 2, unsigned latency = 1) : depth_(depth), latency_(latency) {}
+  using Message = T;
+
+  Fifo() : Fifo(2) {}
+  explicit Fifo(unsigned depth, unsigned latency = 1) : depth_(depth), latency_(latency) {}
 
   class In : public Port<Fifo> {
    public:
-    using Port<Fifo>::Port;
+    In(Block* owner, const char* name) : Port<Fifo>(owner, name, PortKind::kStreamIn, 1) {}
     void bind(Fifo& fifo) {
       fifo.reader_ = End(this->attach(fifo));
       fifo.head_arrival_ = &head_arrival_;
@@ -30,8 +33,8 @@ class Fifo {
     const T* coming() const { return front_at(this->now() + 1); }
     // The item stays readable until the end of the cycle.
     void pop() { this->channel_->pop(); }
-    // Shows the item that was popped in this cycle.
-    void show(SignalSink& sink) const { show_port(sink, this->name(), this->channel_->popped()); }
+    // For waveforms: the item that was popped in this cycle, or null.
+    const T* popped() const { return this->channel_->popped(); }
 
    private:
     const T* front_at(Cycle cycle) const {
@@ -43,7 +46,10 @@ class Fifo {
 
   class Out : public Port<Fifo> {
    public:
-    using Port<Fifo>::Port;
+    Out(Block* owner, const char* name) : Port<Fifo>(owner, name, PortKind::kStreamOut, 1) {}
+    // A stream's queue belongs to its writer, who says what it is like before the port is wired.
+    void shape_queue(unsigned depth, unsigned latency = 1) { depth_ = depth, latency_ = latency; }
+    Fifo make_queue() const { return Fifo(depth_, latency_); }
     void bind(Fifo& fifo) {
       const Block& writer = this->attach(fifo);
       fifo.writer_ = End(writer);
@@ -54,9 +60,26 @@ class Fifo {
     // The next free slot, to be filled in place. It holds stale values.
     T& push() { return this->channel_->append(); }
     void push(const T& item) { push() = item; }
-    // Shows the item that was pushed in this cycle.
-    void show(SignalSink& sink) const { show_port(sink, this->name(), this->channel_->pushed()); }
+    // For waveforms: the item that was pushed in this cycle, or null, and whether there was room for one.
+    const T* pushed() const { return this->channel_->pushed(); }
+    bool had_room() const { return this->channel_->had_room(); }
+    const Fifo& queue() const { return *this->channel_; }
+
+   private:
+    unsigned depth_ = 2, latency_ = 1;
   };
+
+  unsigned size() const { return count_; }
+  // Counted from the oldest item.
+  const T& item(unsigned place) const { return slots_[(head_ + place) % depth_].item; }
+  Cycle arrival(unsigned place) const {
+    return place < count_ ? slots_[(head_ + place) % depth_].arrival : kNever;
+  }
+
+  void clear() {
+    head_ = tail_ = count_ = pops_ = 0;
+    if (head_arrival_ != nullptr) *head_arrival_ = kNever;
+  }
 
  private:
   struct Slot {
@@ -83,6 +106,9 @@ class Fifo {
     const Slot& last = slots_[before(tail_)];
     return last.arrival == domain_->now() + latency_ ? &last.item : nullptr;
   }
+
+  // While the answer is no, the writer is woken when it changes, so that the waveform follows.
+  bool had_room() { return pushed() != nullptr || has_room(); }
 
   bool has_room() {
     const unsigned freed = popped_now();

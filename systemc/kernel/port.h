@@ -1,38 +1,56 @@
 #pragma once
 
-#include <stdexcept>
-#include <string>
-
 #include "systemc/kernel/block.h"
 
 namespace heddle {
 
-// One block's end of a channel. It is no sc_port, because a chip has tens of thousands and each sc_object
-// adds to the time before the first cycle.
-template <class Channel>
-class Port {
- public:
-  Port(Block* owner, const char* name) : owner_(owner), name_(name) {}
-  Port(const Port&) = delete;
-  Port& operator=(const Port&) = delete;
+// message_type_of.h defines it. One source file instantiates it for each message.
+template <class T>
+const MessageType& message_type();
 
-  const char* name() const { return name_; }
-  bool bound() const { return channel_ != nullptr; }
+class PortBase {
+ public:
+  PortBase(const PortBase&) = delete;
+  PortBase& operator=(const PortBase&) = delete;
+
+  Block& owner() const { return *owner_; }
 
  protected:
-  Block& attach(Channel& channel) {
-    if (bound()) throw std::logic_error(std::string(owner_->name()) + "." + name_ + " is bound twice");
-    channel_ = &channel;
-    return *owner_;
-  }
+  // Null stands for the block that is being constructed.
+  explicit PortBase(Block* owner);
 
+  void enlist(const PortEntry& entry);
+  const PortEntry& entry(const void* port) const;
+  [[noreturn]] void bound_twice(const void* port) const;
   Cycle now() const { return owner_->now(); }
-
-  Channel* channel_ = nullptr;
 
  private:
   Block* owner_;
-  const char* name_;
+};
+
+// One block's end of a channel. It is no sc_port, because a chip has tens of thousands and each sc_object
+// adds to the time before the first cycle.
+template <class Channel>
+class Port : public PortBase {
+ public:
+  bool bound() const { return channel_ != nullptr; }
+  const PortEntry& entry() const { return PortBase::entry(this); }
+  void empty_channel() {
+    if (bound()) channel_->clear();
+  }
+
+ protected:
+  Port(Block* owner, const char* name, PortKind kind, unsigned slots) : PortBase(owner) {
+    enlist({name, this, &message_type<typename Channel::Message>, kind, slots});
+  }
+
+  Block& attach(Channel& channel) {
+    if (bound()) bound_twice(this);
+    channel_ = &channel;
+    return owner();
+  }
+
+  Channel* channel_ = nullptr;
 };
 
 // connect(channel, a.item_o, b.item_i) joins ports through a channel.

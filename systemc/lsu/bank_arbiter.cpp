@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "heddle/memory_messages.h"
 #include "isa/support/bits.h"
-#include "systemc/kernel/line_access.h"
 
 namespace heddle {
 namespace {

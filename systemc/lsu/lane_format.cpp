@@ -65,18 +65,18 @@ void fragments_to_rows(const LsuRows& fragments, unsigned matrices, bool transpo
 }
 
 void decode_matrix(const LsuRequest& request, DecodedAccess& decoded) {
-  const unsigned matrices = request.access.data_words();
+  const unsigned matrices = request.access().data_words();
   decoded.format.bytes = kMatrixRowBytes;
   decoded.shared_lanes = request.lanes & static_cast<LaneMask>(low_bits(matrices * kMatrixRows));
-  if (request.access.kind == AccessKind::kStoreMatrix) {
-    fragments_to_rows(request.data, matrices, request.access.transpose, decoded.data);
+  if (request.kind == AccessKind::kStoreMatrix) {
+    fragments_to_rows(request.data, matrices, request.transpose, decoded.data);
   }
   place_in_shared(request.addresses, request.shared_base, decoded.shared_addresses);
   decoded.misaligned = misaligned_lanes(request.addresses, decoded.shared_lanes, kMatrixRowBytes);
 }
 
 void decode_copy(const LsuRequest& request, DecodedAccess& decoded) {
-  const unsigned bytes = request.access.bytes;
+  const unsigned bytes = request.bytes;
   for (unsigned lane : SetBits(request.lanes)) {
     decoded.copy_bytes[lane] = std::min(request.data[1][lane], bytes);
     (decoded.copy_bytes[lane] == 0 ? decoded.shared_lanes : decoded.line_lanes) |= LaneMask{1} << lane;
@@ -89,7 +89,7 @@ void decode_copy(const LsuRequest& request, DecodedAccess& decoded) {
 }
 
 [[gnu::always_inline]] inline void decode_plain(const LsuRequest& request, DecodedAccess& decoded) {
-  const Access& access = request.access;
+  const Access& access = request.access();
   if (access.space == Space::kShared) {
     decoded.shared_lanes = request.lanes;
   } else if (access.space == Space::kLocal) {
@@ -163,10 +163,10 @@ void store_any(std::uint8_t* memory, const Addresses& addresses, LaneMask lanes,
 }  // namespace
 
 HEDDLE_VECTORIZED void decode(const LsuRequest& request, DecodedAccess& decoded) {
-  const AccessKind kind = request.access.kind;
+  const AccessKind kind = request.kind;
   decoded.tag = request.tag;
-  decoded.access = request.access;
-  decoded.format = {request.access.bytes, request.access.sign_extend};
+  decoded.access = request.access();
+  decoded.format = {request.bytes, request.sign_extend};
   decoded.lanes = request.lanes;
   decoded.local_base = request.local_base;
   decoded.shared_lanes = decoded.line_lanes = decoded.local_lanes = 0;

@@ -5,8 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "systemc/kernel/line_access.h"
-#include "systemc/lsu/lsu_messages.h"
+#include "heddle/memory_messages.h"
 
 namespace heddle {
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
+#include "heddle/memory_messages.h"
 #include "systemc/kernel/counters.h"
-#include "systemc/lsu/lsu_messages.h"
 
 namespace heddle {
 

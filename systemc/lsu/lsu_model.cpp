@@ -40,8 +40,27 @@ void fill_operands(const DecodedAccess& decoded, LaneMask lanes, LaneFormat form
 }  // namespace
 
 LsuModel::LsuModel(const sc_core::sc_module_name& name, ClockGroup& clock, const LsuConfig& config)
-    : LoadStoreUnit(name, clock), config_(config), tracker_(config.lines_in_flight) {
+    : LoadStoreUnit(name, clock), LsuState(config) {
   ask_to_look_ahead();
+}
+
+void LsuModel::reset() {
+  LoadStoreUnit::reset();
+  static_cast<LsuState&>(*this) = LsuState(config_);
+}
+
+void LsuModel::check_inputs() const {
+  if (const LineReply* reply = reply_i.peek())
+    require(tracker_.awaits(reply->id), "reply_i", "no request with this id waits for a reply");
+  const LsuRequest* request = request_i.peek();
+  if (request == nullptr) return;
+  const bool is_atomic = request->kind == AccessKind::kAtomic || request->kind == AccessKind::kReduce;
+  const bool by_words = request->kind >= AccessKind::kLoadMatrix && request->kind <= AccessKind::kCopyAsync;
+  require(std::has_single_bit(request->bytes) && (!by_words || request->bytes >= 4), "request_i",
+          "bytes must be 1, 2, 4, 8 or 16, and at least 4 for a matrix or a copy");
+  require(!is_atomic || request->space != Space::kShared || request->bytes == 4 || request->bytes == 8,
+          "request_i", "an atomic on shared memory has 4 or 8 bytes");
+  require(!tracker_.has_open(request->tag), "request_i", "an access with this tag is still in flight");
 }
 
 void LsuModel::tick() {
@@ -97,6 +116,7 @@ void LsuModel::take_request(const LsuRequest& request) {
 void LsuModel::take_reply(const LineReply& reply) {
   const TrackedLine line = tracker_.take(reply.id);
   reply_ = {.valid = true,
+            .id = reply.id,
             .line = line,
             .event = {.tag = line.tag, .kind = AccessKind::kCopyAsync, .from_reply = true}};
   registers_->reply = reply.data;
@@ -258,9 +278,14 @@ void LsuModel::note_wavefront(const Row& addresses, unsigned bytes, LaneMask lan
 
 void LsuModel::show(SignalSink& sink) const {
   watched_ = true;
-  LoadStoreUnit::show(sink);
   const Served served = traffic_.cycle == now() ? served_ : Served{};
   sink.bits("busy", 1, progress_.valid);
+  sink.enter("reply");
+  sink.bits("valid", 1, reply_.valid);
+  sink.bits("id", 16, reply_.id);
+  sink.bits("tag", 8, reply_.line.tag);
+  sink.leave();
+  sink.bits("results_staged", 2, staged_ - sent_);
   sink.enter("coalescer");
   sink.bits("lanes_served", kWarpSize, served.line_lanes);
   sink.bits("lanes_waiting", kWarpSize, progress_.line_lanes);

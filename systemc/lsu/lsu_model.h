@@ -10,18 +10,11 @@
 
 namespace heddle {
 
-// The SystemC load/store unit. It holds one access and one reply. In each cycle the access may send a line,
-// and one of the two may use the data path, whose results leave two cycles later.
-class LsuModel : public LoadStoreUnit {
+class LsuState {
  public:
-  LsuModel(const sc_core::sc_module_name& name, ClockGroup& clock, const LsuConfig& config);
-
-  void show(SignalSink& sink) const override;
+  explicit LsuState(const LsuConfig& config) : config_(config), tracker_(config.lines_in_flight) {}
 
  protected:
-  void tick() override;
-
- private:
   static constexpr unsigned kDataStages = 2;
 
   struct Progress {
@@ -34,7 +27,8 @@ class LsuModel : public LoadStoreUnit {
   };
   struct Reply {
     bool valid = false;
-    TrackedLine line;  // with the lanes still to serve
+    std::uint16_t id = 0;  // for waveforms
+    TrackedLine line;      // with the lanes still to serve
     LsuEvent event;
   };
   struct StagedResult {
@@ -48,19 +42,6 @@ class LsuModel : public LoadStoreUnit {
     LineData reply{};
     std::array<StagedResult, kDataStages> staged;
   };
-
-  bool look_ahead() const override;
-  void send_result();
-  void serve_reply();
-  bool copy_wavefront();
-  void serve_shared();
-  bool serve_line();
-  void finish_access();
-  void take_request(const LsuRequest& request);
-  void take_reply(const LineReply& reply);
-  bool banks_done();
-  StagedResult& gathering() { return registers_->staged[staged_ % kDataStages]; }
-  void stage(std::uint8_t tag, LaneMask lanes, std::uint8_t rows, bool done, const Access* matrix = nullptr);
 
   LsuConfig config_;
   Progress progress_;
@@ -77,9 +58,38 @@ class LsuModel : public LoadStoreUnit {
     std::uint32_t banks = 0;
     std::uint8_t wavefront = 0;
   };
+  Served served_;
+};
+
+// The SystemC load/store unit. It holds one access and one reply. In each cycle the access may send a line,
+// and one of the two may use the data path, whose results leave two cycles later.
+class LsuModel : public LoadStoreUnit, private LsuState {
+ public:
+  LsuModel(const sc_core::sc_module_name& name, ClockGroup& clock, const LsuConfig& config);
+
+  void reset() override;
+  void check_inputs() const override;
+  void show(SignalSink& sink) const override;
+
+ protected:
+  void tick() override;
+
+ private:
+  bool look_ahead() const override;
+  void send_result();
+  void serve_reply();
+  bool copy_wavefront();
+  void serve_shared();
+  bool serve_line();
+  void finish_access();
+  void take_request(const LsuRequest& request);
+  void take_reply(const LineReply& reply);
+  bool banks_done();
+  StagedResult& gathering() { return registers_->staged[staged_ % kDataStages]; }
+  void stage(std::uint8_t tag, LaneMask lanes, std::uint8_t rows, bool done, const Access* matrix = nullptr);
   void note_wavefront(const Row& addresses, unsigned bytes, LaneMask lanes, LaneMask waiting,
                       unsigned number);
-  Served served_;
+
   mutable bool watched_ = false;
 };
 

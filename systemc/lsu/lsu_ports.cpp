@@ -7,9 +7,10 @@
 namespace heddle {
 
 void LoadStoreUnit::accept(const LsuRequest& request, const SharedMemoryConfig& shared) {
+  const WarpIdentity* warp = site_of(request.tag).warp;
   tagged_[request.tag] = {
-      .launch = request.warp != nullptr ? request.warp->launch->id : 0,
-      .same_word_turns = same_word_turns(shared, request.access, request.addresses, request.lanes)};
+      .launch = warp != nullptr ? warp->launch->id : 0,
+      .same_word_turns = same_word_turns(shared, request.access(), request.addresses, request.lanes)};
   traffic_.request = &request;
   request_i.pop();
 }
@@ -30,15 +31,10 @@ const LsuResult* LoadStoreUnit::release(std::uint8_t tag) {
   return &result;
 }
 
-void LoadStoreUnit::show(SignalSink& sink) const {
-  const LsuTraffic traffic = traffic_.cycle == now() ? traffic_ : LsuTraffic{};
-  show_port(sink, "request_i", traffic.request);
-  show_port(sink, "line_o", traffic.line);
-  show_port(sink, "reply_i", traffic.reply);
-  show_port(sink, "result_o", traffic.result);
-  show_port(sink, "release_o", traffic.release);
-  show_port(sink, "event_o", traffic.event);
-  show_port(sink, "copy_event_o", traffic.copy_event);
+void LoadStoreUnit::reset() {
+  traffic_ = {};
+  totals_ = {};
+  by_launch_ = {};
 }
 
 }  // namespace heddle

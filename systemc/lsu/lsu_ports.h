@@ -5,19 +5,14 @@
 #include <functional>
 #include <memory>
 
+#include "heddle/ports.h"
 #include "systemc/config/lsu_config.h"
-#include "systemc/kernel/bus.h"
-#include "systemc/kernel/fifo.h"
-#include "systemc/kernel/line_access.h"
+#include "systemc/kernel/channels.h"
 #include "systemc/kernel/per_launch.h"
+#include "systemc/lsu/access_site.h"
 #include "systemc/lsu/lsu_counts.h"
-#include "systemc/lsu/lsu_messages.h"
 
 namespace heddle {
-
-// One result with data and one without can come in a cycle, as can an access's event and a copy's.
-using LsuResultBus = Bus<LsuResult, 2>;
-using LsuEventBus = Bus<LsuEvent, 2>;
 
 // What crossed an LSU's ports in one cycle.
 struct LsuTraffic {
@@ -32,16 +27,16 @@ struct LsuTraffic {
 };
 
 // The boundary that the SystemC and the Verilog load/store units share. docs/lsu.md has the timing.
-class LoadStoreUnit : public Block {
+class LoadStoreUnit : public Block, public LsuPorts<Channels> {
  public:
-  Fifo<LsuRequest>::In request_i{this, "request_i"};
-  LsuResultBus::Out result_o{this, "result_o"};
-  LsuEventBus::Out event_o{this, "event_o"};
-  Fifo<LineRequest>::Out line_o{this, "line_o"};
-  Fifo<LineReply>::In reply_i{this, "reply_i"};
-
-  void show(SignalSink& sink) const override;
+  void reset() override;
   void report(Counters& counters) const final { totals_.report(counters); }
+
+  // For statistics by launch, and for messages. `sites` must outlive the unit.
+  void name_accesses_by(const AccessSites& sites) { sites_ = &sites; }
+  AccessSite site_of(std::uint8_t tag) const {
+    return sites_ != nullptr && tag < sites_->size() ? (*sites_)[tag] : AccessSite{};
+  }
   std::optional<LsuCounts> take_counts(std::uint64_t launch) { return by_launch_.take(launch); }
 
  protected:
@@ -60,6 +55,7 @@ class LoadStoreUnit : public Block {
     std::uint64_t launch = 0;
     unsigned same_word_turns = 0;
   };
+  const AccessSites* sites_ = nullptr;
   std::array<Tagged, kLsuTags> tagged_{};
   LsuCounts totals_;
   PerLaunch<LsuCounts> by_launch_;

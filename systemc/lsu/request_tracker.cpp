@@ -1,6 +1,7 @@
 #include "systemc/lsu/request_tracker.h"
 
 #include <numeric>
+#include <utility>
 
 namespace heddle {
 
@@ -33,7 +34,7 @@ TrackedLine RequestTracker::take(std::uint16_t id) {
   free_ids_[tail_] = id;
   tail_ = after(tail_);
   --in_flight_;
-  return lines_[id];
+  return std::exchange(lines_[id], {});
 }
 
 }  // namespace heddle

@@ -37,6 +37,9 @@ class RequestTracker {
   unsigned in_flight() const { return in_flight_; }
   bool full() const { return in_flight_ == capacity_; }
 
+  bool awaits(std::uint16_t id) const { return id < lines_.size() && lines_[id].lanes != 0; }
+  bool has_open(std::uint8_t tag) const { return tag < accesses_.size() && accesses_[tag].unanswered != 0; }
+
   // Before the access's first line.
   void open(const DecodedAccess& access);
   std::uint16_t add(const TrackedLine& line);

@@ -4,7 +4,7 @@ heddle_library(memory HOT
           sm_memory.cpp stage_trace.cpp transaction.cpp
   LINK heddle_kernel heddle_config heddle_machine)
 set_target_properties(heddle_memory PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
-# These two build their members from types that are local to the file.
-set_source_files_properties(memory_system.cpp sm_memory.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # By default GCC stops inlining before it reaches the small calls that every request makes.
 target_compile_options(heddle_memory PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
+# It builds its members from types that are local to the file.
+set_source_files_properties(memory_system.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

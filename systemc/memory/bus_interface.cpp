@@ -24,12 +24,18 @@ BusOp bus_op(LineOp op) {
 
 BusInterface::BusInterface(const sc_core::sc_module_name& name, ClockGroup& clock, const MemoryConfig& config,
                            tlm::tlm_initiator_socket<>& socket)
-    : TlmBlock(name, clock),
-      tlb_(config.tlb),
-      max_tlb_misses_(config.tlb.first_misses),
-      fence_latency_(config.fence_latency) {
+    : TlmBlock(name, clock), BusInterfaceState(config), config_(config) {
+  for (auto& port : reply_o) port.shape_queue(3);
   port_.bind(*this, 0, socket);
   ask_to_look_ahead();
+}
+
+void BusInterface::reset() {
+  TlmBlock::reset();
+  static_cast<BusInterfaceState&>(*this) = BusInterfaceState(config_);
+  port_.reset();
+  pool_.reset();
+  outbound_.reset();
 }
 
 bool BusInterface::acknowledged(std::uint64_t writes) const {
@@ -50,6 +56,7 @@ void BusInterface::tick() {
   if (!to_send_.empty() && port_.ready_at() <= now()) {
     Transaction& transaction = to_send_.pop();
     transaction.describe();
+    outbound_.leave(&transaction, now());
     port_.send(transaction, now());
   }
 
@@ -85,7 +92,7 @@ void BusInterface::take_request() {
 
 void BusInterface::start(Client client, const LineRequest& request) {
   if (request.op == LineOp::kFence) {
-    epochs_.back().fence_id = request.id;
+    epochs_.back().fence_mshr = request.mshr;
     // One that does not bypass the L1 only waits for the writes.
     const Cycle least = request.cache == CachePolicy::kBypassL1 ? fence_latency_ : 1;
     epochs_.back().done_at = std::max(epochs_.back().done_at, now() + least);
@@ -101,8 +108,10 @@ void BusInterface::start(Client client, const LineRequest& request) {
 
   Transaction& transaction = pool_.take(bus_op(request.op), request.address, request.sectors);
   transaction.client = client;
-  transaction.tag = request.id;
-  transaction.request_id = make_request_id(0, client, request.id);
+  transaction.tag = request.mshr;
+  // A client gives no id to what gets no reply.
+  if (transaction.returns_data()) transaction.request_id = make_request_id(0, client, request.id);
+  outbound_.enter(transaction, now());
   transaction.fetch = client == kConstants;
   transaction.texture = client == kTexture;
   transaction.remote = false;
@@ -200,7 +209,8 @@ void BusInterface::deliver(Transaction& transaction) {
   }
   if (transaction.returns_data()) {
     LineReply& reply = reply_o[transaction.client].push();
-    reply.id = transaction.tag;
+    reply.id = transaction.request_id;
+    reply.mshr = transaction.tag;
     copy_sectors(reply.data, transaction.data, transaction.sectors);
   }
   transaction.release();
@@ -222,7 +232,7 @@ void BusInterface::answer_fence() {
   if (epoch.unacknowledged != 0) return;
   if (epoch.done_at > now()) return wake_by(epoch.done_at);
   if (!reply_o[kData].ready()) return;
-  reply_o[kData].push().id = epoch.fence_id;
+  reply_o[kData].push().mshr = epoch.fence_mshr;
   epochs_.erase(epochs_.begin());
   ++first_epoch_;
   stay_awake();
@@ -242,6 +252,7 @@ bool BusInterface::target_knows_extension() {
 }
 
 void BusInterface::show(SignalSink& sink) const {
+  outbound_.show(sink, "outbound", *this);
   port_.show(sink, "socket");
   sink.bits("tlb_misses", 8, tlb_misses_.size());
   sink.bits("waiting_for_tlb", 16, waiting_for_tlb_);

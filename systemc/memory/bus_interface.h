@@ -5,41 +5,21 @@
 #include <optional>
 #include <vector>
 
+#include "heddle/ports.h"
 #include "systemc/config/memory_config.h"
+#include "systemc/kernel/channels.h"
 #include "systemc/kernel/delay_line.h"
-#include "systemc/kernel/fifo.h"
 #include "systemc/memory/first_tlb.h"
 #include "systemc/memory/tlm_ends.h"
 
 namespace heddle {
 
-// Turns what leaves an SM's caches into TLM transactions, one a cycle, once the TLB has their page. It also
-// answers fences, since it sees the writes acknowledged.
-//
-// A target that does not know LineExtension has no pages and no atomic units: the TLB is then left out, and
-// an atomic is a read and a write with nothing of this SM between them.
-class BusInterface : public TlmBlock {
+class BusInterfaceState {
  public:
-  enum Client : std::uint8_t { kData, kConstants, kTexture, kClients };
+  explicit BusInterfaceState(const MemoryConfig& config)
+      : tlb_(config.tlb), max_tlb_misses_(config.tlb.first_misses), fence_latency_(config.fence_latency) {}
 
-  std::array<Fifo<LineRequest>::In, kClients> request_i{
-      {{this, "data_request_i"}, {this, "constant_request_i"}, {this, "texture_request_i"}}};
-  std::array<Fifo<LineReply>::Out, kClients> reply_o{
-      {{this, "data_reply_o"}, {this, "constant_reply_o"}, {this, "texture_reply_o"}}};
-
-  BusInterface(const sc_core::sc_module_name& name, ClockGroup& clock, const MemoryConfig& config,
-               tlm::tlm_initiator_socket<>& socket);
-
-  void invalidate_tlb() { tlb_.invalidate(); }
-  // Whether exactly this many writes and atomics have come, and all are acknowledged.
-  bool acknowledged(std::uint64_t writes) const;
-
-  void show(SignalSink& sink) const override;
-  void report(Counters& counters) const override;
-
- private:
-  friend class InitiatorEnd<BusInterface>;
-
+ protected:
   // The accesses that wait for one translation.
   struct TlbMiss {
     std::uint64_t page;
@@ -49,8 +29,48 @@ class BusInterface : public TlmBlock {
   struct Epoch {
     std::uint32_t unacknowledged = 0;
     Cycle done_at = 0;
-    std::uint16_t fence_id = 0;
+    std::uint16_t fence_mshr = 0;
   };
+
+  TransactionList untranslated_, to_send_;
+  DelayLine<Transaction*> replies_, translations_;  // bounded by the caches' MSHRs, and by the TLB's
+  std::optional<bool> target_knows_extension_;
+  bool in_plain_atomic_ = false;
+  unsigned last_client_ = 0;
+
+  FirstTlb tlb_;
+  unsigned max_tlb_misses_;
+  std::vector<TlbMiss> tlb_misses_;
+  unsigned waiting_for_tlb_ = 0;
+
+  std::vector<Epoch> epochs_{1};  // each but the last ends in a fence
+  std::uint32_t first_epoch_ = 0;
+  Cycle fence_latency_;
+  std::uint64_t writes_ = 0, tlb_lookups_ = 0, tlb_miss_count_ = 0;
+};
+
+// Turns what leaves an SM's caches into TLM transactions, one a cycle, once the TLB has their page. It also
+// answers fences, since it sees the writes acknowledged.
+//
+// A target that does not know LineExtension has no pages and no atomic units: the TLB is then left out, and
+// an atomic is a read and a write with nothing of this SM between them.
+class BusInterface : public TlmBlock, public BusInterfacePorts<Channels>, private BusInterfaceState {
+ public:
+  enum Client : std::uint8_t { kData, kConstants, kTexture, kClients };
+
+  BusInterface(const sc_core::sc_module_name& name, ClockGroup& clock, const MemoryConfig& config,
+               tlm::tlm_initiator_socket<>& socket);
+
+  void invalidate_tlb() { tlb_.invalidate(); }
+  // Whether exactly this many writes and atomics have come, and all are acknowledged.
+  bool acknowledged(std::uint64_t writes) const;
+
+  void reset() override;
+  void show(SignalSink& sink) const override;
+  void report(Counters& counters) const override;
+
+ private:
+  friend class InitiatorEnd<BusInterface>;
 
   void tick() override;
   bool look_ahead() const override;
@@ -70,21 +90,8 @@ class BusInterface : public TlmBlock {
 
   InitiatorEnd<BusInterface> port_;
   TransactionPool pool_;
-  TransactionList untranslated_, to_send_;
-  DelayLine<Transaction*> replies_, translations_;
-  std::optional<bool> target_knows_extension_;
-  bool in_plain_atomic_ = false;
-  unsigned last_client_ = 0;
-
-  FirstTlb tlb_;
-  unsigned max_tlb_misses_;
-  std::vector<TlbMiss> tlb_misses_;
-  unsigned waiting_for_tlb_ = 0;
-
-  std::vector<Epoch> epochs_{1};  // each but the last ends in a fence
-  std::uint32_t first_epoch_ = 0;
-  Cycle fence_latency_;
-  std::uint64_t writes_ = 0, tlb_lookups_ = 0, tlb_miss_count_ = 0;
+  const MemoryConfig& config_;
+  StageTrace outbound_;  // from a request's arrival until it is sent
 };
 
 }  // namespace heddle

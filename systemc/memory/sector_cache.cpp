@@ -2,10 +2,32 @@
 
 namespace heddle {
 
-SectorCache::SectorCache(const sc_core::sc_module_name& name, ClockGroup& clock, const CacheConfig& config)
-    : Block(name, clock), config_(config), tags_(1, config.ways) {
+SectorCache::SectorCache(const sc_core::sc_module_name& name, ClockGroup& clock, const CacheConfig& config,
+                         unsigned bus_client)
+    : Block(name, clock), CacheState(config), bus_client_(bus_client) {
+  constexpr unsigned kMostReplies = 64;
+  for (auto& port : reply_o) port.shape_queue(std::min(config.latency + 2, kMostReplies), config.latency);
   resize(config.bytes);
   ask_to_look_ahead();
+}
+
+void SectorCache::reset() {
+  static_cast<CacheState&>(*this) = CacheState(config_);
+  resize(config_.bytes);
+  in_mshrs_.reset();
+  returning_.reset();
+}
+
+void SectorCache::check_inputs() const {
+  const LineReply* fill = fill_i.peek();
+  require(fill == nullptr || (fill->mshr < awaiting_fill_.size() && awaiting_fill_[fill->mshr]), "fill_i",
+          "no request with this mshr waits for a reply");
+  for (unsigned client = 0; client < kClients; ++client) {
+    const LineRequest* request = request_i[client].peek();
+    require(request == nullptr || (request->address % kLineBytes == 0 && request->op != LineOp::kFence),
+            request_i[client].entry().name,
+            "address must be that of a line, and fences have a port of their own");
+  }
 }
 
 void SectorCache::resize(std::uint32_t bytes) {
@@ -34,7 +56,7 @@ void SectorCache::preload(std::uint64_t address, std::span<const std::byte> byte
 }
 
 bool SectorCache::input_empty() const {
-  return !request_i[0].bound() || (request_i[0].peek() == nullptr && (looked_up_in_ != now() || now() == 0));
+  return request_i[0].peek() == nullptr && (looked_up_in_ != now() || now() == 0);
 }
 
 void SectorCache::tick() {
@@ -44,7 +66,7 @@ void SectorCache::tick() {
   if (neighbours_.lines != 0) return fetch_neighbour();
 
   fence_waits_ = false;
-  for (unsigned sender = 0; sender < kClients && fence_i[sender].bound(); ++sender) {
+  for (unsigned sender = 0; sender < kClients; ++sender) {
     if (fence_i[sender].peek() != nullptr && send_fence(sender)) return stay_awake();
   }
   for (unsigned turn = 0; turn < kClients; ++turn) {
@@ -53,12 +75,10 @@ void SectorCache::tick() {
     if (request == nullptr || !serve(client, *request)) continue;
     request_i[client].pop();
     if (client == 0) looked_up_in_ = now();
-    if (request_i[1].bound()) {
-      first_client_ = client ^ 1;
-      stay_awake();
-    }
+    first_client_ = client ^ 1;
+    if (request_i[first_client_].peek() != nullptr) stay_awake();
     for (unsigned sender = 0; fence_waits_ && client == 0 && sender < kClients; ++sender) {
-      if (fence_i[sender].bound() && fence_i[sender].peek() != nullptr) ++passed_fence_[sender];
+      if (fence_i[sender].peek() != nullptr) ++passed_fence_[sender];
       stay_awake();
     }
     return;
@@ -69,7 +89,7 @@ bool SectorCache::look_ahead() const {
   const LineRequest* request = coming_request();
   if (request != nullptr) tags_.peek(sets_(request->address / kLineBytes).place).prefetch();
   const LineReply* fill = fill_i.coming();
-  if (fill != nullptr) prefetch(misses_[fill->id]);
+  if (fill != nullptr) prefetch(mshrs_[fill->mshr]);
   return request != nullptr || fill != nullptr;
 }
 
@@ -85,14 +105,18 @@ void SectorCache::look_further() const {
       lines_.prefetch_next();
     }
   }
-  if (const LineReply* fill = fill_i.coming(); fill != nullptr && misses_[fill->id].line != kNoSlot) {
-    prefetch(lines_[misses_[fill->id].line]);
+  if (const LineReply* fill = fill_i.coming(); fill != nullptr && mshrs_[fill->mshr].line != kNoSlot) {
+    prefetch(lines_[mshrs_[fill->mshr].line]);
   }
 }
 
 void SectorCache::fetch_neighbour() {
-  if (!read(0, {.address = neighbours_.address, .op = LineOp::kPrefetch, .sectors = kAllSectors})) return;
-  neighbours_ = {neighbours_.address + kLineBytes, neighbours_.lines - 1};
+  if (!read(0, {.address = neighbours_.address,
+                .id = neighbours_.id,
+                .op = LineOp::kPrefetch,
+                .sectors = kAllSectors}))
+    return;
+  neighbours_ = {neighbours_.address + kLineBytes, neighbours_.lines - 1, neighbours_.id};
   stay_awake();
 }
 
@@ -102,18 +126,37 @@ bool SectorCache::can_reply(unsigned client) {
   return false;
 }
 
-LineReply& SectorCache::start_reply(unsigned client, std::uint16_t id) {
+LineReply& SectorCache::start_reply(unsigned client, std::uint16_t id, std::uint16_t mshr) {
   replied_in_ = now();
   LineReply& reply = reply_o[client].push();
   reply.id = id;
+  reply.mshr = mshr;
+  returning_.enter(traced(nullptr, id), now(), now() + config_.latency - 1);
   return reply;
 }
 
+// One that has sectors to fetch, or no line, awaits a fill.
+std::uint32_t SectorCache::open_mshr(const Mshr& miss) {
+  const std::uint32_t slot = mshrs_.take();
+  mshrs_[slot] = miss;
+  if (slot >= awaiting_fill_.size()) awaiting_fill_.resize(slot + 1);
+  awaiting_fill_[slot] = miss.fetched != 0 || miss.line == kNoSlot;
+  if (miss.purpose == Purpose::kRead || miss.purpose == Purpose::kUncached)
+    in_mshrs_.enter(traced(&mshrs_[slot], miss.id), now());
+  return slot;
+}
+
+void SectorCache::close_mshr(std::uint32_t slot) {
+  in_mshrs_.leave(&mshrs_[slot], now());
+  mshrs_.give_back(slot);
+}
+
 void SectorCache::take_fill(const LineReply& fill) {
-  const MissRegister& miss = misses_[fill.id];
+  const Mshr& miss = mshrs_[fill.mshr];
   if (miss.line == kNoSlot) {
     if (!pass_reply(miss, fill)) return;
-    misses_.give_back(fill.id);
+    close_mshr(fill.mshr);
+    awaiting_fill_[fill.mshr] = false;
     return fill_i.pop();
   }
   Line& line = lines_[miss.line];
@@ -121,17 +164,18 @@ void SectorCache::take_fill(const LineReply& fill) {
   line.valid |= miss.fetched;
   line.pending &= ~miss.fetched;
   for (SlotList waiters = std::exchange(line.waiters, {}); !waiters.empty();) {
-    const std::uint32_t waiter = waiters.pop(misses_);
-    ((misses_[waiter].wanted & ~line.valid) == 0 ? filled_ : line.waiters).push(misses_, waiter);
+    const std::uint32_t waiter = waiters.pop(mshrs_);
+    ((mshrs_[waiter].wanted & ~line.valid) == 0 ? filled_ : line.waiters).push(mshrs_, waiter);
   }
   if (miss.purpose == Purpose::kPrefetch) {
     leave(miss.line);
-    misses_.give_back(fill.id);
+    close_mshr(fill.mshr);
   }
+  awaiting_fill_[fill.mshr] = false;
   fill_i.pop();
 }
 
-bool SectorCache::pass_reply(const MissRegister& miss, const LineReply& fill) {
+bool SectorCache::pass_reply(const Mshr& miss, const LineReply& fill) {
   if (miss.purpose == Purpose::kFence) {
     if (!fenced_o[miss.client].ready()) return false;
     if (miss.client == 0) oldest_global_ = ++epoch_;
@@ -139,36 +183,36 @@ bool SectorCache::pass_reply(const MissRegister& miss, const LineReply& fill) {
     return true;
   }
   if (!can_reply(miss.client)) return false;
-  copy_sectors(start_reply(miss.client, miss.id).data, fill.data, miss.wanted);
+  copy_sectors(start_reply(miss.client, miss.id, miss.client_mshr).data, fill.data, miss.wanted);
   return true;
 }
 
 void SectorCache::send_filled() {
-  const MissRegister& miss = misses_[filled_.first];
+  const Mshr& miss = mshrs_[filled_.first];
   if (!can_reply(miss.client)) return;
-  copy_sectors(start_reply(miss.client, miss.id).data, lines_[miss.line].data, miss.wanted);
+  copy_sectors(start_reply(miss.client, miss.id, miss.client_mshr).data, lines_[miss.line].data, miss.wanted);
   leave(miss.line);
-  misses_.give_back(filled_.pop(misses_));
+  close_mshr(filled_.pop(mshrs_));
   if (!filled_.empty()) stay_awake();
 }
 
 // Once the request queue has run empty, or given as many requests as it holds, none from before the fence is
 // left in it.
 bool SectorCache::send_fence(unsigned sender) {
-  const bool requests_wait = request_i[0].bound() && request_i[0].peek() != nullptr;
+  const bool requests_wait = request_i[0].peek() != nullptr;
   if ((requests_wait && passed_fence_[sender] < kRequestDepth) || !can_miss()) {
     fence_waits_ = true;
     return false;
   }
-  const std::uint32_t slot = misses_.take();
-  misses_[slot] = {.line = kNoSlot,
-                   .id = fence_i[sender].peek()->tag,
-                   .purpose = Purpose::kFence,
-                   .client = static_cast<std::uint8_t>(sender)};
+  const std::uint32_t slot = open_mshr({.line = kNoSlot,
+                                        .id = fence_i[sender].peek()->tag,
+                                        .purpose = Purpose::kFence,
+                                        .client = static_cast<std::uint8_t>(sender)});
   LineRequest& fence = miss_o.push();
   fence.op = LineOp::kFence;
   fence.cache = sender == 0 ? CachePolicy::kBypassL1 : CachePolicy::kAllLevels;
-  fence.id = slot;
+  fence.id = 0;
+  fence.mshr = slot;
   fence_i[sender].pop();
   passed_fence_[sender] = 0;
   return true;
@@ -205,34 +249,35 @@ bool SectorCache::read(unsigned client, const LineRequest& request) {
 
   if ((request.sectors & ~valid) == 0 && slot != kNoSlot) {
     if (!can_reply(client)) return false;
-    start_reply(client, request.id).data = lines_[slot].data;
+    start_reply(client, request.id, request.mshr).data = lines_[slot].data;
   } else {
-    if (misses_.taken() == config_.miss_registers || (fetched != 0 && !miss_o.ready())) return false;
+    if (mshrs_.taken() == config_.miss_registers || (fetched != 0 && !miss_o.ready())) return false;
     if (slot == kNoSlot) slot = allocate(lookup, request);
     if (slot == kNoSlot) return false;
     Line& line = lines_[slot];
-    const std::uint32_t miss = misses_.take();
-    misses_[miss] = {.line = slot,
-                     .id = request.id,
-                     .purpose = replies ? Purpose::kRead : Purpose::kPrefetch,
-                     .client = static_cast<std::uint8_t>(client),
-                     .wanted = request.sectors,
-                     .fetched = fetched};
-    if (replies) line.waiters.push(misses_, miss);
+    const std::uint32_t miss = open_mshr({.line = slot,
+                                          .id = request.id,
+                                          .client_mshr = request.mshr,
+                                          .purpose = replies ? Purpose::kRead : Purpose::kPrefetch,
+                                          .client = static_cast<std::uint8_t>(client),
+                                          .wanted = request.sectors,
+                                          .fetched = fetched});
+    if (replies) line.waiters.push(mshrs_, miss);
     ++line.users;
     line.pending |= fetched;
     line.awaited |= fetched | request.sectors;
     if (fetched != 0) {
       LineRequest& fetch = miss_o.push();
       fetch.address = request.address;
-      fetch.id = miss;
+      fetch.id = request.id;
+      fetch.mshr = miss;
       fetch.op = LineOp::kRead;
       fetch.sectors = fetched;
       fetch.local = request.local;
       fetch.cache = request.cache;
       if (config_.fetch_bytes > kLineBytes && replies) {
         neighbours_ = {request.address / config_.fetch_bytes * config_.fetch_bytes,
-                       config_.fetch_bytes / kLineBytes};
+                       config_.fetch_bytes / kLineBytes, request.id};
         stay_awake();
       }
     }
@@ -287,12 +332,12 @@ bool SectorCache::bypass(unsigned client, const LineRequest& request) {
   LineRequest& passed = miss_o.push();
   passed = request;
   if (replies) {
-    passed.id = misses_.take();
-    misses_[passed.id] = {.line = kNoSlot,
-                          .id = request.id,
-                          .purpose = Purpose::kUncached,
-                          .client = static_cast<std::uint8_t>(client),
-                          .wanted = request.sectors};
+    passed.mshr = open_mshr({.line = kNoSlot,
+                             .id = request.id,
+                             .client_mshr = request.mshr,
+                             .purpose = Purpose::kUncached,
+                             .client = static_cast<std::uint8_t>(client),
+                             .wanted = request.sectors});
   }
   if (request.op == LineOp::kRead) {
     (request.local ? local_reads_ : global_reads_).sectors += count_sectors(request.sectors);
@@ -343,14 +388,8 @@ void SectorCache::leave(std::uint32_t slot) {
 }
 
 void SectorCache::show(SignalSink& sink) const {
-  for (unsigned client = 0; client < kClients; ++client) {
-    if (!request_i[client].bound()) continue;
-    request_i[client].show(sink);
-    reply_o[client].show(sink);
-  }
-  miss_o.show(sink);
-  fill_i.show(sink);
-  sink.bits("miss_registers", 16, misses_.taken());
+  in_mshrs_.show(sink, "mshrs", *this);
+  returning_.show(sink, "returning", *this);
 }
 
 void SectorCache::report(Counters& counters) const {

@@ -4,50 +4,28 @@
 #include <cstdint>
 #include <span>
 
+#include "heddle/ports.h"
 #include "systemc/config/memory_config.h"
-#include "systemc/kernel/fifo.h"
+#include "systemc/kernel/channels.h"
 #include "systemc/memory/address_map.h"
 #include "systemc/memory/sectors.h"
 #include "systemc/memory/slot_pool.h"
+#include "systemc/memory/stage_trace.h"
 #include "systemc/memory/tag_array.h"
 
 namespace heddle {
 
-// A write-through cache of sectored lines: the L1, and the further levels for constants and instructions. In
-// a cycle it looks up one request, takes one fill and sends one reply. Hits pass misses.
-class SectorCache : public Block {
+class CacheState {
  public:
   static constexpr unsigned kClients = 2;
-  static constexpr unsigned kRequestDepth = 2;  // of the queues in front of it
 
-  std::array<Fifo<LineRequest>::In, kClients> request_i{{{this, "request0_i"}, {this, "request1_i"}}};
-  std::array<Fifo<LineReply>::Out, kClients> reply_o{{{this, "reply0_o"}, {this, "reply1_o"}}};
-  // Fences follow the requests of client 0.
-  std::array<Fifo<FenceToken>::In, kClients> fence_i{{{this, "fence0_i"}, {this, "fence1_i"}}};
-  std::array<Fifo<FenceToken>::Out, kClients> fenced_o{{{this, "fenced0_o"}, {this, "fenced1_o"}}};
-  Fifo<LineRequest>::Out miss_o{this, "miss_o"};
-  Fifo<LineReply>::In fill_i{this, "fill_i"};
+  explicit CacheState(const CacheConfig& config) : config_(config), tags_(1, config.ways) {}
 
-  // Its counters are named after it.
-  SectorCache(const sc_core::sc_module_name& name, ClockGroup& clock, const CacheConfig& config);
-
-  void resize(std::uint32_t bytes);
-  // Takes in as many of the first lines as it can hold.
-  void preload(std::uint64_t address, std::span<const std::byte> bytes);
-  void invalidate() { oldest_global_ = oldest_local_ = ++epoch_; }
-
-  // Whether client 0 had no request waiting at this edge.
-  bool input_empty() const;
-  std::uint64_t writes_sent() const { return writes_sent_; }
-
-  void show(SignalSink& sink) const override;
-  void report(Counters& counters) const override;
-
- private:
+ protected:
   struct Line {
     SlotList waiters;
     std::uint32_t epoch;
-    std::uint16_t users;  // miss registers that name it
+    std::uint16_t users;  // MSHRs that name it
     SectorMask valid, pending;
     SectorMask awaited;  // pending, or wanted by a user
     bool local;
@@ -55,9 +33,9 @@ class SectorCache : public Block {
     LineData data;
   };
   enum class Purpose : std::uint8_t { kRead, kPrefetch, kUncached, kFence };
-  struct MissRegister {
+  struct Mshr {
     std::uint32_t next, line;
-    std::uint16_t id;
+    std::uint16_t id, client_mshr;  // as in the request
     Purpose purpose;
     std::uint8_t client;
     SectorMask wanted, fetched;
@@ -72,16 +50,60 @@ class SectorCache : public Block {
   struct Neighbours {
     std::uint64_t address = 0;
     unsigned lines = 0;
+    std::uint16_t id = 0;
   };
   struct Totals {
     std::uint64_t sectors = 0, hit_sectors = 0;
   };
 
+  CacheConfig config_;
+  Spread sets_;
+  TagArray tags_;
+  SlotPool<Line> lines_;
+  SlotPool<Mshr> mshrs_;
+  std::vector<std::uint8_t> awaiting_fill_;  // by MSHR
+  SlotList filled_;                          // reads whose data has come
+  Neighbours neighbours_;
+  Cycle replied_in_ = 0, looked_up_in_ = 0;
+  std::uint32_t epoch_ = 0, oldest_global_ = 0, oldest_local_ = 0;
+  unsigned first_client_ = 0;
+  std::array<unsigned, kClients> passed_fence_{};  // requests served while a sender's fence waited
+  bool caching_ = false, fence_waits_ = false;
+  std::uint64_t writes_sent_ = 0;
+  Totals global_reads_, local_reads_;
+};
+
+// A write-through cache of sectored lines: the L1, and the further levels for constants and instructions. In
+// a cycle it looks up one request, takes one fill and sends one reply. Hits pass misses, which wait in the
+// miss status holding registers (MSHRs). Its latency is that of its queues of replies.
+class SectorCache : public Block, public CachePorts<Channels>, private CacheState {
+ public:
+  static constexpr unsigned kRequestDepth = 2;  // of the queues in front of it
+
+  // Its counters are named after it. `bus_client` is a part of its requests' ids in waveforms.
+  SectorCache(const sc_core::sc_module_name& name, ClockGroup& clock, const CacheConfig& config,
+              unsigned bus_client = 0);
+
+  void resize(std::uint32_t bytes);
+  // Takes in as many of the first lines as it can hold.
+  void preload(std::uint64_t address, std::span<const std::byte> bytes);
+  void invalidate() { oldest_global_ = oldest_local_ = ++epoch_; }
+
+  // Whether client 0 had no request waiting at this edge.
+  bool input_empty() const;
+  std::uint64_t writes_sent() const { return writes_sent_; }
+
+  void reset() override;
+  void check_inputs() const override;
+  void show(SignalSink& sink) const override;
+  void report(Counters& counters) const override;
+
+ private:
   void tick() override;
   bool look_ahead() const override;
   void look_further() const override;
   void take_fill(const LineReply& fill);
-  bool pass_reply(const MissRegister& miss, const LineReply& fill);
+  bool pass_reply(const Mshr& miss, const LineReply& fill);
   void send_filled();
   void fetch_neighbour();
   bool send_fence(unsigned sender);
@@ -97,24 +119,17 @@ class SectorCache : public Block {
   void drop(Lookup& lookup);
   void untag(std::uint32_t slot);
   void leave(std::uint32_t slot);
-  bool can_miss() const { return misses_.taken() < config_.miss_registers && miss_o.ready(); }
+  bool can_miss() const { return mshrs_.taken() < config_.miss_registers && miss_o.ready(); }
   bool can_reply(unsigned client);
-  LineReply& start_reply(unsigned client, std::uint16_t id);
+  LineReply& start_reply(unsigned client, std::uint16_t id, std::uint16_t mshr);
+  TracedRequest traced(const void* key, std::uint16_t id) const {
+    return {.key = key, .id = make_request_id(0, bus_client_, id)};
+  }
+  std::uint32_t open_mshr(const Mshr& miss);
+  void close_mshr(std::uint32_t slot);
 
-  CacheConfig config_;
-  Spread sets_;
-  TagArray tags_;
-  SlotPool<Line> lines_;
-  SlotPool<MissRegister> misses_;
-  SlotList filled_;  // reads whose data has come
-  Neighbours neighbours_;
-  Cycle replied_in_ = 0, looked_up_in_ = 0;
-  std::uint32_t epoch_ = 0, oldest_global_ = 0, oldest_local_ = 0;
-  unsigned first_client_ = 0;
-  std::array<unsigned, kClients> passed_fence_{};  // requests served while a sender's fence waited
-  bool caching_ = false, fence_waits_ = false;
-  std::uint64_t writes_sent_ = 0;
-  Totals global_reads_, local_reads_;
+  unsigned bus_client_;
+  StageTrace in_mshrs_, returning_;
 };
 
 }  // namespace heddle

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "heddle/memory_messages.h"
 #include "isa/support/bits.h"
-#include "systemc/kernel/line_access.h"
 
 namespace heddle {
 

@@ -1,16 +1,22 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <systemc>
 #include <tlm>
+#include <vector>
 
 #include "systemc/config/memory_config.h"
-#include "systemc/kernel/fifo.h"
-#include "systemc/kernel/line_access.h"
+#include "systemc/memory/bus_interface.h"
+#include "systemc/memory/sector_cache.h"
 
 namespace heddle {
+
+// The ports at which an SM's units reach memory. Only the L1's client may write.
+template <class Ends>
+struct SmCaches {
+  CachePorts<Ends>*l1 = nullptr, *constants = nullptr, *texture = nullptr;
+};
 
 // The part of the memory system that lies inside an SM:
 //
@@ -18,28 +24,48 @@ namespace heddle {
 //   fetch, constant cache ────► constant_l2 ► constant_l3 ──┼─► bus (TLB) ► socket
 //   texture unit ─────────────► texture_cache ──────────────┘
 //
-// Its blocks join the SM's clock group. It owns the queues to its clients, whose latencies are the caches'.
+// Its functions are the driver's way in. Like debug transport they take no time, and are safe with requests
+// in flight.
 class SmMemory : public sc_core::sc_module {
  public:
-  enum class Client : std::uint8_t { kLsu, kInstructions, kConstants, kTexture };
-
   // Bind it to a MemorySystem, or to any target of the base protocol that takes byte enables and keeps the
   // order of accesses to one address.
   tlm::tlm_initiator_socket<> socket{"socket"};
 
-  SmMemory(const sc_core::sc_module_name& name, ClockGroup& clock, const MemoryConfig& config);
-  ~SmMemory() override;
-
-  // A client may stay unconnected. Only the LSU may write.
-  void connect(Client client, Fifo<LineRequest>::Out& request_o, Fifo<LineReply>::In& reply_i);
-  // A fence covers the LSU's requests up to those of the cycle in which it is sent; answers keep their order.
-  // The first sender is the SM. A second, the dispatcher, only waits for the writes: its fences drop no
-  // lines.
-  void connect_fences(Fifo<FenceToken>::Out& fence_o, Fifo<FenceToken>::In& done_i);
+  // Adds the blocks to a Netlist or a PinNetlist, and leaves their free ports in `caches`.
+  template <class Net>
+  SmMemory(const sc_core::sc_module_name& name, Net& netlist, const MemoryConfig& config,
+           SmCaches<typename Net::Ends>& caches)
+      : sc_module(name), l1_bytes_(config.l1.bytes), shared_splits_(config.shared_split_bytes()) {
+    const auto add_cache = [&](SectorCache*& cache, const char* name, const CacheConfig& settings,
+                               BusInterface::Client client) {
+      return &netlist.template add<CachePorts>(cache, name, [&](const char* name, ClockGroup& clock) {
+        return std::make_unique<SectorCache>(name, clock, settings, client);
+      });
+    };
+    const auto join = [&](auto& cache, auto& server, unsigned port) {
+      netlist.stream(cache.miss_o, server.request_i[port]);
+      netlist.stream(server.reply_o[port], cache.fill_i);
+    };
+    caches.l1 = add_cache(l1_, "l1", config.l1, BusInterface::kData);
+    caches.constants = add_cache(constant_l2_, "constant_l2", config.constant_l2, BusInterface::kConstants);
+    caches.texture = add_cache(texture_cache_, "texture_cache", config.texture_cache, BusInterface::kTexture);
+    auto& bus =
+        netlist.template add<BusInterfacePorts>(bus_, "bus", [&](const char* name, ClockGroup& clock) {
+          return std::make_unique<BusInterface>(name, clock, config, socket);
+        });
+    auto* last_level = caches.constants;
+    if (config.constant_l3.bytes != 0) {
+      last_level = add_cache(constant_l3_, "constant_l3", config.constant_l3, BusInterface::kConstants);
+      join(*caches.constants, *last_level, 0);
+    }
+    join(*caches.l1, bus, BusInterface::kData);
+    join(*last_level, bus, BusInterface::kConstants);
+    join(*caches.texture, bus, BusInterface::kTexture);
+  }
 
   // Leaves the L1 what remains beside the smallest split that holds `bytes`. A change of split empties it.
   void set_shared_bytes(std::uint32_t bytes);
-  // These take no time, and are safe with requests in flight.
   void invalidate_data();       // the L1: before each launch
   void invalidate_constants();  // constants and instructions
   void invalidate_tlb();        // after a page has moved
@@ -52,8 +78,10 @@ class SmMemory : public sc_core::sc_module {
   bool drained() const;
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  SectorCache *l1_ = nullptr, *constant_l2_ = nullptr, *constant_l3_ = nullptr, *texture_cache_ = nullptr;
+  BusInterface* bus_ = nullptr;
+  std::uint32_t l1_bytes_;
+  std::vector<std::uint32_t> shared_splits_;
 };
 
 }  // namespace heddle

@@ -1,4 +1,12 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-heddle_library(sm HOT SOURCES ${sources} LINK heddle_kernel heddle_config heddle_machine heddle_lsu heddle_memory)
+set(cold decode_cache.cpp light_messages.cpp lone_blocks.cpp micro_op.cpp sm.cpp sm_pins.cpp)
+list(TRANSFORM cold PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+list(REMOVE_ITEM sources ${cold})
+heddle_library(sm_blocks HOT SOURCES ${sources} LINK heddle_kernel heddle_config heddle_machine)
 # One translation unit: the blocks share their headers, which cost more to compile than they do.
-set_target_properties(heddle_sm PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(heddle_sm_blocks PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# What builds an SM, and what runs only once for each instruction word or only with pins.
+heddle_library(sm SOURCES ${cold} LINK heddle_sm_blocks heddle_lsu heddle_memory)
+target_link_libraries(heddle_sm_blocks PUBLIC heddle_sm)
+# It only wires modules, and has many templates.
+set_source_files_properties(sm_pins.cpp PROPERTIES COMPILE_OPTIONS -O0)

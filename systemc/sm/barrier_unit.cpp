@@ -1,23 +1,13 @@
 #include "systemc/sm/barrier_unit.h"
 
+#include "systemc/sm/pipeline.h"
+
 namespace heddle {
-namespace {
-
-// From a barrier's issue to the next: registers, branch unit, stack, this unit, fetch, scoreboard and issue.
-constexpr unsigned kBarrierHops = 7;
-// Registers, this unit, write-back, scoreboard and issue.
-constexpr unsigned kAnswerHops = 5;
-
-}  // namespace
 
 void BarrierUnit::tick() {
   for (const WarpStart& item : start_i.read()) start(item);
-  for (BarrierRequest request : request_i.read()) {
-    BarrierRequest& gathered = warps_[request.warp].request;
-    request.true_votes += gathered.true_votes;
-    request.false_votes += gathered.false_votes;
-    gathered = request;
-  }
+  for (const SavedContext& saved : restore_i.read()) restore(saved);
+  for (const BarrierRequest& request : request_i.read()) gather(request);
   for (const Warps& arrived : arrived_i.read()) {
     for (unsigned slot : SetBits(arrived.warps)) {
       const Cycle turn = std::max(next_arrival_, now());
@@ -33,13 +23,13 @@ void BarrierUnit::tick() {
     }
   }
   while (arrivals_.has_due(now())) arrive(arrivals_.pop());
-  for (const Operation& question : question_i.read()) answer(question);
+  for (const LightOperation& question : question_i.read()) answer(question);
 
   WarpMask released = 0;
   while (releases_.has_due(now())) released |= releases_.pop();
   if (released != 0) resume_o.send({released});
-  if (answers_.has_due(now())) answer_o.send(answers_.pop());
-  for (const Warps& halted : read_if_bound(halted_i)) {
+  if (answers_.has_due(now()) && answer_o.ready()) answer_o.push({answers_.pop()});
+  for (const Warps& halted : halted_i.read()) {
     stopping_.push(std::max(next_arrival_, now()) + config().barrier.latency, halted.warps);
   }
   if (stopping_.has_due(now())) {
@@ -50,37 +40,49 @@ void BarrierUnit::tick() {
 }
 
 void BarrierUnit::start(const WarpStart& start) {
-  const WarpMask own = bit(start.warp());
+  const WarpMask own = bit(start.warp);
   if (start.block_slot >= blocks_.size()) blocks_.resize(start.block_slot + 1);
-  Warp& warp = warps_.use(start.warp());
+  Warp& warp = warps_.use(start.warp);
   ThreadBlock& block = blocks_[start.block_slot];
-  if ((stopped_ & own) != 0) warp_shelf_.put(start, start.warp(), {warp, (waiting_ & own) != 0});
-  if (start.first && start.kind == StartKind::kSave) block_shelf_.put(start, start.block_slot, block);
+  if ((stopped_ & own) != 0) {
+    warp.waits = (waiting_ & own) != 0;
+    save_context(save_o.send(), start, ContextOwner::kBarrierWarp, start.warp, warp);
+  }
+  if (start.first && start.kind == StartKind::kSave)
+    save_context(save_o.send(), start, ContextOwner::kBarrierBlock, start.block_slot, block);
   stopped_ &= ~own;
   waiting_ &= ~own;
-
-  if (start.kind == StartKind::kResume) {
-    const auto [shelved, waits] = warp_shelf_.take(start, start.warp());
-    warp = shelved;
-    if (waits) waiting_ |= own;
-    if (start.first) block = block_shelf_.take(start, start.block_slot);
-    return;
-  }
   warp = {.block_slot = start.block_slot};
-  if (start.identity.warp_in_block != 0) return;
-  block = {.live_warps = static_cast<std::uint16_t>(start.identity.launch->warps_per_block())};
+  if (start.warp_in_block == 0 && start.kind != StartKind::kResume)
+    block = {.live_warps = start.kernel.warps()};
+}
+
+void BarrierUnit::restore(const SavedContext& saved) {
+  if (saved.owner == ContextOwner::kBarrierBlock) blocks_.at(saved.slot) = restored<ThreadBlock>(saved);
+  if (saved.owner != ContextOwner::kBarrierWarp) return;
+  warps_[saved.slot] = restored<Warp>(saved);
+  if (warps_[saved.slot].waits) waiting_ |= bit(saved.slot);
+}
+
+void BarrierUnit::gather(const BarrierRequest& request) {
+  Warp& warp = warps_[request.warp];
+  warp.threads = request.threads;
+  warp.kind = request.kind;
+  warp.barrier = request.barrier;
+  warp.true_votes += request.true_votes;
+  warp.false_votes += request.false_votes;
 }
 
 void BarrierUnit::arrive(unsigned slot) {
-  BarrierRequest& request = warps_[slot].request;
-  ThreadBlock& block = blocks_[warps_[slot].block_slot];
+  Warp& request = warps_[slot];
+  ThreadBlock& block = blocks_[request.block_slot];
   Barrier& barrier = block.barriers[request.barrier];
   block.in_use |= bit(request.barrier);
   ++barrier.arrivals;
   barrier.expected = std::min(request.threads / kWarpSize, kMaxWarps + 1);
   barrier.true_votes += std::exchange(request.true_votes, 0);
   barrier.false_votes += std::exchange(request.false_votes, 0);
-  if (request.mode == BarrierMode::kArrive) {
+  if (request.kind == BarrierKind::kArrive) {
     release(bit(slot));
   } else {
     barrier.waiting |= bit(slot);
@@ -94,9 +96,9 @@ void BarrierUnit::try_to_open(ThreadBlock& block, unsigned number) {
   if (barrier.arrivals < (barrier.expected != 0 ? barrier.expected : block.live_warps)) return;
   for (unsigned slot : SetBits(barrier.waiting)) {
     Warp& warp = warps_[slot];
-    if (warp.request.mode == BarrierMode::kCount) warp.result = barrier.true_votes;
-    if (warp.request.mode == BarrierMode::kAll) warp.result = barrier.false_votes == 0;
-    if (warp.request.mode == BarrierMode::kAny) warp.result = barrier.true_votes != 0;
+    if (warp.kind == BarrierKind::kCount) warp.result = barrier.true_votes;
+    if (warp.kind == BarrierKind::kAll) warp.result = barrier.false_votes == 0;
+    if (warp.kind == BarrierKind::kAny) warp.result = barrier.true_votes != 0;
   }
   release(barrier.waiting);
   barrier = {};
@@ -106,21 +108,21 @@ void BarrierUnit::try_to_open(ThreadBlock& block, unsigned number) {
 
 void BarrierUnit::release(WarpMask warps) {
   waiting_ &= ~warps;
-  releases_.push(now() + config().barrier.latency - kBarrierHops, warps);
+  if (warps != 0) releases_.push(now() + own_stages(config().barrier.latency, kBarrierLoop), warps);
 }
 
-void BarrierUnit::answer(Operation operation) {
+void BarrierUnit::answer(LightOperation operation) {
   if (operation.lanes != 0) {
     if (operation.data == nullptr) operation.data = lane_store().take();
     operation.data->results[0].fill(warps_[operation.warp].result);
   }
-  answers_.push(now() + config().barrier.result_latency - kAnswerHops, operation);
+  answers_.push(now() + own_stages(config().barrier.result_latency, kBarrierResultLoop), operation);
 }
 
 std::string BarrierUnit::wait_of(unsigned slot) const {
   if ((waiting_ & bit(slot)) == 0) return "";
   const ThreadBlock& block = blocks_[warps_[slot].block_slot];
-  const BarrierRequest& request = warps_[slot].request;
+  const Warp& request = warps_[slot];
   const unsigned expected = request.threads != 0 ? request.threads : block.live_warps * kWarpSize;
   return "barrier " + std::to_string(request.barrier) + " (" +
          std::to_string(block.barriers[request.barrier].arrivals * kWarpSize) + " of " +

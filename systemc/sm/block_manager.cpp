@@ -1,16 +1,29 @@
 #include "systemc/sm/block_manager.h"
 
+#include <algorithm>
+
 namespace heddle {
 
 void BlockManager::tick() {
+  if (fault_.cause == FaultCause::kNone && !fault_i.read().empty()) {
+    fault_ = std::ranges::min(fault_i.read(), {}, &FaultReport::warp);
+  }
+  if (fault_.cause != FaultCause::kNone) {
+    if (!fault_sent_ && end_o.ready()) {
+      end_o.push({.fault = fault_});
+      fault_sent_ = true;
+    }
+    return;
+  }
+
   const bool was_active = blocks_ != 0;
-  for (const Warps& halted : read_if_bound(halted_i)) {
+  for (const Warps& halted : halted_i.read()) {
     for (unsigned slot : SetBits(blocks_)) stopped_[slot] |= block_warps_[slot] & halted.warps;
   }
   for (const Warps& drained : drained_i.read()) retire(drained.warps);
   if (ended_ != 0 && end_o.ready()) {
     const auto slot = static_cast<std::uint8_t>(std::countr_zero(ended_));
-    end_o.push({slot, stopped_[slot] != 0});
+    end_o.push({slot, stopped_[slot]});
     ended_ &= ended_ - 1;
     if (ended_ != 0) stay_awake();
   }
@@ -19,31 +32,30 @@ void BlockManager::tick() {
 }
 
 void BlockManager::start_next_warp(const BlockStart& block) {
-  const Launch& launch = *block.launch;
-  if (block.kind == StartKind::kHalt) return halt(&launch);
-  next_.first = false;
-  if (unstarted_ == 0) {
-    next_ = {.identity = {.launch = &launch,
-                          .block_index = launch.grid.coordinates(block.block),
-                          .sm = context().index},
-             .code = decoder_.decode(launch.kernel),
-             .shared_base = block.shared_base,
-             .block_slot = block.block_slot,
-             .kind = block.kind};
+  if (block.kind == StartKind::kHalt) return halt(block.kernel.launch);
+  const bool first = unstarted_ == 0;
+  if (first) {
     const unsigned slot = block.block_slot;
-    if (block.kind == StartKind::kSave) shelf_.put(next_, slot, stopped_[slot]);
-    unstarted_ = block_warps_[slot] =
-        block.kind == StartKind::kResume ? shelf_.take(next_, slot) : block.warp_slots;
-    launches_[slot] = &launch;
+    unstarted_ = block_warps_[slot] = block.kind == StartKind::kResume ? block.stopped : block.warp_slots;
+    launches_[slot] = block.kernel.launch;
     stopped_[slot] = 0;
   }
-  next_.identity.warp_slot = std::countr_zero(unstarted_);
-  next_.identity.warp_in_block = count_ones(block.warp_slots & low_bits(next_.warp()));
-  next_.last = std::has_single_bit(unstarted_);
-  next_.lanes = launch.lanes_of(next_.identity.warp_in_block);
-  warp_o.send(next_);
-  for (SmObserver* observer : context().observers) observer->warp_started(now(), next_.identity);
-  set_resident(resident_ | bit(next_.warp()), blocks_ | bit(block.block_slot));
+  const unsigned warp = std::countr_zero(unstarted_);
+  const unsigned warp_in_block = count_ones(block.warp_slots & low_bits(warp));
+  const WarpStart& start = warp_o.send() = {
+      .kernel = block.kernel,
+      .block_index = block.block_index,
+      .shared_base = block.shared_base,
+      .lanes = static_cast<LaneMask>(low_bits(block.kernel.threads() - warp_in_block * kWarpSize)),
+      .sm = static_cast<std::uint16_t>(context().index),
+      .warp = static_cast<std::uint8_t>(warp),
+      .warp_in_block = static_cast<std::uint8_t>(warp_in_block),
+      .block_slot = block.block_slot,
+      .kind = block.kind,
+      .first = first,
+      .last = std::has_single_bit(unstarted_)};
+  monitor().warp_started(now(), start);
+  set_resident(resident_ | bit(warp), blocks_ | bit(block.block_slot));
 
   unstarted_ &= unstarted_ - 1;
   if (unstarted_ == 0) {
@@ -53,7 +65,7 @@ void BlockManager::start_next_warp(const BlockStart& block) {
   }
 }
 
-void BlockManager::halt(const Launch* launch) {
+void BlockManager::halt(std::uint64_t launch) {
   WarpMask warps = 0;
   for (unsigned slot : SetBits(blocks_)) warps |= launches_[slot] == launch ? block_warps_[slot] : 0;
   halt_o.send({warps});
@@ -61,10 +73,7 @@ void BlockManager::halt(const Launch* launch) {
 }
 
 void BlockManager::retire(WarpMask warps) {
-  finished_warps_ += count_ones(warps);
-  for (SmObserver* observer : context().observers) {
-    for (unsigned warp : SetBits(warps)) observer->warp_finished(now(), context().index, warp);
-  }
+  monitor().warps_finished(now(), warps);
   for (unsigned slot : SetBits(blocks_)) {
     if ((block_warps_[slot] &= ~warps) == 0) ended_ |= bit(slot);
   }
@@ -79,9 +88,15 @@ void BlockManager::set_resident(WarpMask warps, std::uint32_t blocks) {
   blocks_ = blocks;
 }
 
+void BlockManager::check_inputs() const {
+  const BlockStart* block = start_i.peek();
+  if (block == nullptr || block->kind == StartKind::kHalt) return;
+  require(count_ones(block->warp_slots) == block->kernel.warps() && block->warp_slots != 0, "start_i",
+          "warp_slots must have a bit for each warp of the block");
+  require(block->kind != StartKind::kResume || block->stopped != 0, "start_i", "no warp is there to resume");
+}
+
 void BlockManager::show(SignalSink& sink) const {
-  start_i.show(sink);
-  end_o.show(sink);
   sink.bits("blocks", kMaxBlocks, blocks_);
   sink.bits("warps", kMaxWarps, resident_);
 }

@@ -7,12 +7,27 @@ namespace {
 
 constexpr std::uint32_t kLongestSleepNanoseconds = 1'000'000, kShortestSleepPicoseconds = 35'000;
 
+static_assert(static_cast<unsigned>(Action::kCollectiveEnd) - static_cast<unsigned>(Action::kBranch) ==
+              static_cast<unsigned>(StepAction::kCollectiveEnd));
+static_assert(static_cast<unsigned>(BarrierMode::kAny) == static_cast<unsigned>(BarrierKind::kAny));
+
+WarpStep warp_step(std::uint8_t warp, const ControlStep& step) {
+  const auto action =
+      static_cast<StepAction>(static_cast<unsigned>(step.action) - static_cast<unsigned>(Action::kBranch));
+  return {warp, action, step.last, step.pc, step.target, step.lanes};
+}
+
 }  // namespace
 
 void BranchUnit::tick() {
-  for (const WarpStart& start : start_i.read()) identities_.use(start.warp()) = start.identity;
-  for (const Operation& operation : operation_i.read()) {
-    execute(operation);
+  for (const WarpStart& start : start_i.read()) instructions_[start.warp] = start.kernel.instructions;
+  bool faulted = false;
+  for (const LightOperation& operation : operation_i.read()) {
+    if (const std::optional<FaultReport> fault = check(operation); !fault) {
+      execute(operation);
+    } else if (!std::exchange(faulted, true)) {
+      fault_o.send(*fault);
+    }
     if (operation.data != nullptr) lane_store().give_back(operation.data);
   }
 
@@ -28,33 +43,45 @@ void BranchUnit::tick() {
   wake_by(steps_.next_due());
 }
 
-void BranchUnit::execute(const Operation& operation) {
+std::optional<FaultReport> BranchUnit::check(const LightOperation& operation) const {
+  if (operation.lanes == 0) return std::nullopt;
   const Instruction& instruction = operation.instruction();
-  if (operation.data != nullptr || (instruction.action == Action::kTrap && operation.lanes != 0)) {
-    const Row* sources = operation.data != nullptr ? operation.data->sources.data() : nullptr;
-    const WarpIdentity& warp = identities_[operation.warp];
-    if (const auto fault = check_control(instruction, operation.decoded->pc, sources, operation.lanes, warp))
-      raise(*fault);
+  const Row* sources = operation.data != nullptr ? operation.data->sources.data() : nullptr;
+  const LaneMask bad = faulting_lanes(instruction, sources, operation.lanes, instructions_[operation.warp]);
+  if (bad == 0) return std::nullopt;
+
+  FaultReport fault = fault_of(FaultCause::kBadJump, operation, std::countr_zero(bad));
+  if (instruction.action == Action::kBarrier) fault.cause = FaultCause::kBadBarrier;
+  if (instruction.action == Action::kTrap) {
+    fault.cause = operation.decoded->illegal ? FaultCause::kIllegalInstruction : FaultCause::kTrap;
+    fault.address = instruction.modifiers;
   }
+  for (unsigned row = 0; row < std::min<unsigned>(instruction.sources.size(), fault.operands.size()); ++row)
+    fault.operands[row] = sources[row][fault.lane];
+  return fault;
+}
+
+void BranchUnit::execute(const LightOperation& operation) {
+  const Instruction& instruction = operation.instruction();
   if (instruction.action == Action::kSleep || instruction.action == Action::kTrap) return sleep(operation);
   if (instruction.action == Action::kBarrier && operation.lanes != 0) request_barrier(operation);
   queue_steps(operation);
 }
 
-void BranchUnit::queue_steps(const Operation& operation) {
+void BranchUnit::queue_steps(const LightOperation& operation) {
   const Instruction& instruction = operation.instruction();
-  const std::uint32_t pc = operation.decoded->pc;
+  const std::uint32_t pc = operation.pc;
   if (operation.data == nullptr || instruction.action == Action::kBarrier) {
-    return steps_.push(now(),
-                       {{instruction.action, pc, instruction.target, operation.lanes}, operation.warp});
+    return steps_.push(
+        now(), warp_step(operation.warp, {instruction.action, pc, instruction.target, operation.lanes}));
   }
   for (const ControlStep& step :
        control_steps(instruction, pc, operation.lanes, operation.data->sources.data())) {
-    steps_.push(now(), {step, operation.warp});
+    steps_.push(now(), warp_step(operation.warp, step));
   }
 }
 
-void BranchUnit::request_barrier(const Operation& operation) {
+void BranchUnit::request_barrier(const LightOperation& operation) {
   const Instruction& instruction = operation.instruction();
   const auto& sources = operation.data->sources;
   const unsigned lane = std::countr_zero(operation.lanes);
@@ -62,7 +89,7 @@ void BranchUnit::request_barrier(const Operation& operation) {
   const std::uint32_t threads = instruction.sources.size() > 1 ? sources[1][lane] : 0;
   const LaneMask votes = instruction.sources.size() > 2 ? true_lanes(sources[2]) : 0;
   barrier_o.send({.threads = threads,
-                  .mode = static_cast<BarrierMode>(instruction.modifiers),
+                  .kind = static_cast<BarrierKind>(instruction.modifiers),
                   .warp = operation.warp,
                   .barrier = static_cast<std::uint8_t>(barrier),
                   .true_votes = static_cast<std::uint8_t>(count_ones(operation.lanes & votes)),
@@ -71,7 +98,7 @@ void BranchUnit::request_barrier(const Operation& operation) {
 
 // The lane that asks for the least decides. As on the H100, the warp wakes when the timer next passes a
 // multiple of the power of two above that time. With no lanes it goes straight on.
-void BranchUnit::sleep(const Operation& operation) {
+void BranchUnit::sleep(const LightOperation& operation) {
   if (operation.lanes == 0) return sleepers_.push(now(), operation.warp);
   std::uint32_t nanoseconds = kLongestSleepNanoseconds;
   for (unsigned lane : SetBits(operation.lanes))
@@ -81,6 +108,15 @@ void BranchUnit::sleep(const Operation& operation) {
   const Cycle end = divide_up(round_up(now() * cycle_time + kShortestSleepPicoseconds, period), cycle_time);
   sleepers_.push(end, operation.warp);
   wake_at(end);
+}
+
+void BranchUnit::check_inputs() const {
+  for (const LightOperation& operation : operation_i.read()) {
+    const Action action = operation.instruction().action;
+    require(
+        action == Action::kPush || action == Action::kSleep || action == Action::kTrap || redirects(action),
+        "operation_i", "op.word is no control instruction");
+  }
 }
 
 }  // namespace heddle

@@ -5,30 +5,33 @@
 
 namespace heddle {
 
-// Executes control instructions. It checks their operands, turns them into steps for the branch-sync stack
-// and requests for the barrier unit, times sleeps and raises traps.
-class BranchUnit : public SmBlock {
+class BranchUnitState {
  public:
-  WarpStartBus::In start_i{this, "start_i"};
-  OperationBus::In operation_i{this, "operation_i"};
-  WarpStepBus::Out step_o{this, "step_o"};
-  BarrierRequestBus::Out barrier_o{this, "barrier_o"};
-  WarpsBus::Out resume_o{this, "resume_o"};
+  explicit BranchUnitState(const SmContext& /*context*/) {}
 
-  BranchUnit(const sc_core::sc_module_name& name, SmContext& context) : SmBlock(name, context) {}
+ protected:
+  // A warp stops after any step but a push, of which its stack holds only so many.
+  DelayLine<WarpStep> steps_{kMaxWarps * (kWarpSize + PathTable::kMaxMeetings)};
+  DelayLine<std::uint8_t> sleepers_{kMaxWarps};
+  std::array<std::uint32_t, kMaxWarps> instructions_{};  // in each warp's kernel
+};
 
+// Executes control instructions. It checks their operands, turns them into steps for the sync stack and
+// requests for the barrier unit, times sleeps, and reports traps and illegal instructions.
+class BranchUnit final : public SmUnit<BranchUnitPorts, BranchUnitState> {
+ public:
+  using SmUnit::SmUnit;
+
+  void check_inputs() const override;
   void show(SignalSink& sink) const override { sink.bits("queued_steps", 16, steps_.size()); }
 
  private:
   void tick() override;
-  void execute(const Operation& operation);
-  void queue_steps(const Operation& operation);
-  void request_barrier(const Operation& operation);
-  void sleep(const Operation& operation);
-
-  DelayLine<WarpStep> steps_;
-  DelayLine<std::uint8_t> sleepers_;
-  PerWarp<WarpIdentity> identities_;
+  std::optional<FaultReport> check(const LightOperation& operation) const;
+  void execute(const LightOperation& operation);
+  void queue_steps(const LightOperation& operation);
+  void request_barrier(const LightOperation& operation);
+  void sleep(const LightOperation& operation);
 };
 
 }  // namespace heddle

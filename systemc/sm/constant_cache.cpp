@@ -3,34 +3,32 @@
 #include <algorithm>
 #include <cstring>
 
+#include "systemc/sm/pipeline.h"
+
 namespace heddle {
-namespace {
 
-// Five blocks lie between issue and this cache, and three between it and the next issue.
-constexpr unsigned kConstantHops = 8;
-
-}  // namespace
-
-ConstantCache::ConstantCache(const sc_core::sc_module_name& name, SmContext& context)
-    : SmBlock(name, context),
-      settings_(context.config.constant_cache),
+// Its pipeline has room for a load in each cycle of the longest latency.
+ConstantCacheState::ConstantCacheState(const SmContext& context)
+    : settings_(context.config.constant_cache),
+      finished_(settings_.latency + kWarpSize * settings_.replay_cycles),
       tags_(settings_.bytes / settings_.line_bytes, settings_.ways) {}
 
 void ConstantCache::tick() {
   for (const WarpStart& start : start_i.read()) {
-    if (start.identity.launch->id + 1 == launches_) continue;
-    launches_ = start.identity.launch->id + 1;
+    if (start.kernel.launch + 1 == launches_) continue;
+    launches_ = start.kernel.launch + 1;
     empty_cache();
   }
   if (const LineReply* reply = reply_i.peek()) {
     fill(*reply);
     reply_i.pop();
   }
-  if (const Operation* load = load_i.peek(); load != nullptr && !missing_) {
-    if (free_at_ <= now()) serve(*load);
+  if (const LightOperation* load = operation_i.peek(); load != nullptr && !missing_) {
+    if (free_at_ <= now() && !finished_.full()) serve(*load);
+    if (finished_.full()) stay_awake();
     if (free_at_ > now()) wake_at(free_at_);
   }
-  if (finished_.has_due(now())) result_o.send(finished_.pop());
+  if (finished_.has_due(now()) && result_o.ready()) result_o.push({finished_.pop()});
   wake_by(finished_.next_due());
 }
 
@@ -42,7 +40,7 @@ void ConstantCache::fill(const LineReply& reply) {
   way.pending = missing_ = false;
 }
 
-void ConstantCache::serve(const Operation& load) {
+void ConstantCache::serve(const LightOperation& load) {
   if (const LaneMask left = load.lanes & ~served_) {
     const unsigned lane = std::countr_zero(left);
     const auto& sources = load.data->sources;
@@ -68,19 +66,19 @@ void ConstantCache::serve(const Operation& load) {
   if (served_ != load.lanes) return;
   const unsigned replays = std::max(std::exchange(trips_, 0), 1U) - 1;
   const unsigned replay_wait = std::max(settings_.replay_cycles, settings_.interval) - settings_.interval;
-  finished_.push(now() + settings_.latency - kConstantHops + replays * replay_wait, load);
-  load_i.pop();
+  finished_.push(now() + own_stages(settings_.latency, kConstantLoop) + replays * replay_wait, load);
+  operation_i.pop();
   served_ = 0;
   ++loads_;
 }
 
-void ConstantCache::broadcast(const Operation& load, std::uint64_t address, const LineTags::Way& way) {
+void ConstantCache::broadcast(const LightOperation& load, std::uint64_t address, const LineTags::Way& way) {
   const Access& access = load.instruction().access;
   std::array<std::uint32_t, kMaxResults> words{};
-  std::memcpy(
-      words.data(),
-      &bytes_[std::size_t{tags_.index_of(way)} * settings_.line_bytes + address % settings_.line_bytes],
-      access.bytes);
+  std::memcpy(words.data(),
+              &bytes_[std::size_t{tags_.index_of(way)} * settings_.line_bytes +
+                      address % settings_.line_bytes / access.bytes * access.bytes],
+              access.bytes);
   if (access.sign_extend && access.bytes == 1) words[0] = static_cast<std::int8_t>(words[0]);
   if (access.sign_extend && access.bytes == 2) words[0] = static_cast<std::int16_t>(words[0]);
 
@@ -100,8 +98,17 @@ void ConstantCache::broadcast(const Operation& load, std::uint64_t address, cons
   ++reads_;
 }
 
+void ConstantCache::check_inputs() const {
+  const LightOperation* load = operation_i.peek();
+  require(load == nullptr || (load->instruction().action == Action::kMemory &&
+                              load->instruction().access.space == Space::kConstant),
+          "operation_i", "op.word is no load from constant memory");
+  const LineReply* reply = reply_i.peek();
+  require(reply == nullptr || tags_.is_pending(reply->id), "reply_i",
+          "no request with this id waits for a reply");
+}
+
 void ConstantCache::show(SignalSink& sink) const {
-  load_i.show(sink);
   sink.bits("served_lanes", kWarpSize, served_);
   sink.bits("missing", 1, missing_);
 }

@@ -1,33 +1,80 @@
 #pragma once
 
+#include <algorithm>
+
 #include "systemc/kernel/delay_line.h"
 #include "systemc/sm/sm_block.h"
 
 namespace heddle {
 
-// Pipelined arithmetic: the SIMD lanes, the SFUs, FP64 or the tensor cores, of all the
-// schedulers. Issue keeps to each pipe's rate, so the unit never refuses an operation.
+class ExecutionState {
+ public:
+  explicit ExecutionState(const SmContext& /*context*/) {}
+
+ protected:
+  // The scoreboard lets each of a warp's rows have one write in flight.
+  DelayLine<LightOperation> stages_{kMaxWarps * kMaxRows};
+  // For waveforms: when each scheduler's last operation has passed through the lanes.
+  std::array<Cycle, kMaxSchedulers> busy_until_{};
+};
+
+// Pipelined arithmetic: the SIMD lanes, the SFUs, FP64 or the tensor cores, of all the schedulers. Issue
+// keeps to each pipe's rate, so the unit never refuses an operation. Results that find no slot on result_o
+// wait.
 //
 // A result leaves two cycles before a dependent instruction may issue. It tells the scoreboard so, and
 // reaches the register file just ahead of that instruction's read.
-class ExecutionUnit : public SmBlock {
+template <template <class> class Ports>
+class ExecutionUnit final : public SmUnit<Ports, ExecutionState> {
  public:
-  OperationBus::In operation_i{this, "operation_i"};
-  EarlyResultBus::Out result_o{this, "result_o"};
+  using SmUnit<Ports, ExecutionState>::SmUnit;
 
-  // At most `results_per_cycle` leave in a cycle; any more wait.
-  ExecutionUnit(const sc_core::sc_module_name& name, SmContext& context, unsigned results_per_cycle)
-      : SmBlock(name, context), results_per_cycle_(results_per_cycle) {}
+  void check_inputs() const override {
+    for (const LightOperation& operation : this->operation_i.read()) {
+      Block::require(operation.instruction().action == Action::kCompute, "operation_i",
+                     "op.word is no arithmetic instruction");
+    }
+  }
 
-  void show(SignalSink& sink) const override;
+  void show(SignalSink& sink) const override {
+    const std::span<const LightOperation> operations = this->operation_i.read();
+    for (unsigned scheduler = 0; scheduler < this->schedulers(); ++scheduler) {
+      const auto found = std::ranges::find(
+          operations, scheduler, [&](const LightOperation& item) { return this->scheduler_of(item.warp); });
+      const bool busy = this->busy_until_[scheduler] > this->now();
+      if (busy) sink.changes_at(this->busy_until_[scheduler]);
+      sink.enter("scheduler", static_cast<int>(scheduler));
+      sink.bits("busy", 1, busy);
+      show_instruction(sink, "operation", found != operations.end() ? *found : LightOperation{});
+      sink.leave();
+    }
+    sink.bits("in_pipeline", 16, this->stages_.size());
+  }
 
  private:
-  void tick() override;
+  void tick() override {
+    const Cycle now = this->now();
+    DelayLine<LightOperation>& stages = this->stages_;
+    unsigned room = this->result_o.kSlots;
+    for (; room != 0 && stages.has_due(now); --room) finish(stages.pop());
+    for (const LightOperation& operation : this->operation_i.read()) {
+      const Decoded& decoded = *operation.decoded;
+      operation.compute();
+      this->busy_until_[this->scheduler_of(operation.warp)] = now + decoded.pipe_cycles;
+      if (decoded.unit_cycles == 0 && room != 0) {
+        finish(operation);
+        --room;
+      } else {
+        stages.push(now + decoded.unit_cycles, operation);
+      }
+    }
+    this->wake_by(stages.next_due());
+  }
 
-  unsigned results_per_cycle_;
-  DelayLine<Operation> stages_;
-  // For waveforms: when each scheduler's last operation has passed through the lanes.
-  std::array<Cycle, kMaxSchedulers> busy_until_{};
+  [[gnu::always_inline]] void finish(const LightOperation& operation) {
+    this->result_o.send({operation});
+    this->retire_o.send({operation.decoded, operation.warp});
+  }
 };
 
 }  // namespace heddle

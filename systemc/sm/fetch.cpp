@@ -1,24 +1,43 @@
 #include "systemc/sm/fetch.h"
 
+#include "systemc/sm/pipeline.h"
+
 namespace heddle {
 namespace {
 
-constexpr unsigned kLineInstructions = kLineBytes / kInstructionBytes;
 constexpr std::uint32_t kNoLine = ~std::uint32_t{0};
+// A request's id is a way of the instruction cache, or with this bit one of the constant cache.
+constexpr std::uint16_t kConstantId = 0x8000;
 
-bool is_indirect(const Instruction& instruction) {
-  const Action action = instruction.action;
-  return action >= Action::kBranchIndirect && action <= Action::kReturn && instruction.sources[0].is_row();
+struct SavedWarp {
+  std::uint32_t pc;
+  LaneMask active;
+  std::uint32_t waits;
+};
+
+// It has the size of the constant cache for loads, in whole lines of memory.
+LineCache<LineData> make_constant_cache(const ConstantCacheConfig& config) {
+  const unsigned lines = config.bytes / kLineBytes;
+  return {lines, std::min(config.ways, lines)};
+}
+
+std::uint32_t word_at(const LineData& line, std::uint64_t address) {
+  std::uint32_t word = 0;
+  std::memcpy(&word, &line[address % kLineBytes / 4 * 4], sizeof word);
+  return word;
 }
 
 }  // namespace
 
-Fetch::Fetch(const sc_core::sc_module_name& name, SmContext& context)
-    : SmBlock(name, context),
-      tags_(context.config.fetch.cache_bytes / kLineBytes, context.config.fetch.cache_ways) {}
+FetchState::FetchState(const SmContext& context)
+    : warps_(context),
+      code_(context.config.fetch.cache_bytes / kLineBytes, context.config.fetch.cache_ways),
+      constants_(make_constant_cache(context.config.constant_cache)),
+      requests_(code_.size() + constants_.size()) {}
 
 void Fetch::tick() {
   for (const WarpStart& item : start_i.read()) start(item);
+  for (const SavedContext& saved : restore_i.read()) restore(saved);
   for (const Warps& credit : credit_i.read()) {
     for (unsigned slot : SetBits(credit.warps)) warps_[slot].room += kFetchWidth;
     full_ &= ~credit.warps;
@@ -45,33 +64,49 @@ void Fetch::tick() {
     if ((running_ & ~full_ & ~missing_) != 0) stay_awake();
   }
 
-  if (requests_.has_due(now()) && line_o.ready()) {
-    const std::uint16_t way = requests_.pop();
-    line_o.push({.address = tags_[way].line * kLineBytes, .id = way, .sectors = low_bits(kLineSectors)});
-    wake_by(requests_.next_due());
-  }
+  if (requests_.has_due(now()) && line_o.ready()) request_line();
+}
+
+void Fetch::request_line() {
+  const std::uint16_t id = requests_.pop();
+  const LineTags::Way& way = (id & kConstantId) != 0 ? constants_[id - kConstantId] : code_[id];
+  line_o.push({.address = way.line * kLineBytes, .id = id, .sectors = low_bits(kLineSectors)});
+  wake_by(requests_.next_due());
 }
 
 void Fetch::start(const WarpStart& start) {
-  const WarpMask own = bit(start.warp());
-  Warp& warp = warps_.use(start.warp());
-  if ((halting_ & own) != 0) shelf_.put(start, start.warp(), {warp.pc, warp.active, (waiting_ & own) != 0});
+  const WarpMask own = bit(start.warp);
+  Warp& warp = warps_.use(start.warp);
+  if ((halting_ & own) != 0) {
+    save_context(save_o.send(), start, ContextOwner::kFetch, start.warp,
+                 SavedWarp{warp.pc, warp.active, (waiting_ & own) != 0});
+  }
   halting_ &= ~own;
   parked_ &= ~own;
   live_ |= own;
-  warp = {.code = start.code, .launch = start.identity.launch, .active = start.lanes, .line = kNoLine};
+  warp = {.line = kNoLine,
+          .active = start.lanes,
+          .first_line = start.kernel.code_address / kLineBytes,
+          .constant_address = start.kernel.constant_address,
+          .lines = static_cast<std::uint32_t>(divide_up(start.kernel.instructions, kLineInstructions))};
   if (start.kind != StartKind::kResume) return resume(own);
+  if (start.last) last_to_resume_ |= own;
+}
 
-  // None goes on until all are back, since it could open a barrier for one that is not.
-  const Shelved shelved = shelf_.take(start, start.warp());
-  warp.pc = shelved.pc;
-  warp.active = shelved.active;
-  (shelved.waits ? waiting_ : resuming_) |= own;
-  if (start.last) resume(std::exchange(resuming_, 0));
+// None goes on until all are back, since it could open a barrier for one that is not.
+void Fetch::restore(const SavedContext& saved) {
+  if (saved.owner != ContextOwner::kFetch) return;
+  const WarpMask own = bit(saved.slot);
+  const auto [pc, active, waits] = restored<SavedWarp>(saved);
+  warps_[saved.slot].pc = pc;
+  warps_[saved.slot].active = active;
+  (waits != 0 ? waiting_ : resuming_) |= own;
+  if ((last_to_resume_ & own) != 0) resume(std::exchange(resuming_, 0));
+  last_to_resume_ &= ~own;
 }
 
 void Fetch::halt() {
-  for (const Warps& halt : read_if_bound(halt_i)) {
+  for (const Warps& halt : halt_i.read()) {
     halting_ |= halt.warps & live_;
     unreported_ |= halt.warps & live_;
   }
@@ -83,9 +118,9 @@ void Fetch::halt() {
 void Fetch::redirect(const Redirect& redirect) {
   Warp& warp = warps_[redirect.warp];
   const FetchConfig& costs = config().fetch;
-  Cycle cycles = costs.branch_cycles;
+  Cycle cycles = FetchConfig::kBaseBranchCycles + costs.branch_cycles;
   if (redirect.pc != warp.pc) cycles += costs.jump_cycles;
-  if (is_indirect(*warp.code[warp.pc - 1].instruction)) cycles += costs.indirect_cycles;
+  if (warp.stopped_at_indirect) cycles += costs.indirect_cycles;
   if (redirect.active != warp.active && redirect.active != 0) {
     Cycle& free_at = switch_free_at_[scheduler_of(redirect.warp)];
     const Cycle turn = std::max(free_at, now());
@@ -105,8 +140,9 @@ void Fetch::redirect(const Redirect& redirect) {
     waiting_ |= bit(redirect.warp);
     return;
   }
-  redirected_.push(now() + cycles, redirect.warp);
-  if (cycles != 0) wake_at(now() + cycles);
+  const unsigned stages = own_stages(cycles, kBranchLoop);
+  redirected_.push(now() + stages, redirect.warp);
+  if (stages != 0) wake_at(now() + stages);
 }
 
 // The instruction that stopped a warp has issued, so its buffer is empty.
@@ -118,90 +154,133 @@ void Fetch::resume(WarpMask warps) {
   full_ &= ~warps;
 }
 
-// A warp takes its line as it comes, so it gets on even if the cache is thrashing.
+// A warp takes what it needs of a line as it comes, so it gets on even if the cache is thrashing.
 void Fetch::fill(const LineReply& reply) {
-  LineTags::Way& way = tags_[reply.id];
-  way.pending = false;
+  const bool is_constant = (reply.id & kConstantId) != 0;
+  const LineTags::Way& way =
+      is_constant
+          ? constants_.fill(reply.id - kConstantId, reply.data)
+          : code_.fill(reply.id, &context().decode_cache.line(std::bit_cast<CodeLine::Words>(reply.data)));
   for (unsigned slot : SetBits(missing_)) {
     Warp& warp = warps_[slot];
-    if (warp.awaited != way.line && warp.awaited != LineTags::kNoLine) continue;
-    missing_ &= ~bit(slot);
-    const std::uint64_t constant_line = way.line - warp.launch->bank_address / kLineBytes;
-    if (constant_line < divide_up(warp.launch->constant_bank.size() * 4, kLineBytes)) {
-      warp.constant_lines |= bit(constant_line % 64);
-    } else if (warp.awaited == way.line) {
+    const bool is_awaited = warp.awaited == way.line && warp.awaits_constant == is_constant;
+    if (is_awaited || warp.awaited == LineTags::kNoLine) missing_ &= ~bit(slot);
+    if (!is_awaited) continue;
+    if (!is_constant) {
+      warp.code = code_.data(way);
       warp.line = warp.pc / kLineInstructions;
+      continue;
+    }
+    const auto& offsets = warp.code->constant_offsets[warp.pc % kLineInstructions];
+    for (unsigned word = 0; word < offsets.size(); ++word) {
+      const std::uint64_t address = warp.constant_address + offsets[word];
+      if (address / kLineBytes != way.line) continue;
+      warp.constants[word] = word_at(reply.data, address);
+      warp.constants_held |= bit(word);
     }
   }
 }
 
 bool Fetch::deliver(unsigned slot) {
   Warp& warp = warps_[slot];
-  if (!has_code(warp)) return false;
-  const Decoded* first = warp.code + warp.pc;
-  const unsigned most = std::min(kFetchWidth, kLineInstructions - warp.pc % kLineInstructions);
-  unsigned count = 0;
-  while (count < most) {
-    const Decoded& decoded = first[count];
-    const std::uint64_t unseen = decoded.constant_lines & ~warp.constant_lines;
-    if (unseen != 0 && !has_constants(warp, unseen)) break;
-    ++count;
-    if (decoded.holds == Stall::kNone) continue;
-    running_ &= ~bit(slot);
+  if (warp.pc / kLineInstructions != warp.line && !has_code(warp)) return false;
+  const CodeLine& code = *warp.code;
+  const unsigned first = warp.pc % kLineInstructions;
+  const unsigned ends = (code.holds | bit(kLineInstructions - 1)) >> first | bit(kFetchWidth - 1);
+  unsigned count = std::countr_zero(ends) + 1;
+  std::array<ConstantWords, kFetchWidth> constants{};
+  for (unsigned ahead : SetBits(code.reads_constants >> first & low_bits(count))) {
+    if (read_constants(warp, ahead, constants[ahead])) continue;
+    if (ahead == 0) return false;
+    count = ahead;
     break;
   }
-  if (count == 0) return false;
-  fetched_o.send({first, warp.active, static_cast<std::uint8_t>(slot), static_cast<std::uint8_t>(count)});
+  fetched_o.send({&code, warp.pc, warp.active, static_cast<std::uint8_t>(slot),
+                  static_cast<std::uint8_t>(count), constants});
+  if (const unsigned last = bit(first + count - 1); (code.holds & last) != 0) {
+    running_ &= ~bit(slot);
+    warp.stopped_at_indirect = (code.indirect & last) != 0;
+  }
+  warp.constants_held = 0;
   warp.pc += count;
   warp.room -= count;
   if (warp.room < kFetchWidth) full_ |= bit(slot);
   return true;
 }
 
-// The first use of a line asks for those after it.
+// Loads the warp's line buffer. The first use of a line asks for those after it.
 bool Fetch::has_code(Warp& warp) {
   const std::uint32_t line = warp.pc / kLineInstructions;
-  if (line == warp.line) return true;
-  const std::uint64_t base = warp.launch->code_address / kLineBytes;
-  LineTags::Way* way = look_up(base + line);
-  const bool present = arrived(warp, base + line, way);
-  if (way != nullptr && !std::exchange(way->used, true)) {
-    const std::uint64_t end =
-        std::min<std::uint64_t>(line + 1 + config().fetch.prefetch_lines,
-                                divide_up(warp.code->kernel->code.size(), kLineInstructions));
-    for (std::uint64_t ahead = line + 1; ahead < end; ++ahead) look_up(base + ahead);
+  const LineTags::Way* way = look_up(code_, warp.first_line + line);
+  const bool present = way != nullptr && !way->pending;
+  ++(present ? hits_ : misses_);
+  if (present) {
+    warp.code = code_.data(*way);
+    warp.line = line;
+  } else {
+    warp.awaited = way != nullptr ? way->line : LineTags::kNoLine;
+    warp.awaits_constant = false;
   }
-  if (present) warp.line = line;
+  if (way != nullptr && !std::exchange(code_[code_.index_of(*way)].used, true)) {
+    const std::uint32_t end = std::min(line + 1 + config().fetch.prefetch_lines, warp.lines);
+    for (std::uint32_t ahead = line + 1; ahead < end; ++ahead) look_up(code_, warp.first_line + ahead);
+  }
   return present;
 }
 
-bool Fetch::has_constants(Warp& warp, std::uint64_t lines) {
-  for (unsigned index : SetBits(lines)) {
-    const std::uint64_t line = warp.launch->bank_address / kLineBytes + index;
-    if (!arrived(warp, line, look_up(line))) return false;
-    warp.constant_lines |= bit(index);
+// For the instruction that lies `ahead` of the warp's pc. Only the one at the pc waits for a miss.
+bool Fetch::read_constants(Warp& warp, unsigned ahead, ConstantWords& words) {
+  const auto& offsets = warp.code->constant_offsets[warp.pc % kLineInstructions + ahead];
+  const unsigned held = ahead == 0 ? warp.constants_held : 0;
+  for (unsigned word = 0; word < offsets.size(); ++word) {
+    if ((held & bit(word)) != 0) {
+      words[word] = warp.constants[word];
+      continue;
+    }
+    const std::uint64_t address = warp.constant_address + offsets[word];
+    const LineTags::Way* way = look_up(constants_, address / kLineBytes);
+    if (way == nullptr || way->pending) {
+      ++constant_misses_;
+      warp.awaited = way != nullptr ? way->line : LineTags::kNoLine;
+      warp.awaits_constant = true;
+      return false;
+    }
+    words[word] = word_at(constants_.data(*way), address);
+    if (ahead != 0) continue;
+    warp.constants[word] = words[word];
+    warp.constants_held |= bit(word);
   }
   return true;
 }
 
 // Asks for the line if it is not there. Null if it cannot be asked for yet.
-LineTags::Way* Fetch::look_up(std::uint64_t line) {
-  if (LineTags::Way* way = tags_.find(line)) return way;
-  LineTags::Way* way = tags_.reserve(line);
-  if (way != nullptr) requests_.push(now(), tags_.index_of(*way));
+const LineTags::Way* Fetch::look_up(LineTags& tags, std::uint64_t line) {
+  if (const LineTags::Way* way = tags.find(line)) return way;
+  const LineTags::Way* way = tags.reserve(line);
+  if (way != nullptr) requests_.push(now(), tags.index_of(*way) | (&tags == &constants_ ? kConstantId : 0));
   return way;
 }
 
-bool Fetch::arrived(Warp& warp, std::uint64_t line, const LineTags::Way* way) {
-  const bool present = way != nullptr && !way->pending;
-  ++(present ? hits_ : misses_);
-  warp.awaited = way != nullptr ? line : LineTags::kNoLine;
-  return present;
+void Fetch::empty_caches() {
+  code_.invalidate();
+  constants_.invalidate();
+}
+
+void Fetch::check_inputs() const {
+  if (const LineReply* reply = reply_i.peek()) {
+    require((reply->id & kConstantId) != 0 ? constants_.is_pending(reply->id - kConstantId)
+                                           : code_.is_pending(reply->id),
+            "reply_i", "no request with this id waits for a reply");
+  }
+  for (const WarpStart& start : start_i.read())
+    require(((running_ | missing_) & bit(start.warp)) == 0, "start_i", "this warp is still running");
+  for (const Redirect& redirect : redirect_i.read()) {
+    require((live_ & ~running_ & bit(redirect.warp)) != 0, "redirect_i",
+            "this warp has not stopped at a control instruction");
+  }
 }
 
 void Fetch::show(SignalSink& sink) const {
-  redirect_i.show(sink);
-  line_o.show(sink);
   sink.bits("running", kMaxWarps, running_);
   sink.bits("buffer_full", kMaxWarps, full_);
   sink.bits("cache_miss", kMaxWarps, missing_);
@@ -212,6 +291,7 @@ void Fetch::show(SignalSink& sink) const {
 void Fetch::report(Counters& counters) const {
   counters.add("instruction_cache_hits", hits_);
   counters.add("instruction_cache_misses", misses_);
+  counters.add("constant_operand_misses", constant_misses_);
   counters.add("control_instructions", branches_);
   counters.add("path_switches", path_switches_);
 }

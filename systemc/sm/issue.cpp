@@ -1,18 +1,11 @@
 #include "systemc/sm/issue.h"
 
 namespace heddle {
-namespace {
 
-constexpr std::array<std::string_view, kPipeCount> kPipeNames = {
-    "integer", "heavy", "light", "uniform", "float64", "special", "tensor", "control", "other"};
-
-}  // namespace
-
-Issue::Issue(const sc_core::sc_module_name& name, SmContext& context)
-    : SmBlock(name, context), settings_(context.config.issue) {
-  warps_with(Stall::kIdle) = ~WarpMask{0};
-  for (unsigned index = 0; index < schedulers(); ++index) {
-    schedulers_[index].queue_room = config().memory_queue.depth;
+IssueState::IssueState(const SmContext& context) : settings_(context.config.issue), warps_(context) {
+  by_stall_[static_cast<unsigned>(Stall::kIdle)] = ~WarpMask{0};
+  for (unsigned index = 0; index < settings_.schedulers; ++index) {
+    schedulers_[index].queue_room = context.config.memory_queue.depth;
     schedulers_[index].last = index;
   }
 }
@@ -24,7 +17,7 @@ Issue::Issue(const sc_core::sc_module_name& name, SmContext& context)
     if ((changed & warps_of(index)) != 0 || schedulers_[index].chance <= now()) run(index);
   }
   if (credits_ != 0) credit_o.send({std::exchange(credits_, 0)});
-  if (observed()) tell_observers();
+  if (monitor().observed()) tell_observers();
 }
 
 // Returns the warps whose state may have changed.
@@ -35,37 +28,42 @@ WarpMask Issue::read_inputs() {
     active_ = activity.active;
   }
   for (const WarpStart& start : start_i.read()) {
-    Warp& warp = warps_.use(start.warp());
-    warp = {.next = start.code, .stall = warp.stall, .when_empty = Stall::kFetch};
-    picker_.started(start.warp());
-    changed |= bit(start.warp());
+    Warp& warp = warps_.use(start.warp);
+    warp = {.stall = warp.stall, .when_empty = Stall::kFetch};
+    picker_.started(start.warp);
+    changed |= bit(start.warp);
   }
-  for (const Fetched& fetched : fetched_i.read()) {
-    Warp& warp = warps_[fetched.warp];
-    if (warp.buffered == 0) {
-      if (warp.next != fetched.first) warp.run = 0;
-      if (warp.active != fetched.active) warp.active_count = count_ones(fetched.active);
-      warp.next = fetched.first;
-      warp.active = fetched.active;
+  for (const LightDecodeGroup& group : decoded_i.read()) {
+    Warp& warp = warps_[group.warp];
+    if (warp.buffer.empty()) {
+      if (warp.pc != group.pc) warp.run = 0;
+      if (warp.active != group.active) warp.active_count = count_ones(group.active);
+      warp.pc = group.pc;
+      warp.active = group.active;
       warp.when_empty = Stall::kFetch;
-      changed |= bit(fetched.warp);
+      warp.held = false;
+      changed |= bit(group.warp);
     }
-    warp.buffered += fetched.count;
+    for (unsigned index = 0; index < group.count; ++index) {
+      if (group.first[index].reads_constants)
+        warp.constants[warp.buffer.place(warp.buffer.size() + index)] = group.constants[index];
+    }
+    warp.buffer.push(group);
   }
   for (const Warps& missed : missed_i.read()) {
     for (unsigned slot : SetBits(missed.warps)) warps_[slot].when_empty = Stall::kFetch;
     changed |= missed.warps;
   }
-  for (const Clearance& clearance : cleared_i.read()) {
-    for (unsigned slot : SetBits(clearance.first)) {
+  for (const ReadyWarps& ready : ready_i.read()) {
+    for (unsigned slot : SetBits(ready.first)) {
       Warp& warp = warps_[slot];
-      if (warp.cleared == 0) changed |= bit(slot);
-      warp.cleared += 1 + (clearance.second >> slot & 1);
+      if (warp.ready == 0) changed |= bit(slot);
+      warp.ready += 1 + (ready.second >> slot & 1);
     }
-    const WarpMask news = (clearance.short_waits ^ short_waits_) | (clearance.long_waits ^ long_waits_);
-    for (unsigned slot : SetBits(news & ~changed)) changed |= WarpMask{warps_[slot].cleared == 0} << slot;
-    short_waits_ = clearance.short_waits;
-    long_waits_ = clearance.long_waits;
+    const WarpMask news = (ready.short_waits ^ short_waits_) | (ready.long_waits ^ long_waits_);
+    for (unsigned slot : SetBits(news & ~changed)) changed |= WarpMask{warps_[slot].ready == 0} << slot;
+    short_waits_ = ready.short_waits;
+    long_waits_ = ready.long_waits;
   }
   for (const Warps& exited : exited_i.read()) {
     for (unsigned slot : SetBits(exited.warps)) warps_[slot].when_empty = Stall::kIdle;
@@ -77,7 +75,10 @@ WarpMask Issue::read_inputs() {
       if (scheduler.queue_room++ == 0) scheduler.chance = now();
     }
   }
-  while (forwarding_.has_due(now())) changed |= bit(forwarding_.pop());
+  while (forwarding_.has_due(now())) {
+    changed |= bit(forwarding_.front());
+    forwarding_warps_ &= ~bit(forwarding_.pop());
+  }
   return changed;
 }
 
@@ -85,20 +86,23 @@ void Issue::refresh(unsigned slot) {
   Warp& warp = warps_[slot];
   const WarpMask self = bit(slot);
   Stall stall = Stall::kNone;
-  if (warp.buffered == 0) {
+  if (warp.buffer.empty()) {
     stall = warp.when_empty;
-  } else if (warp.cleared == 0) {
+  } else if (warp.ready == 0) {
     stall = (long_waits_ & self) != 0    ? Stall::kLongMemory
             : (short_waits_ & self) != 0 ? Stall::kShortMemory
                                          : Stall::kDependency;
-  } else if (const Decoded& next = *warp.next;
+  } else if (const Decoded& next = warp.buffer.front();
              next.forward_distance != 0 && next.forward_distance <= warp.run) {
     const std::uint16_t elapsed =
-        now() - warp.issued_at[(next.pc - next.forward_distance) % kForwardingWindow];
+        now() - warp.issued_at[(warp.pc - next.forward_distance) % kForwardingWindow];
     if (elapsed < next.forward_cycles) {
       stall = Stall::kDependency;
-      forwarding_.push(now() + next.forward_cycles - elapsed, slot);
-      wake_at(now() + next.forward_cycles - elapsed);
+      if ((forwarding_warps_ & self) == 0) {
+        forwarding_warps_ |= self;
+        forwarding_.push(now() + next.forward_cycles - elapsed, slot);
+        wake_at(now() + next.forward_cycles - elapsed);
+      }
     }
   }
 
@@ -108,7 +112,7 @@ void Issue::refresh(unsigned slot) {
     for (unsigned pipe : warp.pipes) by_pipe_[pipe] &= ~self;
   }
   if (stall == Stall::kNone) {
-    warp.pipes = warp.next->pipes;
+    warp.pipes = warp.buffer.front().pipes;
     for (unsigned pipe : warp.pipes) by_pipe_[pipe] |= self;
   }
   warp.stall = stall;
@@ -161,13 +165,15 @@ bool Issue::can_issue(const Scheduler& scheduler, unsigned slot) const {
 
 void Issue::issue(Scheduler& scheduler, unsigned slot) {
   Warp& warp = warps_[slot];
-  const Decoded& decoded = *warp.next++;
-  Operation& operation = issued_o.send();
-  operation = {.decoded = &decoded,
-               .lanes = warp.active,
-               .serial = static_cast<std::uint32_t>(warp_instructions_++),
-               .warp = static_cast<std::uint8_t>(slot)};
-  notify(&SmObserver::issued, operation);
+  const Decoded& decoded = warp.buffer.front();
+  LightIssued& issued = issued_o.send();
+  issued.decoded = &decoded;
+  if (decoded.reads_constants) issued.constants = warp.constants[warp.buffer.place(0)];
+  issued.lanes = warp.active;
+  issued.pc = warp.pc;
+  issued.serial = warp_instructions_++;
+  issued.warp = slot;
+  notify(&SmObserver::issued, without_operands(issued));
   thread_instructions_ += warp.active_count;
 
   const unsigned pipe = decoded.pipes[pipe_is_free(scheduler, decoded.pipes[0]) ? 0 : 1];
@@ -182,12 +188,13 @@ void Issue::issue(Scheduler& scheduler, unsigned slot) {
     ++bank_conflicts_;
   }
 
-  --warp.buffered;
-  --warp.cleared;
-  warp.issued_at[decoded.pc % kForwardingWindow] = now();
+  warp.buffer.pop();
+  --warp.ready;
+  warp.issued_at[warp.pc++ % kForwardingWindow] = now();
   warp.run += warp.run < kForwardingWindow;
   if (decoded.holds != Stall::kNone) {
     warp.when_empty = decoded.holds;
+    warp.held = true;
     warp.uncredited = 0;
   } else if (++warp.uncredited == kFetchWidth) {
     warp.uncredited = 0;
@@ -236,9 +243,7 @@ Stall Issue::stall_of(unsigned slot) const {
 
 std::uint32_t Issue::pc_of(unsigned slot) const {
   const Warp& warp = warps_.peek(slot);
-  if (warp.next == nullptr) return 0;
-  const bool held = warp.buffered == 0 && warp.run != 0 && warp.next[-1].holds != Stall::kNone;
-  return warp.next[held ? -1 : 0].pc;
+  return warp.pc - (warp.held && warp.buffer.empty() ? 1 : 0);
 }
 
 // A warp that has just issued begins to wait in the next cycle.
@@ -250,26 +255,39 @@ std::uint32_t Issue::pc_of(unsigned slot) const {
     told = state;
     const Scheduler& scheduler = schedulers_[scheduler_of(slot)];
     const Cycle from = scheduler.last == slot ? std::max(now(), scheduler.counted_to) : now();
-    for (SmObserver* observer : context().observers) {
-      observer->stalled(from, context().index, slot, state.pc, state.stall);
+    monitor().stalled(from, slot, state.pc, state.stall);
+  }
+}
+
+void Issue::check_inputs() const {
+  const auto buffered = [&](unsigned warp) { return warps_.peek(warp).buffer.size(); };
+  require(groups_fit(decoded_i.read(), buffered), "decoded_i",
+          "the warp's buffer has no room for these instructions");
+  for (const ReadyWarps& ready : ready_i.read()) {
+    for (unsigned slot : SetBits(ready.first)) {
+      unsigned held = buffered(slot);
+      for (const LightDecodeGroup& group : decoded_i.read()) held += group.warp == slot ? group.count : 0;
+      require(warps_.peek(slot).ready + 1 + (ready.second >> slot & 1) <= held, "ready_i",
+              "the warp has no such instruction in its buffer");
     }
   }
 }
 
+// A scheduler's instruction may be in any slot of issued_o, so here it is again in a fixed place.
 void Issue::show_scheduler(SignalSink& sink, unsigned index) const {
-  const std::span<const Operation> issued = issued_o.sent();
+  const std::span<const LightIssued> issued = issued_o.sent();
   const auto found =
-      std::ranges::find(issued, index, [&](const Operation& item) { return scheduler_of(item.warp); });
+      std::ranges::find(issued, index, [&](const LightIssued& item) { return scheduler_of(item.warp); });
   const Scheduler& scheduler = schedulers_[index];
   sink.text("state", found != issued.end() ? "issue" : name_of(scheduler.stall));
-  show_port(sink, "issued", found != issued.end() ? &*found : nullptr);
+  show_instruction(sink, "issued", found != issued.end() ? without_operands(*found) : LightOperation{});
   if (settings_.dual) {
     const bool two = issued.end() - found > 1 && found[1].warp == found->warp;
-    show_port(sink, "second", two ? &found[1] : nullptr);
+    show_instruction(sink, "second", two ? without_operands(found[1]) : LightOperation{});
   }
   sink.enter("busy");
   for (unsigned pipe = 0; pipe < kPipeCount; ++pipe) {
-    sink.bits(kPipeNames[pipe], 1, !pipe_is_free(scheduler, pipe));
+    sink.bits(kValueNames<Pipe>[pipe], 1, !pipe_is_free(scheduler, pipe));
     if (!pipe_is_free(scheduler, pipe)) sink.changes_at(scheduler.pipe_free_at[pipe]);
   }
   sink.leave();
@@ -283,7 +301,7 @@ void Issue::show(SignalSink& sink) const {
   }
   sink.bits("ready", kMaxWarps, warps_with(Stall::kNone));
   WarpMask issuing = 0;
-  for (const Operation& operation : issued_o.sent()) issuing |= bit(operation.warp);
+  for (const LightIssued& issued : issued_o.sent()) issuing |= bit(issued.warp);
   show_warps(sink, config().max_warps, warps_.used(), [&](unsigned slot) {
     sink.text("state", (issuing & bit(slot)) != 0 ? "issue" : name_of(stall_of(slot)));
   });
@@ -303,7 +321,7 @@ void Issue::report(Counters& counters) const {
     counters.add("stall_" + std::string(name_of(static_cast<Stall>(stall))), cycles[stall]);
   }
   for (unsigned pipe = 0; pipe < kPipeCount; ++pipe) {
-    counters.add(std::string(kPipeNames[pipe]) + "_pipe_cycles", pipe_cycles_[pipe]);
+    counters.add(std::string(kValueNames<Pipe>[pipe]) + "_pipe_cycles", pipe_cycles_[pipe]);
   }
 }
 

@@ -1,47 +1,33 @@
 #pragma once
 
 #include "systemc/kernel/delay_line.h"
+#include "systemc/sm/instruction_buffer.h"
 #include "systemc/sm/sm_block.h"
 #include "systemc/sm/warp_policy.h"
 
 namespace heddle {
 
-// The instruction buffers and the warp schedulers. In each cycle every scheduler issues an instruction that
-// the scoreboard has cleared and whose pipe is free, or counts the one reason why it did not.
-class Issue : public SmBlock {
+inline constexpr unsigned kQueuePipe = static_cast<unsigned>(Pipe::kMemoryQueue);
+
+class IssueState {
  public:
-  WarpStartBus::In start_i{this, "start_i"};
-  Bus<Activity>::In activity_i{this, "activity_i"};
-  FetchedBus::In fetched_i{this, "fetched_i"};
-  WarpsBus::In missed_i{this, "missed_i"};
-  Bus<Clearance>::In cleared_i{this, "cleared_i"};
-  WarpsBus::In exited_i{this, "exited_i"};
-  WarpsBus::In dequeued_i{this, "dequeued_i"};  // one of their instructions has left the memory queue
-  OperationBus::Out issued_o{this, "issued_o"};
-  WarpsBus::Out credit_o{this, "credit_o"};
+  explicit IssueState(const SmContext& context);
 
-  Issue(const sc_core::sc_module_name& name, SmContext& context);
-
-  Stall stall_of(unsigned slot) const;
-  // The instruction that the warp waits to issue, or else the one that holds it.
-  std::uint32_t pc_of(unsigned slot) const;
-  Cycle last_issue() const { return last_issue_; }
-  std::uint64_t warp_instructions() const { return warp_instructions_; }
-  void show(SignalSink& sink) const override;
-  void report(Counters& counters) const override;
-
- private:
-  struct alignas(64) Warp {
-    const Decoded* next = nullptr;
+ protected:
+  struct alignas(kHostLineBytes) Warp {
+    std::uint32_t pc = 0;  // of the next instruction
     LaneMask active = 0;
     std::uint8_t active_count = 0;
-    std::uint8_t buffered = 0, cleared = 0;
+    std::uint8_t ready = 0;       // of those in the buffer, as the scoreboard says
     std::uint8_t uncredited = 0;  // issued since fetch last heard
     std::uint8_t run = 0;         // issued since its last jump, up to kForwardingWindow
     Stall stall = Stall::kIdle;
     Stall when_empty = Stall::kIdle;
-    std::array<std::uint8_t, 2> pipes{};                       // of `next`, while the warp is ready
-    std::array<std::uint16_t, kForwardingWindow> issued_at{};  // by PC; the low bits of the cycle
+    bool held = false;                    // by the last instruction that it issued
+    std::array<std::uint8_t, 2> pipes{};  // of the next instruction, while the warp is ready
+    std::array<std::uint16_t, kForwardingWindow> issued_at{};  // by pc; the low bits of the cycle
+    InstructionBuffer buffer;
+    std::array<ConstantWords, kBufferDepth> constants{};
   };
   struct Scheduler {
     Cycle free_at = 0;
@@ -57,6 +43,41 @@ class Issue : public SmBlock {
     std::uint32_t pc = 0;
   };
 
+  IssueConfig settings_;
+  bool active_ = false;
+  WarpMask short_waits_ = 0, long_waits_ = 0, credits_ = 0;
+  std::array<WarpMask, kStallCount> by_stall_{};
+  std::array<WarpMask, kQueuePipe + 1> by_pipe_{};  // the ready warps that could use each
+  PerWarp<Warp> warps_;
+  WarpMask forwarding_warps_ = 0;
+  DelayLine<std::uint8_t> forwarding_{kMaxWarps};
+  std::array<Scheduler, kMaxSchedulers> schedulers_{};
+
+  Cycle last_issue_ = 0;
+  std::uint64_t warp_instructions_ = 0, thread_instructions_ = 0, issue_cycles_ = 0, bank_conflicts_ = 0;
+  std::array<std::uint64_t, kStallCount> stall_cycles_{};
+  std::array<std::uint64_t, kPipeCount> pipe_cycles_{};
+
+  WarpPicker picker_{settings_.policy};
+  PerWarp<Told> told_;
+};
+
+// The instruction buffers and the warp schedulers. In each cycle every scheduler issues an instruction that
+// the scoreboard has marked as ready and whose pipe is free, or counts the one reason why it did not.
+class Issue final : public SmUnit<IssuePorts, IssueState> {
+ public:
+  using SmUnit::SmUnit;
+
+  Stall stall_of(unsigned slot) const;
+  // The instruction that the warp waits to issue, or else the one that holds it.
+  std::uint32_t pc_of(unsigned slot) const;
+  Cycle last_issue() const { return last_issue_; }
+  std::uint64_t warp_instructions() const { return warp_instructions_; }
+  void check_inputs() const override;
+  void show(SignalSink& sink) const override;
+  void report(Counters& counters) const override;
+
+ private:
   void tick() override;
   WarpMask read_inputs();
   void refresh(unsigned slot);
@@ -71,23 +92,6 @@ class Issue : public SmBlock {
   void show_scheduler(SignalSink& sink, unsigned index) const;
   WarpMask& warps_with(Stall stall) { return by_stall_[static_cast<unsigned>(stall)]; }
   WarpMask warps_with(Stall stall) const { return by_stall_[static_cast<unsigned>(stall)]; }
-
-  IssueConfig settings_;
-  bool active_ = false;
-  WarpMask short_waits_ = 0, long_waits_ = 0, credits_ = 0;
-  std::array<WarpMask, kStallCount> by_stall_{};
-  std::array<WarpMask, kQueuePipe + 1> by_pipe_{};  // the ready warps that could use each
-  PerWarp<Warp> warps_;
-  DelayLine<std::uint8_t> forwarding_;
-  std::array<Scheduler, kMaxSchedulers> schedulers_{};
-
-  Cycle last_issue_ = 0;
-  std::uint64_t warp_instructions_ = 0, thread_instructions_ = 0, issue_cycles_ = 0, bank_conflicts_ = 0;
-  std::array<std::uint64_t, kStallCount> stall_cycles_{};
-  std::array<std::uint64_t, kPipeCount> pipe_cycles_{};
-
-  WarpPicker picker_{settings_.policy};
-  PerWarp<Told> told_;
 };
 
 }  // namespace heddle

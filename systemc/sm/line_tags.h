@@ -49,6 +49,7 @@ class LineTags {
   unsigned size() const { return sets_ * ways_; }
   unsigned index_of(const Way& way) const { return &way - tags_.data(); }
   Way& operator[](unsigned index) { return tags_[index]; }
+  bool is_pending(unsigned index) const { return index < tags_.size() && tags_[index].pending; }
 
  private:
   std::span<Way> set_of(std::uint64_t line) {
@@ -59,6 +60,24 @@ class LineTags {
   unsigned sets_, ways_;
   std::uint64_t uses_ = 0;
   std::vector<Way> tags_;
+};
+
+// Those tags with the data of each way.
+template <class Line>
+class LineCache : public LineTags {
+ public:
+  using LineTags::LineTags;
+
+  const Line& data(const Way& way) const { return lines_[index_of(way)]; }
+  const Way& fill(unsigned index, const Line& line) {
+    lines_.resize(size());
+    lines_[index] = line;
+    (*this)[index].pending = false;
+    return (*this)[index];
+  }
+
+ private:
+  std::vector<Line> lines_;
 };
 
 }  // namespace heddle

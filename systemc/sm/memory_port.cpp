@@ -2,32 +2,26 @@
 
 #include <algorithm>
 
+#include "isa/support/error.h"
+
 namespace heddle {
 namespace {
 
-bool is_copy(const Operation& operation) {
+bool is_copy(const LightOperation& operation) {
   return operation.instruction().access.kind == AccessKind::kCopyAsync;
 }
 
 }  // namespace
 
 void MemoryPort::tick() {
-  for (const WarpStart& start : start_i.read()) {
-    if (!warps_) warps_ = std::make_unique<std::array<Warp, kMaxWarps>>();
-    const Launch& launch = *start.identity.launch;
-    const std::uint64_t slot_on_chip = std::uint64_t{context().index} * config().max_warps + start.warp();
-    (*warps_)[start.warp()] = {
-        .identity = start.identity,
-        .local_base = launch.local_address + slot_on_chip * launch.local_bytes_per_warp(),
-        .shared_base = start.shared_base};
-  }
+  for (const WarpStart& item : start_i.read()) start(item);
   for (const LsuEvent& event : event_i.read()) note(event);
   for (const LsuResult& result : result_i.read()) gather(result);
   if (const FenceToken* token = fenced_i.peek()) {
-    finish((*warps_)[token->tag].held, config().memory_queue.fence_cycles);
+    finish(warps_[token->tag].held, config().memory_queue.fence_cycles);
     fenced_i.pop();
   }
-  if (const Operation* operation = operation_i.peek(); operation != nullptr && accept(*operation))
+  if (const LightOperation* operation = operation_i.peek(); operation != nullptr && accept(*operation))
     operation_i.pop();
   if (fencing_ != 0 && fence_o.ready()) {
     fence_o.push({static_cast<std::uint16_t>(std::countr_zero(fencing_))});
@@ -36,17 +30,27 @@ void MemoryPort::tick() {
   }
 
   WarpMask resumed = 0;
-  for (unsigned count = 0; count < kResultsPerCycle && finished_.has_due(now()); ++count) {
-    const Operation operation = finished_.pop();
+  for (auto& port : result_o) {
+    if (!finished_.has_due(now()) || !port.ready()) continue;
+    const LightOperation operation = finished_.pop();
     if (operation.decoded->holds != Stall::kNone) resumed |= bit(operation.warp);
-    result_o.send(operation);
+    port.push({operation});
   }
   if (resumed != 0) resume_o.send({resumed});
   wake_by(finished_.next_due());
 }
 
+void MemoryPort::start(const WarpStart& start) {
+  const KernelDescriptor& kernel = start.kernel;
+  const std::uint64_t slot_on_chip = std::uint64_t{start.sm} * config().max_warps + start.warp;
+  warps_.use(start.warp) = {
+      .local_base = kernel.local_address + slot_on_chip * round_up(kernel.local_bytes, 4) * kWarpSize,
+      .shared_base = start.shared_base,
+      .windows = {kernel.shared_bytes, kernel.local_bytes}};
+}
+
 bool MemoryPort::look_ahead() const {
-  if (const Operation* operation = operation_i.coming()) prefetch((*warps_)[operation->warp]);
+  if (const LightOperation* operation = operation_i.coming()) prefetch(warps_[operation->warp]);
   bool results = false;
   for (const LsuResult& result : result_i.coming()) {
     if (result.tag < tags_.size()) prefetch(tags_[result.tag]);
@@ -63,7 +67,11 @@ void MemoryPort::look_further() const {
 }
 
 // After a refusal, the queue that was full or the result that frees a tag wakes the block.
-bool MemoryPort::accept(const Operation& operation) {
+bool MemoryPort::accept(const LightOperation& operation) {
+  if (finished_.size() >= kLsuTags) {
+    stay_awake();
+    return false;
+  }
   const Instruction& instruction = operation.instruction();
   switch (instruction.action) {
     case Action::kMemory:
@@ -71,13 +79,13 @@ bool MemoryPort::accept(const Operation& operation) {
                                                           : send_access(operation);
     case Action::kCompute:
     case Action::kTexture: {
-      Fifo<Operation>::Out& unit_o = instruction.action == Action::kCompute ? shuffle_o : texture_o;
+      Fifo<LightOperation>::Out& unit_o = instruction.action == Action::kCompute ? shuffle_o : texture_o;
       if (!unit_o.ready()) return false;
       unit_o.push(operation);
       return true;
     }
     case Action::kCommitCopies:
-      (*warps_)[operation.warp].committed_groups += operation.lanes != 0;
+      warps_[operation.warp].committed_groups += operation.lanes != 0;
       finish(operation, 0);
       return true;
     default:
@@ -86,24 +94,23 @@ bool MemoryPort::accept(const Operation& operation) {
   }
 }
 
-bool MemoryPort::send_access(const Operation& operation) {
+bool MemoryPort::send_access(const LightOperation& operation) {
   if ((free_tags_.empty() && tags_.size() == kLsuTags) || !request_o.ready()) return false;
   if (free_tags_.empty()) {
     free_tags_.push_back(tags_.size());
     tags_.emplace_back();
   }
   const Instruction& instruction = operation.instruction();
-  const Warp& warp = (*warps_)[operation.warp];
+  const Warp& warp = warps_[operation.warp];
   LsuRequest& request = request_o.push();
   request.tag = free_tags_.back();
-  request.access = instruction.access;
+  request.set_access(instruction.access);
   request.lanes = operation.lanes;
   request.shared_base = warp.shared_base;
   request.local_base = warp.local_base;
-  request.warp = &warp.identity;
-  request.pc = operation.decoded->pc;
+  monitor().tagged(request.tag, operation);
   if (operation.data != nullptr) {
-    check(operation, request.addresses);
+    if (!find_addresses(operation, request.addresses)) request.lanes = 0;
     const unsigned first = instruction.access.address_words();
     for (unsigned row = 0; row < kLsuRows && first + row < instruction.sources.size(); ++row) {
       request.data[row] = operation.data->sources[first + row];
@@ -121,25 +128,38 @@ bool MemoryPort::send_access(const Operation& operation) {
   return true;
 }
 
-bool MemoryPort::send_constant_load(const Operation& operation) {
+bool MemoryPort::send_constant_load(const LightOperation& operation) {
   if (!constant_o.ready()) return false;
   if (operation.data != nullptr) {
     LaneAddresses addresses;
-    check(operation, addresses);
+    find_addresses(operation, addresses);
     notify(&SmObserver::accessed, operation, addresses);
   }
   constant_o.push(operation);
   return true;
 }
 
-void MemoryPort::check(const Operation& operation, LaneAddresses& addresses) const {
+// Returns false after a fault.
+bool MemoryPort::find_addresses(const LightOperation& operation, LaneAddresses& addresses) {
+  const Access& access = operation.instruction().access;
   const Row* sources = operation.data->sources.data();
-  form_addresses(operation.instruction().access, sources, addresses);
-  if (const auto fault =
-          check_access(operation.instruction(), operation.decoded->pc, sources, addresses, operation.lanes,
-                       (*warps_)[operation.warp].identity, context().memory)) {
-    raise(*fault);
-  }
+  form_addresses(access, sources, addresses);
+  monitor().check_access(now(), operation, addresses);
+  const std::optional<Fault> outside =
+      check_windows(access, sources, addresses, operation.lanes, warps_[operation.warp].windows);
+  if (!outside) return true;
+  FaultReport fault = fault_of(outside->kind == FaultKind::kMisaligned ? FaultCause::kMisaligned
+                               : outside->kind == FaultKind::kBadSpace ? FaultCause::kBadSpace
+                                                                       : FaultCause::kOutOfBounds,
+                               operation, outside->lane);
+  fault.space = outside->space;
+  fault.address = outside->address;
+  raise(fault);
+  return false;
+}
+
+void MemoryPort::raise(const FaultReport& fault) {
+  if (!std::exchange(faulted_, true)) fault_o.send(fault);
 }
 
 // The banks serve a wavefront in each cycle, but one warp gets only every other cycle. The LSU has served
@@ -150,15 +170,11 @@ void MemoryPort::note(const LsuEvent& event) {
     throw MismatchError("the LSU sent an event for a tag that is not in use");
   notify(&SmObserver::served, entry.operation, event.sectors(), event.wavefronts);
   if (event.conflicts != 0) notify(&SmObserver::replayed, entry.operation, event.conflicts);
-  if (event.misaligned != 0) {
-    raise({.kind = FaultKind::kMisaligned,
-           .warp = (*warps_)[entry.operation.warp].identity,
-           .lane = static_cast<std::uint32_t>(std::countr_zero(event.misaligned)),
-           .pc = entry.operation.decoded->pc});
-  }
+  if (event.misaligned != 0)
+    raise(fault_of(FaultCause::kMisaligned, entry.operation, std::countr_zero(event.misaligned)));
   if ((event.spaces & LsuEvent::kShared) == 0) return;
   const unsigned wavefronts = std::max<unsigned>(event.wavefronts, 1);
-  Cycle& done = (*warps_)[entry.operation.warp].wavefronts_done;
+  Cycle& done = warps_[entry.operation.warp].wavefronts_done;
   done = std::max(done + 2 * wavefronts, now() + wavefronts);
   if (!entry.operation.instruction().results.empty()) {
     entry.return_cycles = config().memory_queue.shared_return_cycles + (done - now());
@@ -167,7 +183,7 @@ void MemoryPort::note(const LsuEvent& event) {
 
 void MemoryPort::gather(const LsuResult& result) {
   InFlight& entry = tags_.at(result.tag);
-  Operation& operation = entry.operation;
+  LightOperation& operation = entry.operation;
   if (operation.decoded == nullptr) throw MismatchError("the LSU sent a result for a tag that is not in use");
   if (result.rows != 0 && result.lanes != 0) {
     if (operation.data == nullptr) operation.data = lane_store().take();
@@ -176,14 +192,14 @@ void MemoryPort::gather(const LsuResult& result) {
   }
   if (!result.done) return;
   finished_.push(now() + entry.return_cycles, operation);
-  if (entry.awaited && --(*warps_)[operation.warp].awaited == 0) end_wait(operation.warp);
+  if (entry.awaited && --warps_[operation.warp].awaited == 0) end_wait(operation.warp);
   entry = {};
   free_tags_.push_back(result.tag);
 }
 
-void MemoryPort::hold(const Operation& operation) {
+void MemoryPort::hold(const LightOperation& operation) {
   if (operation.lanes == 0) return finish(operation, 0);
-  Warp& warp = (*warps_)[operation.warp];
+  Warp& warp = warps_[operation.warp];
   const Instruction& instruction = operation.instruction();
   warp.held = operation;
   for (InFlight& entry : tags_) {
@@ -198,7 +214,7 @@ void MemoryPort::hold(const Operation& operation) {
 }
 
 void MemoryPort::end_wait(unsigned slot) {
-  const Operation& held = (*warps_)[slot].held;
+  const LightOperation& held = warps_[slot].held;
   if (held.instruction().action != Action::kFence) return finish(held, 0);
   if (static_cast<FenceScope>(held.instruction().modifiers) == FenceScope::kBlock) {
     return finish(held, config().memory_queue.fence_cycles);
@@ -207,13 +223,24 @@ void MemoryPort::end_wait(unsigned slot) {
 }
 
 // Ends an instruction that has no values to write.
-void MemoryPort::finish(Operation operation, Cycle delay) {
+void MemoryPort::finish(LightOperation operation, Cycle delay) {
   if (operation.data != nullptr) lane_store().give_back(std::exchange(operation.data, nullptr));
   finished_.push(now() + delay, operation);
 }
 
+void MemoryPort::check_inputs() const {
+  const auto in_use = [&](unsigned tag) {
+    return tag < tags_.size() && tags_[tag].operation.decoded != nullptr;
+  };
+  for (const LsuEvent& event : event_i.read())
+    require(in_use(event.tag), "event_i", "this tag is not in use");
+  for (const LsuResult& result : result_i.read())
+    require(in_use(result.tag), "result_i", "this tag is not in use");
+  if (const FenceToken* token = fenced_i.peek())
+    require(warps_.peek(token->tag).held.decoded != nullptr, "fenced_i", "no fence was sent with this tag");
+}
+
 void MemoryPort::show(SignalSink& sink) const {
-  operation_i.show(sink);
   sink.bits("in_flight", 16, tags_.size() - free_tags_.size());
 }
 

@@ -3,27 +3,36 @@
 namespace heddle {
 
 void MemoryQueue::tick() {
-  for (const Operation& operation : operation_i.read()) {
-    const unsigned scheduler = scheduler_of(operation.warp);
-    queues_[scheduler].push(now(), operation);
+  for (const LightIssued& issued : issued_i.read()) {
+    const unsigned scheduler = scheduler_of(issued.warp);
+    queues_[scheduler].push(now(), issued);
     occupied_ |= bit(scheduler);
   }
-  if (occupied_ == 0 || !operation_o.ready()) return;
+  if (occupied_ == 0 || !issued_o.ready()) return;
 
   unsigned candidates = 0;
   for (unsigned scheduler : SetBits(occupied_))
     candidates |= unsigned{free_at_[scheduler] <= now()} << scheduler;
   if (candidates != 0) {
     last_ = next_in_turn(candidates, last_);
-    const Operation operation = queues_[last_].pop();
+    const LightIssued issued = queues_[last_].pop();
     if (queues_[last_].size() == 0) occupied_ &= ~bit(last_);
-    free_at_[last_] = now() + operation.decoded->pipe_cycles;
-    operation_o.push(operation);
-    dequeued_o.send({bit(operation.warp)});
+    free_at_[last_] = now() + issued.decoded->pipe_cycles;
+    issued_o.push(issued);
+    dequeued_o.send({bit(issued.warp)});
   }
   Cycle next = kNever;
   for (unsigned scheduler : SetBits(occupied_)) next = std::min(next, free_at_[scheduler]);
   wake_by(next);
+}
+
+void MemoryQueue::check_inputs() const {
+  std::array<unsigned, kMaxSchedulers> coming{};
+  for (const LightIssued& issued : issued_i.read()) {
+    const unsigned scheduler = scheduler_of(issued.warp);
+    require(queues_[scheduler].size() + ++coming[scheduler] <= config().memory_queue.depth, "issued_i",
+            "the queue of this warp's scheduler is full");
+  }
 }
 
 void MemoryQueue::show(SignalSink& sink) const {
@@ -32,7 +41,6 @@ void MemoryQueue::show(SignalSink& sink) const {
     sink.bits("queued", 8, queues_[scheduler].size());
     sink.leave();
   }
-  operation_o.show(sink);
 }
 
 }  // namespace heddle

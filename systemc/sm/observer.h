@@ -1,32 +1,16 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
+#include "heddle/pipeline_messages.h"
 #include "isa/machine/operands.h"
 #include "isa/machine/path_table.h"
 #include "systemc/kernel/clock.h"
+#include "systemc/kernel/signals.h"
 
 namespace heddle {
 
-// Why a warp cannot issue.
-enum class Stall : std::uint8_t {
-  kNone,         // it can: it issues, or another warp is chosen
-  kIdle,         // the slot holds no warp
-  kFetch,        // its next instruction has not arrived
-  kBranch,       // a control instruction is being resolved
-  kDependency,   // an operand is on its way from an arithmetic unit
-  kShortMemory,  // from shared or constant memory, or a shuffle
-  kLongMemory,   // from global or local memory, or a texture
-  kUnitBusy,     // the lanes that it needs are taken
-  kMemoryQueue,  // the queue of the memory instructions is full
-  kBarrier,
-  kFence,  // a fence, or a wait for asynchronous copies
-  kSleep,
-};
-inline constexpr unsigned kStallCount = static_cast<unsigned>(Stall::kSleep) + 1;
-
-std::string_view name_of(Stall stall);
+inline constexpr unsigned kStallCount = kValueNames<Stall>.size();
 
 // An executed instruction. `serial` counts an SM's instructions as they issue.
 struct InstructionEvent {

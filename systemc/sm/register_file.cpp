@@ -1,40 +1,48 @@
 #include "systemc/sm/register_file.h"
 
+#include <algorithm>
+
 namespace heddle {
 
 void RegisterFile::tick() {
-  for (const Operation& result : write_i.read()) {
+  for (const LightResult& result : write_i.read()) {
     notify(&SmObserver::written_back, result);
     if (result.data == nullptr) continue;
     write_results(result.instruction(), result.data->results.data(), result.lanes, rows_[result.warp]);
     lane_store().give_back(result.data);
   }
-  for (const WarpStart& start : start_i.read()) {
-    Window& window = windows_.use(start.warp());
-    window.identity = start.identity;
-    if (start.kind == StartKind::kFresh) window.rows.clear();
-    window.rows.resize(start.identity.launch->kernel->rows());
-    rows_[start.warp()] = window.rows.data();
-    launches_[start.warp()] = start.identity.launch->id;
+  for (const WarpStart& item : start_i.read()) start(item);
+  for (const LightIssued& issued : issued_i.read()) {
+    const Decoded& decoded = *issued.decoded;
+    const LaneMask lanes = guarded_lanes(decoded.instruction, rows_[issued.warp], issued.lanes);
+    count(issued, lanes);
+    if (decoded.route == Route::kMemoryQueue) {
+      (queue_o.send() = issued).lanes = lanes;
+    } else {
+      read_operands(issued, lanes, units_o_[static_cast<unsigned>(decoded.route)]->send());
+    }
   }
-  for (const Operation& issued : issued_i.read()) {
-    Operation& operation = route_o[static_cast<unsigned>(issued.decoded->route)].send();
-    operation = issued;
-    operation.lanes = guarded_lanes(issued.instruction(), rows_[issued.warp], issued.lanes);
-    count(issued, operation.lanes);
-    if (!issued.decoded->reads_late()) read_operands(operation);
-  }
-  if (const Operation* waiting = late_i.peek(); waiting != nullptr && late_o.ready()) {
-    Operation& operation = late_o.push();
-    operation = *waiting;
+  if (const LightIssued* waiting = late_i.peek(); waiting != nullptr && late_o.ready()) {
+    read_operands(*waiting, waiting->lanes, late_o.push());
+    read_o.send({bit(waiting->warp)});
     late_i.pop();
-    read_operands(operation);
-    read_o.send({bit(operation.warp)});
   }
 }
 
+// The routines that save and restore a warp find its registers as they were.
+void RegisterFile::start(const WarpStart& start) {
+  Window& window = windows_.use(start.warp);
+  const auto [width, height, depth] = start.kernel.block;
+  const auto [x, y, z] = start.block_index;
+  window.place = {{width, height, depth}, {x, y, z}, start.warp_in_block, start.warp, start.sm};
+  if (start.kind == StartKind::kFresh) window.rows.clear();
+  window.rows.resize(start.kernel.window.rows());
+  rows_[start.warp] = window.rows.data();
+  launches_[start.warp] = start.kernel.launch;
+}
+
 bool RegisterFile::look_ahead() const {
-  for (const Operation& result : write_i.coming()) {
+  for (const LightResult& result : write_i.coming()) {
     if (result.data == nullptr) continue;
     const Row* value = result.data->results.data();
     for (const Operand& target : result.instruction().results) {
@@ -42,54 +50,83 @@ bool RegisterFile::look_ahead() const {
       if (target.is_row()) prefetch(rows_[result.warp][target.value]);
     }
   }
-  for (const Operation& issued : issued_i.coming()) {
-    const Operand& guard = issued.instruction().guard;
+  for (const LightIssued& issued : issued_i.coming()) {
+    const Operand& guard = issued.decoded->instruction.guard;
     if (guard.is_row()) prefetch(rows_[issued.warp][guard.value]);
-    if (!issued.decoded->reads_late()) prefetch_sources(issued);
+    if (!issued.decoded->reads_late) prefetch_sources(issued);
   }
-  if (const Operation* waiting = late_i.coming()) prefetch_sources(*waiting);
+  if (const LightIssued* waiting = late_i.coming()) prefetch_sources(*waiting);
   return false;
 }
 
-void RegisterFile::prefetch_sources(const Operation& operation) const {
-  for (const Operand& source : operation.instruction().sources) {
+void RegisterFile::prefetch_sources(const LightIssued& issued) const {
+  for (const Operand& source : issued.decoded->instruction.sources) {
     if (source.is_row()) {
-      prefetch(rows_[operation.warp][source.value]);
-    } else if (source.kind != Operand::Kind::kImmediate) {
-      prefetch(windows_[operation.warp].identity);
+      prefetch(rows_[issued.warp][source.value]);
+    } else if (source.kind == Operand::Kind::kSpecial) {
+      prefetch(windows_[issued.warp].place);
     }
   }
 }
 
-[[gnu::always_inline]] inline void RegisterFile::read_operands(Operation& operation) {
+[[gnu::always_inline]] inline void RegisterFile::read_operands(const LightIssued& issued, LaneMask lanes,
+                                                               LightOperation& operation) {
+  operation = without_operands(issued);
+  operation.lanes = lanes;
   notify(&SmObserver::operands_read, operation);
-  const Instruction& instruction = operation.instruction();
-  if (operation.lanes == 0 || (instruction.sources.empty() && instruction.action != Action::kCompute)) return;
+  if (!operation.needs_data()) return;
   operation.data = lane_store().take();
-  read_sources(instruction, rows_[operation.warp], windows_[operation.warp].identity,
-               {now(), context().picoseconds_per_cycle}, operation.data->sources.data());
+  read_sources(operation.instruction(), rows_[issued.warp], windows_[issued.warp].place,
+               issued.constants.data(), {now(), context().picoseconds_per_cycle},
+               operation.data->sources.data());
+}
+
+void RegisterFile::check_inputs() const {
+  const auto has_rows = [&](unsigned warp, const auto& operands) {
+    const std::size_t rows = windows_.peek(warp).rows.size();
+    return std::ranges::all_of(operands,
+                               [&](const Operand& each) { return !each.is_row() || each.value < rows; });
+  };
+  const auto check = [&](const LightIssued& issued, const char* port) {
+    const Instruction& instruction = issued.decoded->instruction;
+    require(
+        has_rows(issued.warp, instruction.sources) && has_rows(issued.warp, std::array{instruction.guard}),
+        port, "a row lies outside the window of the warp's last start");
+    for (const WarpStart& start : start_i.read())
+      require(start.warp != issued.warp, port, "the warp is only starting in this cycle");
+  };
+  for (const WarpStart& start : start_i.read())
+    require(start.kernel.threads() != 0, "start_i", "the kernel's block has no thread");
+  for (const LightResult& result : write_i.read()) {
+    require(has_rows(result.warp, result.instruction().results), "write_i",
+            "a row lies outside the window of the warp's last start");
+  }
+  for (const LightIssued& issued : issued_i.read()) check(issued, "issued_i");
+  if (const LightIssued* waiting = late_i.peek()) check(*waiting, "late_i");
 }
 
 // One write of each scheduler, with the value of its first result in its first lane.
 void RegisterFile::show(SignalSink& sink) const {
-  const std::span<const Operation> writes = write_i.read();
+  const std::span<const LightResult> writes = write_i.read();
   for (unsigned scheduler = 0; scheduler < schedulers(); ++scheduler) {
-    const auto found = std::ranges::find_if(writes, [&](const Operation& write) {
-      return scheduler_of(write.warp) == scheduler && write.data != nullptr;
+    const auto write = std::ranges::find_if(writes, [&](const LightResult& result) {
+      return scheduler_of(result.warp) == scheduler && result.data != nullptr;
     });
-    const Operation* write = found != writes.end() ? &*found : nullptr;
+    const bool valid = write != writes.end();
     sink.enter("write", static_cast<int>(scheduler));
-    show_port(sink, "port", write);
-    if (sink.enter("", -1, write == nullptr)) {
-      sink.bits("value", 32, write != nullptr ? write->data->results[0][std::countr_zero(write->lanes)] : 0);
+    sink.bits("valid", 1, valid);
+    if (sink.enter("", -1, !valid)) {
+      sink.bits("warp", kWarpBits, valid ? write->warp : 0);
+      sink.bits("pc", 32, valid ? write->pc : 0);
+      sink.bits("row", kRowBits, valid ? write->decoded->wires().rows.results[0] : 0);
+      sink.bits("value", 32, valid ? write->data->results[0][std::countr_zero(write->lanes) % kWarpSize] : 0);
     }
     sink.leave();
     sink.leave();
   }
-  late_o.show(sink);
 }
 
-void RegisterFile::count(const Operation& issued, LaneMask enabled) {
+void RegisterFile::count(const LightIssued& issued, LaneMask enabled) {
   const auto threads = [](LaneMask lanes) { return lanes == kAllLanes ? kWarpSize : count_ones(lanes); };
   InstructionCounts& counts = by_launch_[launches_[issued.warp]];
   ++counts.warps;

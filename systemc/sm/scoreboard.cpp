@@ -6,10 +6,15 @@ namespace {
 class ScoreboardModel final : public Scoreboard {
  public:
   ScoreboardModel(const sc_core::sc_module_name& name, SmContext& context)
-      : Scoreboard(name, context), logic_(context.config.hazard_check) {
+      : Scoreboard(name, context), logic_(context) {
     ask_to_look_ahead();
   }
 
+  void reset() override {
+    Scoreboard::reset();
+    logic_ = ScoreboardLogic(context());
+  }
+  void check_inputs() const override { logic_.check_inputs(*this); }
   void show(SignalSink& sink) const override { logic_.show(sink, config().max_warps); }
 
  private:
@@ -26,7 +31,7 @@ class ScoreboardModel final : public Scoreboard {
   ScoreboardLogic logic_;
 };
 
-// Calls visit(word) for each word of rows that the kernel uses. Most use only the first.
+// Calls visit(word) for each word of rows that the instruction uses. Most use only the first.
 [[gnu::always_inline]] inline void for_row_words(const Decoded& decoded, auto visit) {
   visit(0);
   if (decoded.row_words == 1) [[likely]] {
@@ -38,10 +43,9 @@ class ScoreboardModel final : public Scoreboard {
 }  // namespace
 
 Scoreboard::Outputs ScoreboardLogic::step(const Scoreboard& ports) {
-  for (const WarpStart& start : ports.start_i.read()) warps_.use(start.warp());
+  for (const WarpStart& start : ports.start_i.read()) warps_.use(start.warp);
   WarpMask changed = std::exchange(unfinished_, 0);
-  for (const Operation& result : ports.early_i.read()) changed |= release(result);
-  for (const Operation& result : ports.granted_i.read()) changed |= release(result);
+  for (const LightRetire& result : ports.retire_i.read()) changed |= release(result);
   for (const Warps& read : ports.read_i.read()) {
     for (unsigned slot : SetBits(read.warps)) {
       if (--warps_[slot].late_reads != 0) continue;
@@ -50,12 +54,9 @@ Scoreboard::Outputs ScoreboardLogic::step(const Scoreboard& ports) {
       changed |= bit(slot);
     }
   }
-  for (const Fetched& fetched : ports.fetched_i.read()) {
-    Warp& warp = warps_[fetched.warp];
-    if (warp.waiting == 0) warp.next = fetched.first;
-    warp.waiting += fetched.count;
-    warp.row_words = std::max<std::uint16_t>(warp.row_words, fetched.first->row_words);
-    changed |= bit(fetched.warp);
+  for (const LightDecodeGroup& group : ports.decoded_i.read()) {
+    warps_[group.warp].waiting.push(group);
+    changed |= bit(group.warp);
   }
   for (const Warps& exited : ports.exited_i.read()) exited_ |= exited.warps;
 
@@ -64,8 +65,8 @@ Scoreboard::Outputs ScoreboardLogic::step(const Scoreboard& ports) {
   long_waits_ &= ~changed;
   for (unsigned slot : SetBits(changed)) {
     Warp& warp = warps_[slot];
-    for (unsigned cleared = 0; warp.waiting != 0; ++cleared) {
-      if (cleared == 2) {
+    for (unsigned marked = 0; !warp.waiting.empty(); ++marked) {
+      if (marked == 2) {
         unfinished_ |= bit(slot);
         break;
       }
@@ -75,22 +76,36 @@ Scoreboard::Outputs ScoreboardLogic::step(const Scoreboard& ports) {
         break;
       }
       reserve(warp);
-      (cleared == 0 ? outputs.clearance.first : outputs.clearance.second) |= bit(slot);
+      (marked == 0 ? outputs.ready.first : outputs.ready.second) |= bit(slot);
     }
   }
-  outputs.clearance.short_waits = short_waits_;
-  outputs.clearance.long_waits = long_waits_;
+  outputs.ready.short_waits = short_waits_;
+  outputs.ready.long_waits = long_waits_;
   for (unsigned slot : SetBits(exited_)) outputs.drained |= WarpMask{warps_[slot].in_flight == 0} << slot;
   exited_ &= ~outputs.drained;
   return outputs;
 }
 
-void ScoreboardLogic::look_ahead(const Scoreboard& ports) const {
-  for (const Operation& result : ports.early_i.coming()) prefetch(warps_[result.warp].next);
-  for (const Operation& result : ports.granted_i.coming()) prefetch(warps_[result.warp].next);
+void ScoreboardLogic::check_inputs(const Scoreboard& ports) const {
+  Block::require(
+      groups_fit(ports.decoded_i.read(), [&](unsigned warp) { return warps_.peek(warp).waiting.size(); }),
+      "decoded_i", "the warp's buffer has no room for these instructions");
+  std::array<unsigned, kMaxWarps> retired{};
+  for (const LightRetire& result : ports.retire_i.read()) {
+    Block::require(++retired[result.warp] <= warps_.peek(result.warp).in_flight, "retire_i",
+                   "the warp has no instruction in flight");
+  }
+  for (const Warps& read : ports.read_i.read()) {
+    for (unsigned slot : SetBits(read.warps))
+      Block::require(warps_.peek(slot).late_reads != 0, "read_i", "the warp has no late read to make");
+  }
 }
 
-[[gnu::always_inline]] inline WarpMask ScoreboardLogic::release(const Operation& result) {
+void ScoreboardLogic::look_ahead(const Scoreboard& ports) const {
+  for (const LightRetire& result : ports.retire_i.coming()) prefetch_lines<2>(&warps_[result.warp]);
+}
+
+[[gnu::always_inline]] inline WarpMask ScoreboardLogic::release(const LightRetire& result) {
   Warp& warp = warps_[result.warp];
   --warp.in_flight;
   for_row_words(*result.decoded, [&](unsigned word) {
@@ -103,7 +118,7 @@ void ScoreboardLogic::look_ahead(const Scoreboard& ports) const {
 
 [[gnu::always_inline]] inline Stall ScoreboardLogic::hazard(const Warp& warp) const {
   if (!hazard_check_) return Stall::kNone;
-  const Decoded& decoded = *warp.next;
+  const Decoded& decoded = warp.waiting.front();
   std::uint64_t on_any = 0, on_memory = decoded.after_late_reads ? warp.late_reads : 0, on_long = 0;
   for_row_words(decoded, [&](unsigned word) {
     const RowWord& pending = warp.rows[word];
@@ -117,15 +132,16 @@ void ScoreboardLogic::look_ahead(const Scoreboard& ports) const {
 }
 
 [[gnu::always_inline]] inline void ScoreboardLogic::reserve(Warp& warp) {
-  const Decoded& decoded = *warp.next++;
-  --warp.waiting;
-  warp.in_flight += decoded.has_result();
-  warp.late_reads += decoded.reads_late();
+  const Decoded& decoded = warp.waiting.front();
+  warp.waiting.pop();
+  warp.row_words = std::max<std::uint16_t>(warp.row_words, decoded.row_words);
+  warp.in_flight += decoded.has_result;
+  warp.late_reads += decoded.reads_late;
   for_row_words(decoded, [&](unsigned word) {
     RowWord& pending = warp.rows[word];
     const Decoded::RowWord& rows = decoded.rows[word];
-    if (decoded.result_stall != Stall::kShortMemory) pending.low |= rows.written;
-    if (decoded.result_stall != Stall::kDependency) pending.high |= rows.written;
+    if ((static_cast<unsigned>(decoded.kind) & 1) != 0) pending.low |= rows.written;
+    if ((static_cast<unsigned>(decoded.kind) & 2) != 0) pending.high |= rows.written;
     pending.read |= rows.read_late;
   });
 }

@@ -5,23 +5,28 @@
 
 namespace heddle {
 
+class ShuffleUnitState {
+ public:
+  // One instruction enters in a cycle, and none stays longer than a match of 32 values.
+  explicit ShuffleUnitState(const SmContext& context)
+      : stages_(context.config.shuffle.latency + kWarpSize * context.config.shuffle.replay_cycles) {}
+
+ protected:
+  Cycle free_at_ = 0;
+  DelayLine<LightOperation> stages_;
+};
+
 // The network that exchanges values between a warp's lanes, shared by the schedulers: shuffles, matches and
 // reductions. An instruction takes it for each of its trips.
-class ShuffleUnit : public SmBlock {
+class ShuffleUnit final : public SmUnit<ShufflePorts, ShuffleUnitState> {
  public:
-  Fifo<Operation>::In operation_i{this, "operation_i"};
-  EarlyResultBus::Out result_o{this, "result_o"};
+  using SmUnit::SmUnit;
 
-  ShuffleUnit(const sc_core::sc_module_name& name, SmContext& context) : SmBlock(name, context) {}
-
-  void show(SignalSink& sink) const override { operation_i.show(sink); }
+  void check_inputs() const override;
 
  private:
   void tick() override;
-  void start(const Operation& operation);
-
-  Cycle free_at_ = 0;
-  DelayLine<Operation> stages_;
+  void start(const LightOperation& operation);
 };
 
 }  // namespace heddle

@@ -6,18 +6,16 @@
 
 #include "isa/machine/fault.h"
 #include "systemc/config/gpu_config.h"
-#include "systemc/kernel/fifo.h"
 #include "systemc/lsu/lsu_ports.h"
-#include "systemc/sm/block_messages.h"
-#include "systemc/sm/observer.h"
+#include "systemc/sm/sm_monitor.h"
 
 namespace heddle {
 
-class Decoder;
 class Scoreboard;
 class SmMemory;
 class SyncStack;
 struct SmContext;
+struct SmParts;
 
 // Stand-ins for an SM's blocks, such as Verilog. An empty one means the SystemC model.
 struct SmFactories {
@@ -31,46 +29,55 @@ struct SmFactories {
 
 // What all the SMs of a chip are built from. It, and all that it refers to, must outlive them.
 struct SmEnvironment {
-  SmEnvironment(const GpuConfig& config, ClockDomain& clock, const GlobalMemory& memory);
-  ~SmEnvironment();
+  SmEnvironment(const GpuConfig& config, ClockDomain& clock, const GlobalMemory& memory)
+      : config(config), clock(clock), host{memory}, decode_cache(config.sm) {}
 
   const GpuConfig& config;
   ClockDomain& clock;
-  const GlobalMemory& memory;  // for bounds checks and messages: data comes through the TLM socket
+  HostView host;
+  DecodeCache decode_cache;
   SmFactories factories;
-  std::vector<SmObserver*> observers;
-  std::unique_ptr<Decoder> decoder;  // decodes each kernel once for the whole chip
+  bool pins = false;  // each block is a pin-level module, and sc_signal joins them
 };
 
-// A streaming multiprocessor: it builds the blocks and joins their ports. A kernel's fault stops the clock
-// with a KernelError: see ClockDomain::rethrow_failure.
+// An SM's streams from and to the dispatcher.
+struct SmStreams {
+  Fifo<BlockStart>::In* start_i = nullptr;
+  Fifo<BlockEnd>::Out* end_o = nullptr;
+  // These fences wait until the SM's writes have reached the L2.
+  Fifo<FenceToken>::In* fence_i = nullptr;
+  Fifo<FenceToken>::Out* fenced_o = nullptr;
+};
+
+// A streaming multiprocessor: it builds the blocks and joins their ports.
 class Sm : public sc_core::sc_module {
  public:
   Sm(const sc_core::sc_module_name& name, SmEnvironment& environment, unsigned index);
   ~Sm() override;
 
-  Fifo<BlockStart>::In& start_i();
-  Fifo<BlockEnd>::Out& end_o();
+  const SmStreams& streams() const;
   // The L1 and the TLB, with the SM's TLM socket.
   SmMemory& memory();
-  ClockGroup& clock();
+  const SmMonitor& monitor() const;
 
+  // Resets every block. The dispatcher, and the target behind the socket, must be reset with it.
+  void reset();
   // Empties the first-level instruction and constant caches. SmMemory has the others.
   void empty_caches();
 
   // The warps that have not finished, and what each waits for.
   std::vector<StuckWarp> stuck_warps() const;
-  // Running totals that are cheap to ask for. The clock's report() has all the counters.
+  // Adds the running totals of every block.
+  void report(Counters& counters) const;
+  // Two of them that are cheap to ask for.
   Cycle last_issue() const;
   std::uint64_t warp_instructions() const;
-  std::uint64_t finished_warps() const;
   // Forgets the instructions and accesses that were counted for one launch, and adds them to `counters`, if
   // given.
   void take_work(std::uint64_t launch, Counters* counters);
 
  private:
-  struct Blocks;
-  std::unique_ptr<Blocks> blocks_;
+  std::unique_ptr<SmParts> parts_;
 };
 
 }  // namespace heddle

@@ -1,46 +1,33 @@
 #pragma once
 
-#include <memory>
+#include <cstring>
 #include <vector>
 
-#include "isa/machine/fault.h"
 #include "systemc/config/sm_config.h"
-#include "systemc/sm/messages.h"
+#include "systemc/sm/light_messages.h"
+#include "systemc/sm/sm_monitor.h"
 
 namespace heddle {
 
-// The storage behind the datapath's channels, so that lane values are handed on and not copied. The queues
-// that hold operations are finite, and so is this.
-class LaneStore {
- public:
-  LaneData* take() {
-    if (free_.empty()) return owned_.emplace_back(std::make_unique<LaneData>()).get();
-    LaneData* data = free_.back();
-    free_.pop_back();
-    return data;
-  }
-  void give_back(LaneData* data) { free_.push_back(data); }
-
- private:
-  std::vector<LaneData*> free_;
-  std::vector<std::unique_ptr<LaneData>> owned_;
-};
-
-// What every block of one SM is built with.
+// What the blocks on one clock are built with: those of an SM, or the one in a pin-level module.
 struct SmContext {
   const SmConfig& config;
   ClockGroup& clock;
-  const GlobalMemory& memory;
-  const std::vector<SmObserver*>& observers;
+  DecodeCache& decode_cache;
+  SmMonitor& monitor;
   unsigned index = 0;
   std::uint32_t picoseconds_per_cycle = 1000;
+  bool stands_alone = false;  // a testbench drives it, and may name any warp
   LaneStore lane_store;
 };
 
-// State for each warp slot, which takes memory only up to the highest slot that has been used.
+// State for each warp slot, which in a chip takes memory only up to the highest slot that has been used.
 template <class T>
 class PerWarp {
  public:
+  PerWarp() = default;
+  explicit PerWarp(const SmContext& context) : slots_(context.stands_alone ? kMaxWarps : 0) {}
+
   T& use(unsigned warp) {
     if (warp >= slots_.size()) slots_.resize(warp + 1);
     return slots_[warp];
@@ -74,22 +61,55 @@ void show_warps(SignalSink& sink, unsigned count, WarpMask used, Show show) {
   }
 }
 
+// A summary of an instruction, which is absent if `operation` is empty.
+inline void show_instruction(SignalSink& sink, std::string_view name, const LightOperation& operation) {
+  const bool valid = operation.decoded != nullptr;
+  sink.enter(name);
+  sink.bits("valid", 1, valid);
+  if (sink.enter("", -1, !valid)) {
+    sink.bits("warp", kWarpBits, operation.warp);
+    sink.bits("pc", 32, operation.pc);
+    sink.text("instruction", valid ? operation.decoded->text() : "");
+    sink.bits("lanes", kWarpSize, operation.lanes);
+  }
+  sink.leave();
+  sink.leave();
+}
+
+// A unit's state as a SavedContext, and back.
+template <class State>
+void save_context(SavedContext& saved, const WarpStart& start, ContextOwner owner, unsigned slot,
+                  const State& state) {
+  static_assert(std::has_unique_object_representations_v<State> && sizeof state <= sizeof saved.words);
+  saved = {start.kernel.launch, owner, static_cast<std::uint8_t>(slot)};
+  std::memcpy(saved.words.data(), &state, sizeof state);
+}
+template <class State>
+State restored(const SavedContext& saved) {
+  State state{};
+  std::memcpy(static_cast<void*>(&state), saved.words.data(), sizeof state);
+  return state;
+}
+
 class SmBlock : public Block {
+ public:
+  SmContext& context() const { return context_; }
+
  protected:
   SmBlock(const sc_core::sc_module_name& name, SmContext& context)
       : Block(name, context.clock),
         context_(context),
-        observers_(context.observers),
-        schedulers_(context.config.issue.schedulers),
-        warps_of_first_(warps_of_first_scheduler(schedulers_)) {}
+        monitor_(context.monitor),
+        scheduler_count_(context.config.issue.schedulers),
+        warps_of_first_(warps_of_first_scheduler(scheduler_count_)) {}
 
-  SmContext& context() const { return context_; }
   const SmConfig& config() const { return context_.config; }
   LaneStore& lane_store() const { return context_.lane_store; }
+  SmMonitor& monitor() const { return monitor_; }
 
-  unsigned schedulers() const { return schedulers_; }
+  unsigned schedulers() const { return scheduler_count_; }
   unsigned scheduler_of(unsigned warp) const {
-    return schedulers_ == 3 ? warp % 3 : warp & (schedulers_ - 1);
+    return scheduler_count_ == 3 ? warp % 3 : warp & (scheduler_count_ - 1);
   }
   WarpMask warps_of(unsigned scheduler) const { return warps_of_first_ << scheduler; }
 
@@ -99,34 +119,39 @@ class SmBlock : public Block {
     if (cycle != kNever) wake_at(cycle);
   }
 
-  bool observed() const { return !observers_.empty(); }
   template <class... Details>
-  void notify(void (SmObserver::*call)(const InstructionEvent&, Details...), const Operation& operation,
+  void notify(void (SmObserver::*call)(const InstructionEvent&, Details...), const LightOperation& operation,
               std::type_identity_t<Details>... details) const {
-    for (SmObserver* observer : observers_) {
-      const InstructionEvent event{now(),
-                                   context_.index,
-                                   operation.warp,
-                                   operation.serial,
-                                   operation.decoded->pc,
-                                   operation.decoded->instruction,
-                                   operation.lanes,
-                                   operation.data != nullptr ? operation.data->sources.data() : nullptr,
-                                   operation.data != nullptr ? operation.data->results.data() : nullptr};
-      (observer->*call)(event, details...);
+    if (monitor_.observed()) [[unlikely]] {
+      monitor_.notify(now(), call, operation, details...);
     }
   }
 
-  [[noreturn]] void raise(Fault fault) const {
-    fault.cycle = now();
-    throw explain(fault, context_.memory);
+  FaultReport fault_of(FaultCause cause, const LightOperation& operation, unsigned lane) const {
+    return {.cause = cause,
+            .warp = operation.warp,
+            .lane = static_cast<std::uint8_t>(lane),
+            .pc = operation.pc,
+            .cycle = now()};
   }
 
  private:
   SmContext& context_;
-  const std::vector<SmObserver*>& observers_;
-  unsigned schedulers_;
+  SmMonitor& monitor_;
+  unsigned scheduler_count_;
   WarpMask warps_of_first_;
+};
+
+// A block with its ports. All that it remembers is in State, so that a reset cannot forget any of it.
+template <template <class> class PortsOf, class State>
+class SmUnit : public SmBlock, public PortsOf<Channels>, protected State {
+ public:
+  SmUnit(const sc_core::sc_module_name& name, SmContext& context) : SmBlock(name, context), State(context) {}
+
+  void reset() final {
+    static_cast<State&>(*this) = State(context());
+    lane_store().take_all_back();
+  }
 };
 
 // The first of `candidates` after position `last`, going round. There must be one.

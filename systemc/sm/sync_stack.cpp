@@ -9,18 +9,18 @@ class SyncStackModel final : public SyncStack {
       : SyncStack(name, context), logic_(context) {}
 
   PathTable::Entries entries(unsigned warp) const override { return logic_.paths(warp).entries(); }
+  void reset() override { logic_ = SyncStackLogic(context()); }
+  void check_inputs() const override { logic_.check_inputs(*this); }
   void show(SignalSink& sink) const override { logic_.show(sink, *this); }
 
  private:
-  void tick() override {
-    for (const Redirect& redirect : logic_.step(*this)) drive(redirect);
-  }
+  void tick() override { drive(logic_.step(*this)); }
 
   SyncStackLogic logic_;
 };
 
 void show_top(SignalSink& sink, const PathTable::Entries& entries) {
-  constexpr std::array<std::string_view, 4> kKinds = {"meeting", "ready", "at_warp_sync", "at_barrier"};
+  constexpr std::array<std::string_view, 4> kKinds = {"reconvergence", "ready", "at_warp_sync", "at_barrier"};
   const PathTable::Entry top = entries.empty() ? PathTable::Entry{} : entries.back();
   sink.text("top_kind", entries.empty() ? "empty" : kKinds[static_cast<unsigned>(top.kind)]);
   sink.bits("top_target", 32, top.target);
@@ -29,32 +29,46 @@ void show_top(SignalSink& sink, const PathTable::Entries& entries) {
 
 }  // namespace
 
-SyncStackLogic::Redirects SyncStackLogic::step(const SyncStack& ports) {
-  for (const WarpStart& start : ports.start_i.read()) {
-    PathTable& paths = tables_.use(start.warp());
-    if (start.kind == StartKind::kSave && paths.live() != 0) shelf_.put(start, start.warp(), paths);
-    paths.start(start.lanes, context_.config.divergence);
-    if (start.kind == StartKind::kResume) paths = shelf_.take(start, start.warp());
-    used_ |= bit(start.warp());
+SyncStack::Redirects SyncStackLogic::step(SyncStack& block) {
+  const SmContext& context = block.context();
+  for (const WarpStart& start : block.start_i.read()) {
+    PathTable& paths = tables_.use(start.warp);
+    if (start.kind == StartKind::kSave && paths.live() != 0)
+      save_context(block.save_o.send(), start, ContextOwner::kSyncStack, start.warp, paths.save());
+    paths.start(start.lanes, context.config.divergence);
+    used_ |= bit(start.warp);
   }
-  Redirects redirects;
-  for (const auto& [step, warp] : ports.step_i.read()) {
-    PathTable& paths = tables_[warp];
-    const bool at_barrier = paths.apply(step);
+  for (const SavedContext& saved : block.restore_i.read()) {
+    if (saved.owner == ContextOwner::kSyncStack)
+      tables_[saved.slot].restore(restored<PathTable::Saved>(saved));
+  }
+  SyncStack::Redirects redirects;
+  for (const WarpStep& step : block.step_i.read()) {
+    PathTable& paths = tables_[step.warp];
+    const auto action =
+        static_cast<Action>(static_cast<unsigned>(Action::kBranch) + static_cast<unsigned>(step.action));
+    const bool at_barrier = paths.apply({action, step.pc, step.target, step.lanes, step.last});
     if (!step.last) continue;
-    for (SmObserver* observer : context_.observers) {
-      observer->branched(context_.clock.now(), context_.index, warp, step.pc, paths);
-    }
-    if (step.action != Action::kPush) {
-      redirects.push_back({paths.pc(), paths.active(), warp, at_barrier, paths.live() == 0});
-    }
+    if (context.monitor.observed()) context.monitor.branched(context.clock.now(), step.warp, step.pc, paths);
+    if (action != Action::kPush)
+      redirects.push_back({paths.pc(), paths.active(), step.warp, at_barrier, paths.live() == 0});
   }
   return redirects;
 }
 
-void SyncStackLogic::show(SignalSink& sink, const SyncStack& ports) const {
-  ports.step_i.show(sink);
-  show_warps(sink, context_.config.max_warps, used_, [&](unsigned warp) {
+void SyncStackLogic::check_inputs(const SyncStack& block) const {
+  unsigned banks = 0;
+  for (const WarpStep& step : block.step_i.read()) {
+    const unsigned bank = bit(step.warp % kStackBanks);
+    Block::require((std::exchange(banks, banks | bank) & bank) == 0, "step_i",
+                   "two steps of one cycle are for the same bank of warps");
+    Block::require(paths(step.warp).active() != 0 && (step.lanes & ~paths(step.warp).active()) == 0, "step_i",
+                   "these lanes of the warp are not running");
+  }
+}
+
+void SyncStackLogic::show(SignalSink& sink, const SyncStack& block) const {
+  show_warps(sink, block.context().config.max_warps, used_, [&](unsigned warp) {
     sink.bits("active", kWarpSize, paths(warp).active());
     sink.bits("depth", 8, paths(warp).entries().size());
     show_top(sink, paths(warp).entries());

@@ -23,15 +23,14 @@ auto line_holding(Lines& lines, std::uint64_t address) {
 
 void TextureUnit::tick() {
   for (const WarpStart& start : start_i.read()) {
-    warps_.use(start.warp()) = start.identity;
-    const std::uint64_t launches = start.identity.launch->id + 1;
+    const std::uint64_t launches = start.kernel.launch + 1;
     if (std::exchange(launches_, launches) != launches) descriptors_.clear();
   }
   if (const LineReply* reply = reply_i.peek()) {
     take_reply(*reply);
     reply_i.pop();
   }
-  const Operation* operation = operation_i.peek();
+  const LightOperation* operation = operation_i.peek();
   if (operation != nullptr && requested_ == accepted_ && accepted_ - filtered_ < settings_.depth) {
     if (free_at_ > now()) {
       wake_at(free_at_);
@@ -42,10 +41,10 @@ void TextureUnit::tick() {
   }
   if (requested_ != accepted_) request_line();
   if (filtered_ != requested_ && read_at(filtered_).received == read_at(filtered_).lines.size()) {
-    filter(read_at(filtered_++));
+    if (!finished_.full()) filter(read_at(filtered_++));
     stay_awake();
   }
-  if (finished_.has_due(now())) result_o.send(finished_.pop());
+  if (finished_.has_due(now()) && result_o.ready()) result_o.push({finished_.pop()});
   wake_by(finished_.next_due());
 }
 
@@ -67,17 +66,14 @@ const TextureUnit::Known* TextureUnit::known(std::uint64_t handle) const {
   return found != descriptors_.end() ? &*found : nullptr;
 }
 
-bool TextureUnit::find_descriptors(const Operation& operation) {
+bool TextureUnit::find_descriptors(const LightOperation& operation) {
   if (awaited_handle_ != 0) return false;
   const Known* last = nullptr;
   for (unsigned lane : SetBits(operation.lanes)) {
     const std::uint64_t handle = texture_handle(operation.data->sources.data(), lane);
     if (last != nullptr && last->handle == handle) continue;
     last = known(handle);
-    if (!(last != nullptr ? last->descriptor.valid(context().memory)
-                          : plausible_texture(handle, context().memory))) {
-      throw bad_texture(warps_[operation.warp], lane, operation.decoded->pc, handle);
-    }
+    monitor().check_texture(operation, lane, handle, last != nullptr ? &last->descriptor : nullptr);
     if (last != nullptr) continue;
     if (line_o.ready()) {
       line_o.push({.address = handle,
@@ -91,7 +87,7 @@ bool TextureUnit::find_descriptors(const Operation& operation) {
   return true;
 }
 
-void TextureUnit::accept(const Operation& operation) {
+void TextureUnit::accept(const LightOperation& operation) {
   const auto mode = decode<TextureMode>(operation.instruction().modifiers);
   if (reads_.size() < settings_.depth) reads_.emplace_back();
   Read& read = read_at(accepted_++);
@@ -155,7 +151,6 @@ void TextureUnit::filter(Read& read) {
 }
 
 void TextureUnit::show(SignalSink& sink) const {
-  operation_i.show(sink);
   sink.bits("in_flight", 8, accepted_ - filtered_);
   sink.bits("descriptor_miss", 1, awaited_handle_ != 0);
 }

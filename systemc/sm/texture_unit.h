@@ -4,29 +4,19 @@
 
 #include "isa/machine/texture.h"
 #include "systemc/kernel/delay_line.h"
-#include "systemc/kernel/line_access.h"
 #include "systemc/sm/sm_block.h"
 
 namespace heddle {
 
-// Serves texture instructions, in order. For each it finds the lanes' descriptors, works out which texels
-// they need, asks the texture cache for those lines, one a cycle, and filters when all have come. It keeps
-// the last few descriptors; a miss there holds the instruction, and those behind it.
-class TextureUnit : public SmBlock {
+class TextureUnitState {
  public:
-  WarpStartBus::In start_i{this, "start_i"};
-  Fifo<Operation>::In operation_i{this, "operation_i"};
-  LateResultBus::Out result_o{this, "result_o"};
-  Fifo<LineRequest>::Out line_o{this, "line_o"};
-  Fifo<LineReply>::In reply_i{this, "reply_i"};
+  // Its filter has room for a read in each cycle of the longest latency.
+  explicit TextureUnitState(const SmContext& context)
+      : settings_(context.config.texture),
+        finished_(1 + settings_.queue_cycles + settings_.cycles + settings_.sample_cycles +
+                  settings_.filter_cycles) {}
 
-  TextureUnit(const sc_core::sc_module_name& name, SmContext& context)
-      : SmBlock(name, context), settings_(context.config.texture) {}
-
-  void show(SignalSink& sink) const override;
-  void report(Counters& counters) const override;
-
- private:
+ protected:
   struct Known {
     std::uint64_t handle;
     TextureDescriptor descriptor;
@@ -37,7 +27,7 @@ class TextureUnit : public SmBlock {
     LineData data{};
   };
   struct Read {
-    Operation operation;
+    LightOperation operation;
     std::vector<TextureDescriptor> textures;
     std::array<std::uint8_t, kWarpSize> texture_of{};
     std::array<TextureTaps, kWarpSize> taps;
@@ -46,17 +36,7 @@ class TextureUnit : public SmBlock {
     Cycle leaves_queue = 0;
   };
 
-  void tick() override;
-  void take_reply(const LineReply& reply);
-  bool find_descriptors(const Operation& operation);
-  const Known* known(std::uint64_t handle) const;
-  void accept(const Operation& operation);
-  void request_line();
-  void filter(Read& read);
-  Read& read_at(std::uint64_t serial) { return reads_[serial % settings_.depth]; }
-
-  const TextureConfig& settings_;
-  PerWarp<WarpIdentity> warps_;
+  TextureConfig settings_;
   std::uint64_t launches_ = 0;
   std::vector<Known> descriptors_;  // oldest first
   std::uint64_t awaited_handle_ = 0;
@@ -64,8 +44,29 @@ class TextureUnit : public SmBlock {
   std::vector<Read> reads_;
   std::uint64_t accepted_ = 0, requested_ = 0, filtered_ = 0;
   Cycle free_at_ = 0;
-  DelayLine<Operation> finished_;
+  DelayLine<LightOperation> finished_;
   std::uint64_t sectors_ = 0, descriptor_misses_ = 0;
+};
+
+// Serves texture instructions, in order. For each it finds the lanes' descriptors, works out which texels
+// they need, asks the texture cache for those lines, one a cycle, and filters when all have come. It keeps
+// the last few descriptors; a miss there holds the instruction, and those behind it.
+class TextureUnit final : public SmUnit<ReadUnitPorts, TextureUnitState> {
+ public:
+  using SmUnit::SmUnit;
+
+  void show(SignalSink& sink) const override;
+  void report(Counters& counters) const override;
+
+ private:
+  void tick() override;
+  void take_reply(const LineReply& reply);
+  bool find_descriptors(const LightOperation& operation);
+  const Known* known(std::uint64_t handle) const;
+  void accept(const LightOperation& operation);
+  void request_line();
+  void filter(Read& read);
+  Read& read_at(std::uint64_t serial) { return reads_[serial % settings_.depth]; }
 };
 
 }  // namespace heddle

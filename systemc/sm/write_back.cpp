@@ -5,11 +5,14 @@
 namespace heddle {
 
 void WriteBack::tick() {
-  const std::span<const Operation> early = early_i.read();
-  for (const Operation& result : early) write_o.send(result);
-  enqueue(late_i.read());
+  const std::span<const LightResult> early = early_i.read();
+  for (const LightResult& result : early) write_o.send(result);
+  unsigned offers = 0;
+  for (unsigned port = 0; port < late_i.size(); ++port)
+    offers |= unsigned{late_i[port].peek() != nullptr} << port;
+  if (offers != 0) enqueue(offers);
   for (unsigned scheduler : SetBits(waiting_)) {
-    const unsigned taken = std::ranges::count(early, scheduler, [&](const Operation& result) {
+    const unsigned taken = std::ranges::count(early, scheduler, [&](const LightResult& result) {
       return result.data != nullptr ? scheduler_of(result.warp) : kMaxSchedulers;
     });
     grant(scheduler, std::max(config().registers.banks, taken) - taken);
@@ -18,37 +21,45 @@ void WriteBack::tick() {
 }
 
 // Of results that come together, the one that issued first is served first.
-void WriteBack::enqueue(std::span<const Operation> results) {
-  for (std::uint32_t left = low_bits(results.size()); left != 0;) {
-    unsigned first = std::countr_zero(left);
-    for (unsigned index : SetBits(left)) {
-      if (results[index].serial < results[first].serial) first = index;
+void WriteBack::enqueue(unsigned ports) {
+  while (ports != 0) {
+    unsigned first = std::countr_zero(ports);
+    for (unsigned port : SetBits(ports)) {
+      if (late_i[port].peek()->serial < late_i[first].peek()->serial) first = port;
     }
-    left &= ~bit(first);
-    const unsigned scheduler = scheduler_of(results[first].warp);
-    queues_[scheduler].results.push(now(), results[first]);
+    ports &= ~bit(first);
+    const unsigned scheduler = scheduler_of(late_i[first].peek()->warp);
+    if (queues_[scheduler].results.full()) {
+      stay_awake();
+      continue;
+    }
+    queues_[scheduler].results.push(now(), *late_i[first].peek());
+    late_i[first].pop();
     waiting_ |= bit(scheduler);
   }
 }
 
 void WriteBack::grant(unsigned scheduler, unsigned ports) {
   Queue& queue = queues_[scheduler];
-  const Operation& first = queue.results.front();
+  const LightResult& first = queue.results.front();
   queue.rows_written += ports;
   if (first.data != nullptr && queue.rows_written < first.instruction().results.size()) {
     ++conflicts_;
     return;
   }
   write_o.send(first);
-  granted_o.send(queue.results.pop());
+  retire_o.send({first.decoded, first.warp});
+  queue.results.pop();
   queue.rows_written = 0;
   if (queue.results.size() == 0) waiting_ &= ~bit(scheduler);
 }
 
 void WriteBack::show(SignalSink& sink) const {
-  sink.bits("early_results", 8, early_i.read().size());
-  sink.bits("late_results", 8, granted_o.sent().size());
-  sink.bits("waiting", kMaxSchedulers, waiting_);
+  for (unsigned scheduler = 0; scheduler < schedulers(); ++scheduler) {
+    sink.enter("scheduler", static_cast<int>(scheduler));
+    sink.bits("queued", 5, queues_[scheduler].results.size());
+    sink.leave();
+  }
 }
 
 void WriteBack::report(Counters& counters) const { counters.add("write_back_wait_cycles", conflicts_); }

@@ -5,34 +5,37 @@
 
 namespace heddle {
 
-// Shares out each scheduler's write ports, one for each register bank. A result of fixed latency has been
-// promised to the scoreboard and goes first. The others wait in order, and take a port for each of their
-// rows.
-class WriteBack : public SmBlock {
+class WriteBackState {
  public:
-  EarlyResultBus::In early_i{this, "early_i"};
-  LateResultBus::In late_i{this, "late_i"};
-  WriteBus::Out write_o{this, "write_o"};
-  GrantBus::Out granted_o{this, "granted_o"};  // the late results among those of write_o
+  explicit WriteBackState(const SmContext& /*context*/) {}
 
-  WriteBack(const sc_core::sc_module_name& name, SmContext& context) : SmBlock(name, context) {}
+ protected:
+  struct Queue {
+    static constexpr unsigned kDepth = 16;
+
+    DelayLine<LightResult> results{kDepth};
+    unsigned rows_written = 0;  // of the first
+  };
+
+  unsigned waiting_ = 0;  // a bit for each queue that is not empty
+  std::array<Queue, kMaxSchedulers> queues_;
+  std::uint64_t conflicts_ = 0;
+};
+
+// Shares out each scheduler's write ports, one for each register bank. A result of fixed latency has been
+// promised to the scoreboard and goes first. The others wait in the scheduler's queue, and take a port for
+// each of their rows. While that queue is full, they stay with their unit.
+class WriteBack final : public SmUnit<WriteBackPorts, WriteBackState> {
+ public:
+  using SmUnit::SmUnit;
 
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;
 
  private:
-  struct Queue {
-    DelayLine<Operation> results;
-    unsigned rows_written = 0;  // of the first
-  };
-
   void tick() override;
-  void enqueue(std::span<const Operation> results);
+  void enqueue(unsigned ports);
   void grant(unsigned scheduler, unsigned ports);
-
-  unsigned waiting_ = 0;  // a bit for each queue that is not empty
-  std::array<Queue, kMaxSchedulers> queues_;
-  std::uint64_t conflicts_ = 0;
 };
 
 }  // namespace heddle

@@ -5,7 +5,7 @@
 
 #include "isa/support/error.h"
 #include "systemc/host/io/attempts.h"
-#include "systemc/kernel/block.h"
+#include "systemc/kernel/pin_core.h"
 #include "systemc/trace/scope_filter.h"
 
 namespace heddle {
@@ -17,10 +17,13 @@ std::uint64_t simulated_time() { return sc_core::sc_time_stamp().value(); }
 
 void visit_blocks(const sc_core::sc_object& parent, ScopePath& path, const ScopeFilter& filter, auto visit) {
   for (const sc_core::sc_object* child : parent.get_child_objects()) {
-    if (!filter.may_enter(child->basename())) continue;
+    if (child->kind() == std::string_view("heddle_pins") || !filter.may_enter(child->basename())) continue;
     path.emplace_back(child->basename());
-    if (const auto* block = dynamic_cast<const Block*>(child)) visit(*block);
-    visit_blocks(*child, path, filter, visit);
+    // A pin-level module stands for the block inside it, so that signals have the same names with --pins.
+    const auto* module = dynamic_cast<const PinModuleBase*>(child);
+    if (const auto* block = module != nullptr ? &module->core().block() : dynamic_cast<const Block*>(child))
+      visit(*block);
+    if (module == nullptr) visit_blocks(*child, path, filter, visit);
     path.pop_back();
   }
 }
@@ -155,7 +158,7 @@ void Waveform::choose_signals() {
       sm_edges_ = &group_of(block);
     if (!filter.may_select(path)) return;
     auto probe = std::make_unique<SignalProbe>(
-        path, [&block](SignalSink& sink) { block.show(sink); },
+        path, [&block](SignalSink& sink) { block.show_signals(sink); },
         [&](const WaveSignal& signal) { return filter.selects(signal); }, signals_);
     if (probe->empty()) return;
     group_of(block).add(block, std::move(probe));

@@ -39,10 +39,7 @@ class RtlLsu final : public LoadStoreUnit {
          const LsuConfig& config)
       : LoadStoreUnit(name, clock), driver_(*this, design, config, false), shared_(config.shared) {}
 
-  void show(SignalSink& sink) const override {
-    LoadStoreUnit::show(sink);
-    driver_.get().referee.show(sink);
-  }
+  void show(SignalSink& sink) const override { driver_.get().referee.show(sink); }
 
  private:
   struct OpenAccess {
@@ -78,10 +75,10 @@ class RtlLsu final : public LoadStoreUnit {
   }
 
   void take_request(const LsuRequest& request) {
-    const AccessKind kind = request.access.kind;
+    const AccessKind kind = request.kind;
     const bool returns_data =
         kind == AccessKind::kLoad || kind == AccessKind::kAtomic || kind == AccessKind::kLoadMatrix;
-    const auto rows = static_cast<std::uint8_t>(returns_data ? low_bits(request.access.data_words()) : 0);
+    const auto rows = static_cast<std::uint8_t>(returns_data ? low_bits(request.access().data_words()) : 0);
     accesses_[request.tag] = {true, rows, request.lanes};
     ++open_accesses_;
     accept(request, shared_);
@@ -174,7 +171,7 @@ class RtlLsu final : public LoadStoreUnit {
                                       tag, open_accesses_),
                           driver.site(tag));
     }
-    driver.referee.hung("req_ready_o stays low with nothing in flight", LsuDriver::site_of(*driver.request));
+    driver.referee.hung("req_ready_o stays low with nothing in flight", driver.site_of(*driver.request));
   }
 
   LazyDriver driver_;
@@ -212,7 +209,7 @@ class LsuComparison {
     }
 
     if (driver_.request != nullptr) {
-      referee_.expect(pins_.req_ready, model.request != nullptr, LsuDriver::site_of(*driver_.request));
+      referee_.expect(pins_.req_ready, model.request != nullptr, driver_.site_of(*driver_.request));
     }
     if (driver_.reply != nullptr) referee_.expect(pins_.reply_ready, model.reply != nullptr, latest);
   }

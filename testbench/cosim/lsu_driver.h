@@ -46,8 +46,9 @@ class LsuDriver {
   bool takes_reply() const { return reply != nullptr && *pins.reply_ready != 0; }
   bool sends_line() const { return *pins.line_valid != 0 && *pins.line_ready != 0; }
 
-  static InstructionSite site_of(const LsuRequest& request) {
-    return {request.warp != nullptr ? *request.warp : WarpIdentity{}, request.pc};
+  InstructionSite site_of(const LsuRequest& request) const {
+    const AccessSite site = unit_.site_of(request.tag);
+    return {site.warp != nullptr ? *site.warp : WarpIdentity{}, site.pc};
   }
   const InstructionSite& site(std::uint8_t tag) const { return sites_[tag]; }
   const InstructionSite& latest() const { return sites_[latest_tag_]; }

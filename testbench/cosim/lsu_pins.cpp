@@ -15,7 +15,7 @@ void LsuPins::configure(const LsuConfig& config) {
 void LsuPins::offer(const LsuRequest* request) {
   req_valid.set(request != nullptr);
   if (request == nullptr) return;
-  const Access& access = request->access;
+  const Access access = request->access();
   req_tag.set(request->tag);
   req_kind.set(access.kind);
   req_space.set(access.space);

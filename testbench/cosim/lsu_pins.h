@@ -1,8 +1,7 @@
 #pragma once
 
+#include "heddle/memory_messages.h"
 #include "systemc/config/lsu_config.h"
-#include "systemc/kernel/line_access.h"
-#include "systemc/lsu/lsu_messages.h"
 #include "testbench/cosim/rtl_instance.h"
 
 namespace heddle {

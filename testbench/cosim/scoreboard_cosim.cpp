@@ -10,7 +10,7 @@ extern "C" const HeddleRtlApi heddle_rtl_heddle_scoreboard;
 namespace heddle {
 namespace {
 
-constexpr unsigned kRowBits = 9, kWarpBits = 6, kInstructionBits = 160;
+constexpr unsigned kInstructionBits = 160;
 constexpr unsigned kRetires = kMaxEarlyResults + kMaxSchedulers;
 
 // A flat vector of fields, the first lowest.
@@ -23,12 +23,8 @@ class Fields {
     if (shifted >> 32 != 0) words_[used_ / 32 + 1] |= shifted >> 32;
     used_ += width;
   }
-  // `count` rows, of which those past the operands' end name none.
-  void add_rows(std::span<const Operand> operands, unsigned count) {
-    for (unsigned index = 0; index < count; ++index) {
-      add(kRowBits,
-          index < operands.size() && operands[index].is_row() ? operands[index].value : low_bits(kRowBits));
-    }
+  void add_rows(std::span<const std::uint16_t> rows) {
+    for (const unsigned row : rows) add(kRowBits, row);
   }
   void drive(auto& pin, unsigned first_byte = 0) const {
     for (unsigned word = 0; word * 32 < used_; ++word) pin.write(words_[word], first_byte + 4 * word);
@@ -43,21 +39,15 @@ class Fields {
 struct ScoreboardPins {
   explicit ScoreboardPins(RtlInstance& instance) : rtl(instance) {}
 
-  void offer(std::span<const Fetched> fetches) {
+  void offer(std::span<const LightDecodeGroup> fetches) {
     std::uint32_t counts = 0, warps = 0;
     for (unsigned port = 0; port < fetches.size(); ++port) {
       counts |= fetches[port].count << 3 * port;
       warps |= fetches[port].warp << kWarpBits * port;
       Fields<kFetchWidth * kInstructionBits> fields;
       for (const Decoded& decoded : std::span(fetches[port].first, fetches[port].count)) {
-        fields.add_rows({&decoded.instruction->guard, 1}, 1);
-        fields.add_rows(decoded.instruction->sources, kMaxSources);
-        fields.add_rows(decoded.instruction->results, kMaxResults);
-        fields.add(1, decoded.result_stall != Stall::kShortMemory);
-        fields.add(1, decoded.result_stall != Stall::kDependency);
-        fields.add(1, decoded.reads_late());
-        fields.add(1, decoded.has_result());
-        fields.add(3, decoded.after_late_reads);
+        const Bits bits = pack(decoded.wires().rows);
+        for (const std::uint32_t word : bits) fields.add(32, word);
       }
       fields.drive(fetch_instructions, port * kFetchWidth * kInstructionBits / 8);
     }
@@ -65,16 +55,14 @@ struct ScoreboardPins {
     fetch_warp.set(warps);
   }
 
-  void offer(std::span<const Operation> early, std::span<const Operation> late) {
+  void offer(std::span<const LightRetire> results) {
     Fields<kRetires * kWarpBits> warps;
     Fields<kRetires * kMaxResults * kRowBits> rows;
-    for (const std::span<const Operation> results : {early, late}) {
-      for (const Operation& result : results) {
-        warps.add(kWarpBits, result.warp);
-        rows.add_rows(result.instruction().results, kMaxResults);
-      }
+    for (const LightRetire& result : results) {
+      warps.add(kWarpBits, result.warp);
+      rows.add_rows(result.decoded->wires().rows.results);
     }
-    retire_valid.set(low_bits(early.size() + late.size()));
+    retire_valid.set(low_bits(results.size()));
     warps.drive(retire_warp);
     rows.drive(retire_rows);
   }
@@ -94,7 +82,7 @@ struct ScoreboardPins {
   RtlOut<> active{rtl, "active_o"};
 };
 
-WarpMask warps_on(const WarpsBus::In& port) {
+WarpMask warps_on(const Bus<Warps>::In& port) {
   WarpMask warps = 0;
   for (const Warps& item : port.read()) warps |= item.warps;
   return warps;
@@ -106,10 +94,7 @@ class CosimScoreboard final : public Scoreboard {
  public:
   CosimScoreboard(const sc_core::sc_module_name& name, SmContext& context, const RtlDesign& design,
                   bool lockstep)
-      : Scoreboard(name, context),
-        design_(design),
-        lockstep_(lockstep),
-        model_(context.config.hazard_check) {}
+      : Scoreboard(name, context), design_(design), lockstep_(lockstep), model_(context) {}
 
   void show(SignalSink& sink) const override {
     if (lockstep_) model_.show(sink, config().max_warps);
@@ -124,7 +109,7 @@ class CosimScoreboard final : public Scoreboard {
   };
   struct Warp {
     InstructionSite next;  // to be cleared
-    unsigned waiting = 0;
+    InstructionBuffer waiting;
   };
 
   // An SM that never runs a warp, and is never traced, has no instance.
@@ -141,8 +126,8 @@ class CosimScoreboard final : public Scoreboard {
     note_inputs();
     if (started_ == 0) return;
     auto& [referee, pins] = verilog();
-    pins.offer(fetched_i.read());
-    pins.offer(early_i.read(), granted_i.read());
+    pins.offer(decoded_i.read());
+    pins.offer(retire_i.read());
     pins.late_read.set(warps_on(read_i));
     pins.exited.set(warps_on(exited_i));
     referee.settle(site_of(waiting_));
@@ -153,7 +138,7 @@ class CosimScoreboard final : public Scoreboard {
     check_rules(outputs);
     drive(outputs);
 
-    const bool stuck = in_flight_ == 0 && (waiting_ | exited_) != 0 && outputs.clearance.first == 0;
+    const bool stuck = in_flight_ == 0 && (waiting_ | exited_) != 0 && outputs.ready.first == 0;
     if (referee.hangs(stuck))
       referee.hung("nothing is in flight, but a warp still waits", site_of(waiting_ | exited_));
     if (*pins.active != 0 || model_.busy()) stay_awake();
@@ -162,17 +147,16 @@ class CosimScoreboard final : public Scoreboard {
 
   void note_inputs() {
     for (const WarpStart& start : start_i.read()) {
-      warps_.use(start.warp()) = {.next = {start.identity}};
-      code_[start.warp()] = start.code;
-      started_ |= bit(start.warp());
+      warps_.use(start.warp) = {.next = {monitor().identity(start.warp)}};
+      started_ |= bit(start.warp);
     }
-    for (const Fetched& fetched : fetched_i.read()) {
+    for (const LightDecodeGroup& fetched : decoded_i.read()) {
       Warp& warp = warps_[fetched.warp];
-      if (warp.waiting == 0) warp.next.pc = fetched.first->pc;
-      warp.waiting += fetched.count;
+      if (warp.waiting.empty()) warp.next.pc = fetched.pc;
+      warp.waiting.push(fetched);
       waiting_ |= bit(fetched.warp);
     }
-    in_flight_ -= early_i.read().size() + granted_i.read().size();
+    in_flight_ -= retire_i.read().size();
     exited_ |= warps_on(exited_i);
   }
 
@@ -187,17 +171,17 @@ class CosimScoreboard final : public Scoreboard {
     const auto expect = [&, &referee = referee](const RtlOut<kMaxWarps>& pin, WarpMask warps) {
       if (*pin != warps) referee.differ(pin.name(), warps, *pin, site_of(*pin ^ warps));
     };
-    expect(pins.first, model.clearance.first);
-    expect(pins.second, model.clearance.second);
-    expect(pins.short_wait, model.clearance.short_waits);
-    expect(pins.long_wait, model.clearance.long_waits);
+    expect(pins.first, model.ready.first);
+    expect(pins.second, model.ready.second);
+    expect(pins.short_wait, model.ready.short_waits);
+    expect(pins.long_wait, model.ready.long_waits);
     expect(pins.drained, model.drained);
   }
 
   void check_rules(const Outputs& outputs) {
     const Referee& referee = verilog().referee;
-    const Clearance& clearance = outputs.clearance;
-    for (const WarpMask cleared : {clearance.first, clearance.first & clearance.second}) {
+    const ReadyWarps& ready = outputs.ready;
+    for (const WarpMask cleared : {ready.first, ready.first & ready.second}) {
       if (const WarpMask wrong = cleared & ~waiting_) {
         referee.fail(
             fmt::format("cleared an instruction of warp {}, which has none", std::countr_zero(wrong)),
@@ -205,15 +189,16 @@ class CosimScoreboard final : public Scoreboard {
       }
       for (unsigned slot : SetBits(cleared)) {
         Warp& warp = warps_[slot];
-        in_flight_ += code_[slot][warp.next.pc].has_result();
-        if (--warp.waiting == 0) {
+        in_flight_ += warp.waiting.front().has_result;
+        warp.waiting.pop();
+        if (warp.waiting.empty()) {
           waiting_ &= ~bit(slot);
         } else {
           ++warp.next.pc;
         }
       }
     }
-    if (const WarpMask wrong = (clearance.short_waits | clearance.long_waits) & ~started_) {
+    if (const WarpMask wrong = (ready.short_waits | ready.long_waits) & ~started_) {
       referee.fail(fmt::format("says that warp {} waits, which has not started", std::countr_zero(wrong)),
                    {});
     }
@@ -232,7 +217,6 @@ class CosimScoreboard final : public Scoreboard {
   WarpMask started_ = 0, waiting_ = 0, exited_ = 0;
   unsigned in_flight_ = 0;
   PerWarp<Warp> warps_;
-  std::array<const Decoded*, kMaxWarps> code_{};
 };
 
 }  // namespace

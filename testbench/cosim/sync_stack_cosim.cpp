@@ -19,20 +19,20 @@ struct SyncStackPins {
   void offer(std::span<const WarpStart> starts) {
     start_valid.set(!starts.empty());
     for (const WarpStart& start : starts) {
-      start_warp.set(start.warp());
+      start_warp.set(start.warp);
       start_lanes.set(start.lanes);
     }
   }
 
   void offer(std::span<const WarpStep> steps) {
     unsigned valid = 0, last = 0, slots = 0, actions = 0;
-    for (const auto& [step, warp] : steps) {
+    for (const WarpStep& step : steps) {
+      const unsigned warp = step.warp;
       const unsigned bank = warp % kStackBanks;
       valid |= 1U << bank;
       last |= unsigned{step.last} << bank;
       slots |= warp / kStackBanks << kSlotBits * bank;
-      actions |= (static_cast<unsigned>(step.action) - static_cast<unsigned>(Action::kBranch))
-                 << kActionBits * bank;
+      actions |= static_cast<unsigned>(step.action) << kActionBits * bank;
       step_pc.write(step.pc, 4 * bank);
       step_target.write(step.target, 4 * bank);
       step_lanes.write(step.lanes, 4 * bank);
@@ -108,9 +108,12 @@ class CosimSyncStack final : public SyncStack {
     referee.settle(sites_[latest_]);
     referee.clock(sites_[latest_]);
 
-    const SyncStackLogic::Redirects model = model_.step(*this);
+    const Redirects model = model_.step(*this);
     if (lockstep_) compare(model);
-    for (unsigned bank : SetBits(unsigned{*pins.redirect_valid})) pass(pins.redirect(bank));
+    Redirects redirects;
+    for (unsigned bank : SetBits(unsigned{*pins.redirect_valid}))
+      redirects.push_back(checked(pins.redirect(bank)));
+    drive(redirects);
 
     if (referee.hangs(unanswered_ != 0 && *pins.redirect_valid == 0)) {
       referee.hung("it has not answered a step", sites_[std::countr_zero(unanswered_)]);
@@ -119,14 +122,16 @@ class CosimSyncStack final : public SyncStack {
   }
 
   void note_inputs() {
-    for (const WarpStart& start : start_i.read()) sites_.use(latest_ = start.warp()) = {start.identity};
-    for (const auto& [step, warp] : step_i.read()) {
+    for (const WarpStart& start : start_i.read())
+      sites_.use(latest_ = start.warp) = {monitor().identity(start.warp)};
+    for (const WarpStep& step : step_i.read()) {
+      const unsigned warp = step.warp;
       sites_[latest_ = warp].pc = step.pc;
-      if (step.last && step.action != Action::kPush) unanswered_ |= bit(warp);
+      if (step.last && step.action != StepAction::kPush) unanswered_ |= bit(warp);
     }
   }
 
-  void compare(const SyncStackLogic::Redirects& model) const {
+  void compare(const Redirects& model) const {
     const auto& [referee, pins] = verilog();
     unsigned banks = 0;
     for (const Redirect& redirect : model) banks |= bit(redirect.warp % kStackBanks);
@@ -142,7 +147,7 @@ class CosimSyncStack final : public SyncStack {
     }
   }
 
-  void pass(const Redirect& redirect) {
+  const Redirect& checked(const Redirect& redirect) {
     const Referee& referee = verilog().referee;
     if ((unanswered_ & bit(redirect.warp)) == 0) {
       referee.fail(fmt::format("redirected warp {}, which waits for no answer", redirect.warp),
@@ -155,7 +160,7 @@ class CosimSyncStack final : public SyncStack {
                    site);
     }
     unanswered_ &= ~bit(redirect.warp);
-    drive(redirect);
+    return redirect;
   }
 
   RtlDesign design_;

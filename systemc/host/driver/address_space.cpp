@@ -8,7 +8,7 @@
 #include "isa/machine/texture.h"
 #include "isa/reference/sanitizer.h"
 #include "isa/support/error.h"
-#include "systemc/host/driver/code_image.h"
+#include "systemc/host/assembler.h"
 #include "systemc/host/driver/hardware.h"
 
 namespace heddle {
@@ -87,7 +87,8 @@ Buffer& AddressSpace::add_host(unsigned device, MemoryKind kind, std::span<std::
 
 std::uint64_t AddressSpace::add_code(unsigned device, const Kernel& kernel) {
   constexpr std::uint64_t kPrefetchMargin = 4096;  // that fetches may run past the end
-  const std::vector<std::byte> code = code_image(kernel);
+  const std::vector<MachineWord> words = machine_words(kernel, config_.sm);
+  const std::span<const std::byte> code = std::as_bytes(std::span(words));
   const std::uint64_t address = allocate(device, MemoryKind::kDriver,
                                          {.name = "the code of " + kernel.name,
                                           .bytes = code.size() + kPrefetchMargin,

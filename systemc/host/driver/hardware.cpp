@@ -9,7 +9,6 @@
 #include "isa/support/error.h"
 #include "systemc/chip/gpu.h"
 #include "systemc/host/driver/address_space.h"
-#include "systemc/host/driver/code_image.h"
 #include "systemc/host/driver/pager.h"
 #include "systemc/host/driver/sm_preparation.h"
 #include "systemc/memory/sm_memory.h"
@@ -147,31 +146,38 @@ void Hardware::prepare(unsigned device, const Launch& launch, std::uint32_t shar
 
   // As on the H100, the code and the parameters are in the second-level cache when the first block starts. An
   // idle GPU fills its SMs in order.
-  const std::vector<std::byte> code = code_image(*launch.kernel);
+  const auto bytes_at = [&](std::uint64_t address, std::size_t count) {
+    std::vector<std::byte> bytes(std::min<std::size_t>(count, gpu.config().memory.constant_l2.bytes));
+    gpu.memory().read(address, bytes);
+    return bytes;
+  };
+  const std::vector<std::byte> code =
+      bytes_at(launch.code_address, launch.kernel->code.size() * kInstructionBytes);
+  const std::vector<std::byte> bank = bytes_at(launch.bank_address, 4 * launch.constant_bank.size());
   for (unsigned sm = 0; sm < gpu.sms().size() && (!alone || sm < launch.grid.count()); ++sm) {
     SmMemory& memory = gpu.sms()[sm]->memory();
     memory.preload_constants(launch.code_address, code);
-    memory.preload_constants(launch.bank_address, std::as_bytes(std::span(launch.constant_bank)));
+    memory.preload_constants(launch.bank_address, bank);
   }
 }
 
 bool Hardware::can_preempt() const { return parts_->own_stack; }
 
-void Hardware::submit(unsigned device, const GridCommand& command) {
-  parts_->gpus[device]->command_processor().submit(command);
+void Hardware::submit(unsigned device, const GridOrder& order) {
+  parts_->gpus[device]->front_end().submit(order);
 }
 
 std::vector<GridEnd> Hardware::take_ended() {
   std::vector<GridEnd> ended;
   for (const auto& gpu : parts_->gpus) {
-    for (const GridEnd& end : gpu->command_processor().take_ended()) ended.push_back(end);
+    for (const GridEnd& end : gpu->front_end().take_ended()) ended.push_back(end);
   }
   return ended;
 }
 
 GridStatus Hardware::status(unsigned device, std::uint64_t launch) const {
   parts_->gpus[device]->clock().catch_up();
-  return parts_->gpus[device]->dispatcher().status(launch);
+  return parts_->gpus[device]->front_end().dispatcher().status(launch);
 }
 
 Hardware::Activity Hardware::activity(unsigned device) const {

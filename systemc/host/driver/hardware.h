@@ -8,7 +8,7 @@
 
 #include "isa/machine/fault.h"
 #include "systemc/chip/attachments.h"
-#include "systemc/chip/grid_messages.h"
+#include "systemc/chip/front_end.h"
 #include "systemc/kernel/counters.h"
 
 namespace heddle {
@@ -46,7 +46,7 @@ class Hardware {
   void prepare(unsigned device, const Launch& launch, std::uint32_t shared_bytes, bool cold, bool alone);
   // A Verilog stack has no port through which its state could be saved.
   bool can_preempt() const;
-  void submit(unsigned device, const GridCommand& command);
+  void submit(unsigned device, const GridOrder& order);
   std::vector<GridEnd> take_ended();
 
   GridStatus status(unsigned device, std::uint64_t launch) const;

@@ -117,7 +117,7 @@ class Launcher {
   void build_hardware();
   void drop_hardware();
   void start_timed(Job& job);
-  void submit(Job& job, GridCommand::Kind kind);
+  void submit(Job& job, GridCommandKind kind);
   unsigned timed_on(unsigned device) const;
   void advance_hardware(std::uint64_t cycle);
   void make_way_for_host_atomics();

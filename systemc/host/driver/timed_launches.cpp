@@ -77,10 +77,10 @@ void Launcher::start_timed(Job& job) {
 
   job.has_system_atomics = !job.check && context_.memory.count(MemoryKind::kManaged) != 0 &&
                            has_system_atomics(*job.launch.kernel);
-  submit(job, GridCommand::Kind::kStart);
+  submit(job, GridCommandKind::kStart);
 }
 
-void Launcher::submit(Job& job, GridCommand::Kind kind) {
+void Launcher::submit(Job& job, GridCommandKind kind) {
   const unsigned device = job.stats.device;
   const bool is_alone = timed_on(device) == 1;
   std::uint32_t shared_bytes = 0;
@@ -116,7 +116,7 @@ void Launcher::preempt(std::uint64_t launch) {
     launch_memory_.prepare(job.stats.device, *job.routines);
   }
   hardware_->submit(job.stats.device,
-                    {.kind = GridCommand::Kind::kPreempt, .launch = &job.launch, .routines = &*job.routines});
+                    {.kind = GridCommandKind::kPreempt, .launch = &job.launch, .routines = &*job.routines});
 }
 
 void Launcher::resume(std::uint64_t launch) {
@@ -126,7 +126,7 @@ void Launcher::resume(std::uint64_t launch) {
     throw InputError(fmt::format("error: cannot resume launch {}: it is not preempted", launch));
   advance_hardware(context_.agenda.now());
   running_.splice(running_.end(), preempted_, job);
-  submit(**job, GridCommand::Kind::kResume);
+  submit(**job, GridCommandKind::kResume);
 }
 
 void Launcher::advance_hardware(std::uint64_t cycle) {

@@ -52,6 +52,7 @@ Status status_of(FaultKind kind) {
     case FaultKind::kBadJump:
       return Status::kInvalidPc;
     case FaultKind::kBadBarrier:
+    case FaultKind::kIllegalInstruction:
       return Status::kIllegalInstruction;
     case FaultKind::kAssertion:
       return Status::kAssertion;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "heddle/memory_messages.h"
 #include "isa/support/bits.h"
-#include "systemc/kernel/line_access.h"
 #include "systemc/lsu/bank_arbiter.h"
 
 namespace heddle {
@@ -18,7 +18,8 @@ bool moves_matrices(const Access& access) {
 // As the memory port makes it, but with no data and in the block's own addresses.
 LsuRequest request_of(const InstructionEvent& event, const LaneAddresses& addresses) {
   const Access& access = event.instruction->access;
-  LsuRequest request{.access = access, .lanes = event.lanes, .addresses = addresses};
+  LsuRequest request{.lanes = event.lanes, .addresses = addresses};
+  request.set_access(access);
   if (access.kind == AccessKind::kCopyAsync) {
     std::copy_n(event.sources + access.address_words(), 2, request.data.begin());
     for (std::uint32_t& address : request.data[0]) address += access.shared_offset;

@@ -149,10 +149,12 @@ OptionGroup simulation_options(RunOptions& options) {
                    "Report a read just past an allocation once, and go on"),
        number_option("--devices", options.devices, 1, kMaxDevices, "GPUs in the system (default 1)"),
        flag_option("--no-sleep", options.no_sleep, "Clock idle blocks too: slower, with the same cycles"),
+       flag_option("--pins", options.pins,
+                   "Build each SM from pin-level modules: slower, with the same cycles"),
        implementation_option("--lsu", options.lsu,
                              "The load/store unit: model (default), rtl, or lockstep for both"),
        implementation_option("--scoreboard", options.scoreboard, "The same for the scoreboard"),
-       implementation_option("--sync-stack", options.sync_stack, "The same for the branch-sync stack"),
+       implementation_option("--sync-stack", options.sync_stack, "The same for the sync stack"),
        path_option("--rtl-dir", "DIR", options.rtl_dir, "Use the Verilog in DIR, a changed copy of rtl/")}};
 }
 

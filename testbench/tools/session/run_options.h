@@ -19,7 +19,7 @@ struct RunOptions {
   bool functional = false;
   std::vector<std::string> timed_kernels;
   std::vector<std::uint64_t> timed_launches;
-  bool check = false, sanitize = false, cold = false, no_sleep = false;
+  bool check = false, sanitize = false, cold = false, no_sleep = false, pins = false;
   bool allow_stray_reads = false, allow_refusals = false;
   std::optional<std::uint64_t> max_cycles;
 

@@ -137,6 +137,7 @@ struct Session::Parts : DeviceObserver {
     Attachments attachments{.factories = factories.get(),
                             .observers = {this},
                             .never_sleep = options.no_sleep,
+                            .pins = options.pins,
                             .keep_launches = false};
     files.emplace(checked_for_this_process(), config, attachments);
     attachments.observers.push_back(&checkpointer);

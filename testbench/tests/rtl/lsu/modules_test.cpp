@@ -5,9 +5,8 @@
 #include <gtest/gtest.h>
 #include <map>
 
+#include "heddle/memory_messages.h"
 #include "systemc/config/lsu_config.h"
-#include "systemc/kernel/line_access.h"
-#include "systemc/lsu/lsu_messages.h"
 #include "testbench/cosim/rtl_instance.h"
 #include "testbench/tests/rtl/support/design_under_test.h"
 

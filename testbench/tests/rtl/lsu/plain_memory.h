@@ -3,8 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "systemc/kernel/line_access.h"
-#include "systemc/lsu/lsu_messages.h"
+#include "heddle/memory_messages.h"
 #include "testbench/tests/rtl/support/design_under_test.h"
 
 namespace heddle::test {

@@ -128,10 +128,10 @@ TEST_F(DispatcherTest, APreemptedBlockIsSavedAndLaterRestoredInItsOwnSlots) {
   const Launch launch = grid(0, 1, 64);
   const ContextRoutines routines = make_context_routines(launch, 1024);
   commands.send_at(1, {.launch = &launch});
-  commands.send_at(20, {.kind = GridCommand::Kind::kPreempt, .launch = &launch, .routines = &routines});
+  commands.send_at(20, {.kind = GridCommandKind::kPreempt, .launch = &launch, .routines = &routines});
   first.ends.send_at(30, {.stopped = true});
   first.ends.send_at(40, {});
-  commands.send_at(60, {.kind = GridCommand::Kind::kResume, .launch = &launch});
+  commands.send_at(60, {.kind = GridCommandKind::kResume, .launch = &launch});
   first.ends.send_at(70, {});
   first.ends.send_at(80, {});
   run_to(100);

@@ -1,0 +1,70 @@
+#include "systemc/chip/front_end.h"
+
+#include "systemc/kernel/message_type_of.h"
+
+namespace heddle {
+
+template const MessageType& message_type<GridCommand>();
+template const MessageType& message_type<GridEnd>();
+template const MessageType& message_type<SmFault>();
+
+GridCommand command_for(const GridOrder& order) {
+  const Launch& launch = *order.launch;
+  GridCommand command{.kind = order.kind,
+                      .priority = order.priority,
+                      .grid = {launch.grid.x, launch.grid.y, launch.grid.z},
+                      .has_carveout = launch.carveout_percent.has_value(),
+                      .carveout_percent = static_cast<std::uint8_t>(launch.carveout_percent.value_or(0)),
+                      .kernel = descriptor_of(launch)};
+  if (order.routines != nullptr) {
+    command.save = descriptor_of(order.routines->save);
+    command.restore = descriptor_of(order.routines->restore);
+  }
+  return command;
+}
+
+FrontEnd::FrontEnd(SmEnvironment& environment, sc_core::sc_event* interrupt, unsigned device,
+                   std::vector<DeviceObserver*> observers)
+    : environment_(environment),
+      clock_(environment.clock),
+      command_processor_(
+          "command_processor", clock_, interrupt,
+          [this](const SmFault& fault) { throw sms_[fault.sm]->monitor().explain(fault.report); }),
+      dispatcher_("dispatcher", clock_, environment.config,
+                  {&environment.host.launches, device, std::move(observers)}) {
+  connect(commands_, command_processor_.command_o, dispatcher_.command_i);
+  connect(ends_, dispatcher_.end_o, command_processor_.end_i);
+  connect(faults_, dispatcher_.fault_o, command_processor_.fault_i);
+}
+
+void FrontEnd::attach(Sm& sm) {
+  Dispatcher::SmPorts& ports = dispatcher_.sm(sms_.size());
+  const SmStreams& streams = sm.streams();
+  SmQueues& queues =
+      queues_.emplace_back(ports.start_o.make_queue(), Fifo<BlockEnd>(environment_.config.sm.max_blocks));
+  connect(queues.starts, ports.start_o, *streams.start_i);
+  connect(queues.ends, *streams.end_o, ports.end_i);
+  connect(queues.fences, ports.fence_o, *streams.fence_i);
+  connect(queues.fenced, *streams.fenced_o, ports.fenced_i);
+  sms_.push_back(&sm);
+}
+
+void FrontEnd::submit(const GridOrder& order) {
+  LaunchDirectory& launches = environment_.host.launches;
+  launches.add(*order.launch);
+  if (order.routines != nullptr) {
+    launches.add(order.routines->save);
+    launches.add(order.routines->restore);
+  }
+  command_processor_.submit(command_for(order));
+}
+
+std::vector<GridEnd> FrontEnd::take_ended() {
+  std::vector<GridEnd> ended = command_processor_.take_ended();
+  for (const GridEnd& end : ended) {
+    if (!end.preempted) environment_.host.launches.remove(end.status.launch);
+  }
+  return ended;
+}
+
+}  // namespace heddle

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "systemc/chip/command_processor.h"
+#include "systemc/chip/context_routines.h"
+#include "systemc/chip/dispatcher.h"
+#include "systemc/sm/sm.h"
+
+namespace heddle {
+
+// What the driver asks for, in its own terms. All that it points at must last until the grid has ended.
+struct GridOrder {
+  GridCommandKind kind = GridCommandKind::kStart;
+  const Launch* launch = nullptr;
+  std::int32_t priority = 0;                  // the lowest goes first
+  const ContextRoutines* routines = nullptr;  // to preempt with
+};
+
+GridCommand command_for(const GridOrder& order);
+
+// The command processor and the dispatcher, wired to each other and to the SMs, with the driver's side of
+// them. Construct it inside the module that is to hold them. A kernel's fault stops the clock with a
+// KernelError: see ClockDomain::rethrow_failure.
+class FrontEnd {
+ public:
+  // See CommandProcessor for `interrupt`, and Dispatcher for `device`.
+  explicit FrontEnd(SmEnvironment& environment, sc_core::sc_event* interrupt = nullptr, unsigned device = 0,
+                    std::vector<DeviceObserver*> observers = {});
+
+  // Each SM in turn.
+  void attach(Sm& sm);
+
+  // Between two edges.
+  void submit(const GridOrder& order);
+  std::vector<GridEnd> take_ended();
+  void reset() { clock_.reset(); }
+  const Dispatcher& dispatcher() const { return dispatcher_; }
+
+ private:
+  struct SmQueues {
+    Fifo<BlockStart> starts;
+    Fifo<BlockEnd> ends;
+    Fifo<FenceToken> fences, fenced;
+  };
+
+  SmEnvironment& environment_;
+  ClockGroup clock_;
+  CommandProcessor command_processor_;
+  Dispatcher dispatcher_;
+  Fifo<GridCommand> commands_;
+  Fifo<GridEnd> ends_;
+  Fifo<SmFault> faults_;
+  std::deque<SmQueues> queues_;
+  std::vector<const Sm*> sms_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,31 @@
+#pragma once
+
+// The blocks of an SM as pin-level modules. <heddle/ports.h> lists their ports, and <heddle/stimulus.h> makes
+// instructions for them.
+
+#include "heddle/pins.h"
+#include "heddle/ports.h"
+
+namespace heddle {
+
+using BlockManagerModule = PinModule<BlockManagerPorts>;
+using ContextStoreModule = PinModule<ContextStorePorts>;
+using FetchModule = PinModule<FetchPorts>;
+using DecodeModule = PinModule<DecodePorts>;
+using ScoreboardModule = PinModule<ScoreboardPorts>;
+using IssueModule = PinModule<IssuePorts>;
+using RegisterFileModule = PinModule<RegisterFilePorts>;
+using LanesModule = PinModule<LanesPorts>;
+using UnitModule = PinModule<UnitPorts>;  // the special function units, the FP64 units or the tensor cores
+using ShuffleModule = PinModule<ShufflePorts>;
+using WriteBackModule = PinModule<WriteBackPorts>;
+using BranchUnitModule = PinModule<BranchUnitPorts>;
+using SyncStackModule = PinModule<SyncStackPorts>;
+using BarrierModule = PinModule<BarrierPorts>;
+using MemoryQueueModule = PinModule<MemoryQueuePorts>;
+using MemoryPortModule = PinModule<MemoryPortPorts>;
+using ConstantCacheModule = PinModule<ReadUnitPorts>;
+using LsuModule = PinModule<LsuPorts>;  // with its shared memory
+using L1Module = PinModule<CachePorts>;
+
+}  // namespace heddle

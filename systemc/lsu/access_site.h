@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace heddle {
+
+struct WarpIdentity;
+
+// The instruction behind an access, for statistics and messages. It comes from the SM's monitor, and is no
+// part of the hardware.
+struct AccessSite {
+  const WarpIdentity* warp = nullptr;
+  std::uint32_t pc = 0;
+};
+using AccessSites = std::vector<AccessSite>;  // by tag
+
+}  // namespace heddle

@@ -1,0 +1,131 @@
+#include "systemc/sm/decode_cache.h"
+
+#include <algorithm>
+
+#include "isa/machine/disassemble.h"
+#include "isa/machine/instruction_table.h"
+#include "isa/support/bits.h"
+
+namespace heddle {
+namespace {
+
+// Fetch does not know a warp's window, and leaves it to decode to refuse a register beyond it.
+constexpr RegisterWindow kAnyWindow{kNoRow, kNoRow, kNoRow};
+
+std::optional<Instruction> legal_instruction(const MachineWord& word, const RegisterWindow& window) {
+  return window.rows() <= kMaxRows ? instruction_of(word, window) : std::nullopt;
+}
+
+std::string_view bytes_of(const CodeLine::Words& words) {
+  return {reinterpret_cast<const char*>(words.data()), sizeof words};
+}
+
+}  // namespace
+
+Decoded::Decoded(const MicroOp& op)
+    : route(op.route),
+      holds(op.holds),
+      kind(op.rows.kind),
+      reads_late(op.rows.reads_late),
+      has_result(op.rows.has_result),
+      after_late_reads(op.rows.after_late_reads),
+      pipes{static_cast<std::uint8_t>(op.pipes[0]), static_cast<std::uint8_t>(op.pipes[1])},
+      pipe_cycles(op.pipe_cycles),
+      unit_cycles(op.unit_cycles),
+      forward_cycles(op.forward_cycles),
+      forward_distance(op.forward_distance),
+      issue_cycles(op.issue_cycles),
+      rest_(std::make_shared<Rest>(op)) {
+  const auto mark = [&](unsigned row, std::uint64_t RowWord::* set) {
+    if (row >= kMaxRows) return;
+    rows[row / 64].*set |= bit(row % 64);
+    row_words = std::max<unsigned>(row_words, row / 64 + 1);
+  };
+  mark(op.rows.guard, &RowWord::touched);
+  for (const unsigned row : op.rows.sources) {
+    mark(row, &RowWord::touched);
+    if (reads_late) mark(row, &RowWord::read_late);
+  }
+  for (const unsigned row : op.rows.results) {
+    mark(row, &RowWord::touched);
+    mark(row, &RowWord::written);
+  }
+
+  const std::optional<Instruction> legal = legal_instruction(op.word, op.window);
+  illegal = !legal;
+  instruction = legal.value_or(make_instruction(Opcode::kTrap));
+  const auto offsets = constant_offsets(instruction);
+  reads_constants = !offsets.empty();
+  for (Operand& source : instruction.sources) {
+    if (source.kind == Operand::Kind::kConstant) source.value = source.value == offsets[0] ? 0 : 4;
+  }
+}
+
+std::string_view Decoded::text() const {
+  if (illegal) return "illegal";
+  if (rest_->text.empty()) {
+    const RegisterWindow& window = wires().window;
+    rest_->text =
+        disassemble(*instruction_of(wires().word, window), {.registers = window.registers,
+                                                            .predicates = window.predicates,
+                                                            .uniform_registers = window.uniform_registers});
+  }
+  return rest_->text;
+}
+
+CodeLine::CodeLine(const Words& line) : words(line) {
+  for (unsigned index = 0; index < kLineInstructions; ++index) {
+    const Instruction instruction =
+        instruction_of(words[index], kAnyWindow).value_or(make_instruction(Opcode::kTrap));
+    const Action action = instruction.action;
+    constant_offsets[index] = heddle::constant_offsets(instruction);
+    if (hold_of(action) != Stall::kNone) holds |= bit(index);
+    if (!constant_offsets[index].empty()) reads_constants |= bit(index);
+    if (action >= Action::kBranchIndirect && action <= Action::kReturn && instruction.sources[0].is_row())
+      indirect |= bit(index);
+  }
+}
+
+const CodeLine& DecodeCache::line(const CodeLine::Words& words) {
+  if (const auto found = lines_.find(bytes_of(words)); found != lines_.end()) return *found->second;
+  auto line = std::make_unique<CodeLine>(words);
+  const std::string_view key = bytes_of(line->words);
+  return *lines_.emplace(key, std::move(line)).first->second;
+}
+
+MicroOp DecodeCache::decode(const MachineWord& word, const RegisterWindow& window) const {
+  MicroOp op =
+      micro_op_of(legal_instruction(word, window).value_or(make_instruction(Opcode::kTrap)), window, config_);
+  op.word = word;
+  return op;
+}
+
+const Decoded* DecodeCache::decode_anew(const CodeLine& line, const RegisterWindow& window) const {
+  std::vector<Decoded> ops;
+  ops.reserve(kLineInstructions);
+  for (const MachineWord& word : line.words) ops.emplace_back(decode(word, window));
+  return line.decodings.emplace_front(window, std::move(ops)).second.data();
+}
+
+const Decoded* DecodeCache::ops(std::span<const MicroOp> ops) {
+  Bits key;
+  for (const MicroOp& op : ops) std::ranges::copy(pack(op), std::back_inserter(key));
+  std::vector<Decoded>& known = ops_[key];
+  if (known.empty()) known = std::vector<Decoded>(ops.begin(), ops.end());
+  return known.data();
+}
+
+const Decoded* DecodeCache::results(std::span<const std::uint16_t> rows) {
+  const std::vector key(rows.begin(), rows.end());
+  if (const auto found = results_.find(key); found != results_.end()) return &found->second;
+  MicroOp op;
+  std::ranges::copy(rows, op.rows.results.begin());
+  Decoded& decoded = results_.emplace(key, op).first->second;
+  for (const std::uint16_t row : rows) {
+    decoded.instruction.results.push_back(
+        row < kMaxRows ? Operand{.kind = Operand::Kind::kRegister, .value = row} : Operand{});
+  }
+  return &decoded;
+}
+
+}  // namespace heddle

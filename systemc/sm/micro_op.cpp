@@ -1,0 +1,159 @@
+#include "systemc/sm/micro_op.h"
+
+#include <algorithm>
+
+#include "isa/machine/encoding.h"
+#include "isa/machine/instruction_table.h"
+#include "systemc/sm/pipeline.h"
+
+namespace heddle {
+namespace {
+
+Route route_of(const Instruction& instruction) {
+  switch (instruction.action) {
+    case Action::kCompute:
+      break;
+    case Action::kMemory:
+    case Action::kTexture:
+    case Action::kFence:
+    case Action::kCommitCopies:
+    case Action::kWaitCopies:
+      return Route::kMemoryQueue;
+    case Action::kBarrierResult:
+      return Route::kBarrierUnit;
+    default:
+      return Route::kBranchUnit;
+  }
+  switch (instruction.unit) {
+    case Unit::kSpecial:
+      return Route::kSfu;
+    case Unit::kFloat64:
+      return Route::kFloat64;
+    case Unit::kTensor:
+      return Route::kTensor;
+    case Unit::kShuffle:
+      return Route::kMemoryQueue;
+    default:
+      return Route::kLanes;
+  }
+}
+
+ResultKind result_kind_of(const Instruction& instruction) {
+  using enum ResultKind;
+  if (instruction.action == Action::kTexture) return kLongMemory;
+  if (instruction.action == Action::kMemory) {
+    const Space space = instruction.access.space;
+    return space == Space::kShared || space == Space::kConstant ? kShortMemory : kLongMemory;
+  }
+  const bool exchanges = instruction.unit == Unit::kShuffle || instruction.unit == Unit::kConstant;
+  return exchanges ? kShortMemory : kArithmetic;
+}
+
+// The clocks have a quick path of their own, unlike the other special registers.
+bool reads_clock(const Instruction& instruction) {
+  return instruction.unit == Unit::kSystem && instruction.sources[0].kind == Operand::Kind::kSpecial &&
+         static_cast<SpecialRegister>(instruction.sources[0].value) >= SpecialRegister::kClockLow;
+}
+
+void assign_pipes(MicroOp& op, const Instruction& instruction, const SmConfig& config) {
+  if (op.route == Route::kMemoryQueue) {
+    const auto registers = std::ranges::count_if(instruction.sources, [&](const Operand& source) {
+      return source.kind == Operand::Kind::kRegister && source.value < op.window.registers;
+    });
+    op.pipes.fill(Pipe::kMemoryQueue);
+    op.pipe_cycles = config.memory_queue.interval * std::max<unsigned>(registers, 2) / 2;
+    return;
+  }
+  if (instruction.action != Action::kCompute) {
+    op.pipes.fill(Pipe::kControl);
+    op.pipe_cycles = config.control_interval;
+    return;
+  }
+
+  op.pipes.fill(Pipe::kOther);
+  std::uint32_t latency = config.constant_cache.latency, interval = config.constant_cache.interval;
+  if (const UnitConfig* unit =
+          config.lanes_of(reads_clock(instruction) ? Unit::kInteger : instruction.unit)) {
+    op.pipes = {unit->pipes.front(), unit->pipes.back()};
+    latency = unit->latency;
+    interval = unit->interval();
+  } else if (instruction.unit == Unit::kTensor) {
+    op.pipes.fill(Pipe::kTensor);
+    latency = config.tensor.latency;
+    interval = config.tensor.interval;
+  }
+  if (config.sfu_multiplies && opcode_of(instruction) == Opcode::kFmul) op.pipes[1] = Pipe::kSpecial;
+  op.pipe_cycles = instruction.passes * interval;
+  op.unit_cycles = own_stages(latency + (instruction.passes - 1) * interval, kArithmeticLoop);
+}
+
+Dependences dependences_of(const Instruction& instruction, Route route) {
+  const auto row_of = [](const Operand& operand) -> std::uint16_t {
+    return operand.is_row() ? operand.value : kNoRow;
+  };
+  // Each scheduler has its own memory queue, so a warp's accesses must have left it before a barrier tells
+  // another warp that they have been made.
+  Dependences rows{.guard = row_of(instruction.guard),
+                   .kind = result_kind_of(instruction),
+                   .reads_late = route == Route::kMemoryQueue,
+                   .has_result = route != Route::kBranchUnit,
+                   .after_late_reads = instruction.action == Action::kBarrier};
+  std::ranges::transform(instruction.sources, rows.sources.begin(), row_of);
+  std::ranges::transform(instruction.results, rows.results.begin(), row_of);
+  return rows;
+}
+
+}  // namespace
+
+RegisterWindow window_of(const Kernel& kernel) {
+  return {static_cast<std::uint16_t>(kernel.registers), static_cast<std::uint16_t>(kernel.predicates),
+          static_cast<std::uint16_t>(kernel.uniform_registers)};
+}
+
+std::optional<Instruction> instruction_of(const MachineWord& word, const RegisterWindow& window) {
+  return decode_instruction({word[0], word[1]},
+                            {window.registers, window.predicates, window.uniform_registers});
+}
+
+Stall hold_of(Action action) {
+  switch (action) {
+    case Action::kBarrier:
+      return Stall::kBarrier;
+    case Action::kFence:
+    case Action::kWaitCopies:
+      return Stall::kFence;
+    case Action::kSleep:
+      return Stall::kSleep;
+    case Action::kTrap:
+      return Stall::kBranch;
+    default:
+      return redirects(action) ? Stall::kBranch : Stall::kNone;
+  }
+}
+
+InlineVector<std::uint32_t, 2> constant_offsets(const Instruction& instruction) {
+  static_assert(kMaxConstantWords == ConstantWords().size());
+  InlineVector<std::uint32_t, 2> offsets;
+  for (const Operand& source : instruction.sources) {
+    if (source.kind == Operand::Kind::kConstant && std::ranges::count(offsets, source.value) == 0)
+      offsets.push_back(source.value);
+  }
+  return offsets;
+}
+
+MicroOp micro_op_of(const Instruction& instruction, const RegisterWindow& window, const SmConfig& config) {
+  static_assert(kControlBits == 21);
+  const SchedulingHints hints = SchedulingHints::from(instruction.control);
+  const Route route = route_of(instruction);
+  MicroOp op{.window = window,
+             .rows = dependences_of(instruction, route),
+             .route = route,
+             .holds = hold_of(instruction.action),
+             .issue_cycles = static_cast<std::uint8_t>(hints.issue_cycles),
+             .forward_distance = static_cast<std::uint8_t>(hints.forward_distance),
+             .forward_cycles = static_cast<std::uint16_t>(hints.forward_cycles)};
+  assign_pipes(op, instruction, config);
+  return op;
+}
+
+}  // namespace heddle

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "heddle/pipeline_messages.h"
+#include "isa/machine/kernel.h"
+#include "systemc/config/sm_config.h"
+
+namespace heddle {
+
+static_assert(kSourceRows == kMaxSources && kResultRows == kMaxResults);
+
+// How many instructions back a forwarding delay can reach.
+inline constexpr unsigned kForwardingWindow = 16;
+
+// What the assembler puts in an instruction's control bits. See MicroOp for the fields of the same names.
+struct SchedulingHints {
+  static constexpr unsigned kMostIssueCycles = 16, kMostForwardCycles = 4095;
+
+  unsigned issue_cycles = 1, forward_distance = 0, forward_cycles = 0;
+
+  std::uint32_t control() const { return (issue_cycles - 1) | forward_distance << 4 | forward_cycles << 9; }
+  static SchedulingHints from(std::uint32_t control) {
+    return {(control & 15) + 1, std::min(control >> 4 & 31, kForwardingWindow), control >> 9};
+  }
+};
+
+RegisterWindow window_of(const Kernel& kernel);
+
+// Nothing for an illegal word.
+std::optional<Instruction> instruction_of(const MachineWord& word, const RegisterWindow& window);
+
+// The reason for which fetch stops after an instruction, or kNone.
+Stall hold_of(Action action);
+
+// The byte offsets of the words of the constant bank that an instruction reads, in the order of
+// ConstantWords.
+InlineVector<std::uint32_t, 2> constant_offsets(const Instruction& instruction);
+
+// The logic of the decode stage: all of a micro-operation but its word.
+MicroOp micro_op_of(const Instruction& instruction, const RegisterWindow& window, const SmConfig& config);
+
+}  // namespace heddle

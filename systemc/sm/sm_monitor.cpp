@@ -1,0 +1,115 @@
+#include "systemc/sm/sm_monitor.h"
+
+#include <algorithm>
+
+#include "isa/machine/stretch.h"
+#include "isa/machine/texture.h"
+
+namespace heddle {
+
+void SmMonitor::warp_started(Cycle cycle, const WarpStart& start) {
+  if (host_ == nullptr) return;
+  const auto [x, y, z] = start.block_index;
+  warps_[start.warp] = {&host_->launches.find(start.kernel), {x, y, z}, start.warp_in_block, start.warp, sm_};
+  for (SmObserver* observer : *observers_) observer->warp_started(cycle, warps_[start.warp]);
+}
+
+void SmMonitor::warps_finished(Cycle cycle, WarpMask warps) const {
+  for (SmObserver* observer : *observers_) {
+    for (unsigned warp : SetBits(warps)) observer->warp_finished(cycle, sm_, warp);
+  }
+}
+
+void SmMonitor::stalled(Cycle cycle, unsigned warp, std::uint32_t pc, Stall reason) const {
+  if (reason != Stall::kIdle) pc = within_code(warp, pc);
+  for (SmObserver* observer : *observers_) observer->stalled(cycle, sm_, warp, pc, reason);
+}
+
+void SmMonitor::branched(Cycle cycle, unsigned warp, std::uint32_t pc, const PathTable& paths) const {
+  for (SmObserver* observer : *observers_) observer->branched(cycle, sm_, warp, within_code(warp, pc), paths);
+}
+
+std::uint32_t SmMonitor::within_code(unsigned warp, std::uint32_t pc) const {
+  return std::min<std::uint32_t>(pc, warps_[warp].launch->kernel->code.size() - 1);
+}
+
+InstructionEvent SmMonitor::event_of(Cycle cycle, const LightOperation& operation) const {
+  const std::vector<Instruction>& code = warps_[operation.warp].launch->kernel->code;
+  const LaneData* data = operation.data;
+  return {cycle,
+          sm_,
+          operation.warp,
+          operation.serial,
+          operation.pc,
+          operation.pc < code.size() ? &code[operation.pc] : nullptr,
+          operation.lanes,
+          data != nullptr ? data->sources.data() : nullptr,
+          data != nullptr ? data->results.data() : nullptr};
+}
+
+void SmMonitor::tagged(std::uint8_t tag, const LightOperation& operation) {
+  if (host_ == nullptr) return;
+  if (tag >= sites_.size()) sites_.resize(tag + 1);
+  sites_[tag] = {&warps_[operation.warp], operation.pc};
+}
+
+void SmMonitor::check_access(Cycle cycle, const LightOperation& operation,
+                             const LaneAddresses& addresses) const {
+  const Access& access = operation.instruction().access;
+  if (host_ == nullptr || access.space == Space::kLocal) return;
+  // The hardware checks the windows of shared and local memory, the first only to a whole granule.
+  const WarpIdentity& warp = warps_[operation.warp];
+  if (access.space == Space::kShared && warp.launch->shared_bytes() % kSharedGranule == 0) return;
+  if (auto fault = heddle::check_access(operation.instruction(), within_code(operation.warp, operation.pc),
+                                        operation.data->sources.data(), addresses, operation.lanes, warp,
+                                        host_->memory)) {
+    fault->cycle = cycle;
+    throw heddle::explain(*fault, host_->memory);
+  }
+}
+
+void SmMonitor::check_texture(const LightOperation& operation, unsigned lane, std::uint64_t handle,
+                              const TextureDescriptor* descriptor) const {
+  if (descriptor != nullptr ? descriptor->valid(host_->memory) : plausible_texture(handle, host_->memory))
+    return;
+  throw bad_texture(warps_[operation.warp], lane, within_code(operation.warp, operation.pc), handle);
+}
+
+KernelError SmMonitor::explain(const FaultReport& report) const {
+  Fault fault{.warp = warps_[report.warp],
+              .lane = report.lane,
+              .pc = within_code(report.warp, report.pc),
+              .space = report.space,
+              .address = report.address,
+              .cycle = report.cycle};
+  switch (report.cause) {
+    case FaultCause::kNone:
+    case FaultCause::kIllegalInstruction:
+      fault.kind = FaultKind::kIllegalInstruction;
+      fault.address = fault.warp.launch->code_address + std::uint64_t{report.pc} * kInstructionBytes;
+      break;
+    case FaultCause::kOutOfBounds:
+      fault.kind = FaultKind::kOutOfBounds;
+      break;
+    case FaultCause::kMisaligned:
+      fault.kind = FaultKind::kMisaligned;
+      break;
+    case FaultCause::kBadSpace:
+      fault.kind = FaultKind::kBadSpace;
+      break;
+    case FaultCause::kBadJump:
+      fault.kind = FaultKind::kBadJump;
+      break;
+    case FaultCause::kBadBarrier:
+      fault.kind = FaultKind::kBadBarrier;
+      fault.address = report.operands[0];
+      fault.barrier_threads = report.operands[1];
+      break;
+    case FaultCause::kTrap:
+      describe_trap(static_cast<TrapCause>(report.address), report.operands, fault);
+      break;
+  }
+  return heddle::explain(fault, host_->memory);
+}
+
+}  // namespace heddle
