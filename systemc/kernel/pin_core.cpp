@@ -20,7 +20,7 @@ PinCore::PinCore(const ClockGate* gate)
   std::function<void(Cycle)> request;
   if (gate != nullptr) {
     request = [this](Cycle cycle) {
-      if (std::exchange(requested_, cycle) != cycle) gate_->request(cycle);
+      if (cycle > last_edge_ && std::exchange(requested_, cycle) != cycle) gate_->request(cycle);
     };
   }
   domain_.follow_pin(request);
@@ -61,7 +61,8 @@ void PinCore::reset() {
 
 void PinCore::edge(bool in_reset) {
   const Cycle cycle =
-      gate_ != nullptr ? sc_core::sc_time_stamp().value() / gate_->period.value() : domain_.now() + 1;
+      gate_ != nullptr ? sc_core::sc_time_stamp().value() / gate_->period.value() : last_edge_ + 1;
+  last_edge_ = cycle;
   domain_.approach_edge(cycle);
   if (in_reset) {
     reset();

@@ -64,7 +64,7 @@ class PinCore {
   std::unique_ptr<Block> block_, far_;
   std::vector<Link> links_;
   Bits bits_;
-  Cycle requested_ = 0;
+  Cycle last_edge_ = 0, requested_ = 0;
   bool is_reset_ = true;
 };
 
