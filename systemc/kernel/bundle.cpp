@@ -17,11 +17,30 @@ const std::byte* item_of(const Field& field, const void* bundle, unsigned index)
   return static_cast<const std::byte*>(bundle) + field.offset + index * field.item_bytes;
 }
 
+template <class Word>
+Word load_word(const std::byte* bytes) {
+  Word word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+[[gnu::always_inline]] inline std::uint64_t load(const std::byte* bytes, std::size_t count) {
+  if (count == 1) return load_word<std::uint8_t>(bytes);
+  if (count == 2) return load_word<std::uint16_t>(bytes);
+  return count == 4 ? load_word<std::uint32_t>(bytes) : load_word<std::uint64_t>(bytes);
+}
+
 // The host is little-endian.
-std::uint64_t load(const std::byte* bytes, std::size_t count) {
-  std::uint64_t value = 0;
-  std::memcpy(&value, bytes, count);
-  return value;
+[[gnu::always_inline]] inline void store(std::byte* bytes, std::size_t count, std::uint64_t value) {
+  if (count == 1) {
+    std::memcpy(bytes, &value, 1);
+  } else if (count == 2) {
+    std::memcpy(bytes, &value, 2);
+  } else if (count == 4) {
+    std::memcpy(bytes, &value, 4);
+  } else {
+    std::memcpy(bytes, &value, 8);
+  }
 }
 
 std::string label(const Field& field, unsigned index) {
@@ -34,56 +53,114 @@ std::string value_text(const Field& field, const std::byte* bytes) {
   return value < 10 ? fmt::format("{}", value) : fmt::format("{:#x}", value);
 }
 
-void check_fits(const Layout& layout, const Field& field, unsigned index, std::uint64_t value) {
-  const bool too_wide = value > low_bits(field.width);
-  if (!too_wide && (field.value_names.empty() || value < field.value_names.size())) return;
-  throw std::runtime_error(
-      fmt::format("{}.{} is {}, which {}", layout.name, label(field, index), value,
-                  too_wide ? fmt::format("does not fit in {} bits", field.width) : "is none of its values"));
+[[noreturn]] void refuse(const Layout& layout, const Field& field, unsigned index, std::uint64_t value) {
+  const std::string why =
+      value > low_bits(field.width) ? fmt::format("does not fit in {} bits", field.width) : "is none of its values";
+  throw std::runtime_error(fmt::format("{}.{} is {}, which {}", layout.name, label(field, index), value, why));
 }
 
-void pack_at(const Layout& layout, const void* bundle, std::span<std::uint32_t> bits, unsigned& position) {
-  const auto put = [&](std::uint64_t value, unsigned width) {
-    const std::uint64_t shifted = (value & low_bits(width)) << position % 32;
-    bits[position / 32] |= shifted;
-    if (shifted >> 32 != 0) bits[position / 32 + 1] |= shifted >> 32;
-    position += width;
-  };
+std::uint64_t largest_value(const Field& field) {
+  const std::uint64_t by_name = field.value_names.empty() ? ~std::uint64_t{0} : field.value_names.size() - 1;
+  return std::min(by_name, low_bits(field.width));
+}
+
+__extension__ using Pending = unsigned __int128;
+
+class BitWriter {
+ public:
+  explicit BitWriter(std::uint32_t* words) : next_(words) {}
+
+  void put(std::uint64_t value, unsigned width) {
+    pending_ |= Pending{value} << count_;
+    for (count_ += width; count_ >= 32; count_ -= 32, pending_ >>= 32) *next_++ = pending_;
+  }
+  // All have the same shift, so the loop vectorizes.
+  void put_bytes(const std::byte* bytes, std::size_t count) {
+    const std::size_t words = count / 4;
+    if (words != 0) {
+      std::uint32_t* const out = next_;
+      const unsigned shift = count_;
+      const auto word = [=](std::size_t index) { return load_word<std::uint32_t>(bytes + 4 * index); };
+      const auto high_part = [=](std::size_t index) { return word(index) >> 1 >> (31 - shift); };
+      out[0] = pending_ | word(0) << shift;
+      for (std::size_t index = 1; index < words; ++index) out[index] = word(index) << shift | high_part(index - 1);
+      pending_ = high_part(words - 1);
+      next_ += words;
+    }
+    for (std::size_t index = 4 * words; index < count; ++index) put(load(bytes + index, 1), 8);
+  }
+  void finish() {
+    if (count_ != 0) *next_ = pending_;
+  }
+
+ private:
+  std::uint32_t* next_;
+  Pending pending_ = 0;
+  unsigned count_ = 0;
+};
+
+class BitReader {
+ public:
+  explicit BitReader(const std::uint32_t* words) : next_(words) {}
+
+  std::uint64_t take(unsigned width) {
+    for (; count_ < width; count_ += 32) pending_ |= Pending{*next_++} << count_;
+    count_ -= width;
+    return std::exchange(pending_, pending_ >> width) & low_bits(width);
+  }
+  void take_bytes(std::byte* bytes, std::size_t count) {
+    const std::size_t words = count / 4;
+    if (words != 0) {
+      const std::uint32_t* const in = next_;
+      const unsigned shift = count_;
+      const auto high_part = [=](std::size_t index) { return in[index] >> 1 >> (31 - shift); };
+      store(bytes, 4, pending_ | in[0] << shift);
+      for (std::size_t index = 1; index < words; ++index) {
+        const std::uint32_t word = in[index] << shift | high_part(index - 1);
+        std::memcpy(bytes + 4 * index, &word, sizeof word);
+      }
+      pending_ = high_part(words - 1);
+      next_ += words;
+    }
+    for (std::size_t index = 4 * words; index < count; ++index) store(bytes + index, 1, take(8));
+  }
+
+ private:
+  const std::uint32_t* next_;
+  Pending pending_ = 0;
+  unsigned count_ = 0;
+};
+
+void pack_into(BitWriter& writer, const Layout& layout, const void* bundle) {
   for (const Field& field : layout.fields) {
     for (unsigned index = 0; index < field.count; ++index) {
       const std::byte* item = item_of(field, bundle, index);
       if (field.bundle != nullptr) {
-        pack_at(*field.bundle, item, bits, position);
-        continue;
+        pack_into(writer, *field.bundle, item);
+      } else if (field.is_wide()) {
+        writer.put_bytes(item, field.item_bytes);
+      } else {
+        const std::uint64_t value = load(item, field.item_bytes);
+        if (value > largest_value(field)) refuse(layout, field, index, value);
+        writer.put(value, field.width);
       }
-      if (!field.is_wide()) check_fits(layout, field, index, load(item, field.item_bytes));
-      for (unsigned done = 0; done < field.width; done += 32)
-        put(load(item + done / 8, std::min<std::size_t>(4, field.item_bytes - done / 8)),
-            std::min(32U, field.width - done));
     }
   }
 }
 
-void unpack_at(const Layout& layout, std::span<const std::uint32_t> bits, void* bundle, unsigned& position) {
-  const auto take = [&](unsigned width) {
-    std::uint64_t pair = bits[position / 32];
-    if (position % 32 + width > 32) pair |= std::uint64_t{bits[position / 32 + 1]} << 32;
-    return static_cast<std::uint32_t>(pair >> std::exchange(position, position + width) % 32 &
-                                      low_bits(width));
-  };
+void unpack_from(BitReader& reader, const Layout& layout, void* bundle) {
   for (const Field& field : layout.fields) {
     for (unsigned index = 0; index < field.count; ++index) {
       auto* item = const_cast<std::byte*>(item_of(field, bundle, index));
       if (field.bundle != nullptr) {
-        unpack_at(*field.bundle, bits, item, position);
-        continue;
+        unpack_from(reader, *field.bundle, item);
+      } else if (field.is_wide()) {
+        reader.take_bytes(item, field.item_bytes);
+      } else {
+        const std::uint64_t value = reader.take(field.width);
+        if (value > largest_value(field)) refuse(layout, field, index, value);
+        store(item, field.item_bytes, value);
       }
-      std::memset(item, 0, field.item_bytes);
-      for (unsigned done = 0; done < field.width; done += 32) {
-        const std::uint32_t word = take(std::min(32U, field.width - done));
-        std::memcpy(item + done / 8, &word, std::min<std::size_t>(4, field.item_bytes - done / 8));
-      }
-      if (!field.is_wide()) check_fits(layout, field, index, load(item, field.item_bytes));
     }
   }
 }
@@ -121,9 +198,10 @@ Layout bundles::make_layout(const std::type_info& type, std::vector<Field> field
 }
 
 void bundles::pack(const Layout& layout, const void* bundle, Bits& bits) {
-  bits.assign(divide_up(layout.width, 32), 0);
-  unsigned position = 0;
-  pack_at(layout, bundle, bits, position);
+  bits.resize(divide_up(layout.width, 32));
+  BitWriter writer(bits.data());
+  pack_into(writer, layout, bundle);
+  writer.finish();
 }
 
 void bundles::unpack(const Layout& layout, std::span<const std::uint32_t> bits, void* bundle) {
@@ -131,8 +209,8 @@ void bundles::unpack(const Layout& layout, std::span<const std::uint32_t> bits, 
     throw std::runtime_error(
         fmt::format("a {} has {} bits, but only {} were given", layout.name, layout.width, 32 * bits.size()));
   }
-  unsigned position = 0;
-  unpack_at(layout, bits, bundle, position);
+  BitReader reader(bits.data());
+  unpack_from(reader, layout, bundle);
 }
 
 bool bundles::equal(const Layout& layout, const void* first, const void* second) {

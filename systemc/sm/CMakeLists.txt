@@ -8,5 +8,3 @@ set_target_properties(heddle_sm_blocks PROPERTIES UNITY_BUILD ON UNITY_BUILD_BAT
 # What builds an SM, and what runs only once for each instruction word or only with pins.
 heddle_library(sm SOURCES ${cold} LINK heddle_sm_blocks heddle_lsu heddle_memory)
 target_link_libraries(heddle_sm_blocks PUBLIC heddle_sm)
-# It only wires modules, and has many templates.
-set_source_files_properties(sm_pins.cpp PROPERTIES COMPILE_OPTIONS -O0)
