@@ -90,8 +90,9 @@ class Transcoder {
     held_.control = word_.field(kControlField, given_.control);
     if (encoding().modifiers != nullptr) encoding().modifiers(word_, given_, held_);
     code_unit();
-    // An impossible atomic could have more operands than there are fields.
-    if (held_.action == Action::kMemory && !word_.requirements_hold()) return held_;
+    // An impossible atomic or matrix product could have more operands than there are fields.
+    const bool grows = held_.action == Action::kMemory || held_.unit == Unit::kTensor;
+    if (grows && !word_.requirements_hold()) return held_;
 
     if (held_.unit == Unit::kTensor) {
       code_matrices();

@@ -74,6 +74,7 @@ Operand OperandCoder::source(BitField field, Operand given) {
     return integer_operand(word_.shared_field(kWideField, given.value));
   }
   if (code - kFirstConstant >= kMaxConstantWords) return register_named(code);
+  word_.require(code == kFirstConstant || wide_ == Wide::kConstants);
   use_wide_field(Wide::kConstants);
   return constant(code - kFirstConstant, given);
 }

@@ -55,7 +55,7 @@ class WordCoder {
   template <class T>
   T one_of(const char* name, T value, std::initializer_list<T> choices) {
     const auto position = static_cast<std::uint32_t>(std::ranges::find(choices, value) - choices.begin());
-    return choices.begin()[up_to<std::uint32_t>(name, position, choices.size() - 1)];
+    return choices.begin()[up_to<std::uint32_t>(name, position % choices.size(), choices.size() - 1)];
   }
   template <class T>
   T up_to(const char* name, T value, T last) {

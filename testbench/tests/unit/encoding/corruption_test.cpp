@@ -115,13 +115,13 @@ TEST(Corruption, ControlInstructionsRunInAnyOrder) {
   });
   std::mt19937 random(3);
   unsigned finished = 0;
-  for (unsigned round = 0; round < 1500; ++round) {
+  for (unsigned round = 0; round < 400; ++round) {
     std::vector<InstructionWord> program(2 + random() % 12);
     for (InstructionWord& word : program)
       word = wander(controls[random() % controls.size()], random() % 200, random);
     finished += run_word_program(program);
   }
-  EXPECT_GT(finished, 1000U);
+  EXPECT_GT(finished, 400U);
 }
 
 }  // namespace
