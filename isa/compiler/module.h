@@ -33,12 +33,12 @@ class Module {
   Module& operator=(Module&&) noexcept;
   ~Module();
 
-  // The stretch of global memory that the symbols need. It may be empty.
+  // The range of global memory that the symbols need. It may be empty.
   std::uint64_t data_bytes() const;
   std::uint64_t data_alignment() const;
-  // Puts that stretch at `address`, below 4 GiB if it has constants, and forgets every compiled kernel. The
-  // loader then writes each symbol's initial bytes. Until this call the stretch lies at a nominal address.
-  // Managed symbols lie in a second stretch of the same size, if `managed_address` gives one.
+  // Puts that range at `address`, below 4 GiB if it has constants, and forgets every compiled kernel. The
+  // loader then writes each symbol's initial bytes. Until this call the range lies at a nominal address.
+  // Managed symbols lie in a second range of the same size, if `managed_address` gives one.
   void place_data(std::uint64_t address, std::optional<std::uint64_t> managed_address = std::nullopt);
 
   const std::vector<Symbol>& symbols() const;

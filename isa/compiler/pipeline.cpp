@@ -84,7 +84,7 @@ std::uint32_t schedule_for_occupancy(Procedure& procedure, std::uint32_t limit,
 }
 
 void refine(Procedure& procedure, const Program& program, const CompileOptions& options) {
-  // Independent paths can still meet where they must, at barriers and collectives.
+  // Independent paths can still reconverge where they must, at barriers and collectives.
   if (options.optimize || !options.independent_scheduling) make_reducible(procedure);
   enter_ssa(procedure);
   clean_up(procedure, false);

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "isa/machine/address_range.h"
 #include "isa/machine/fault.h"
 #include "isa/machine/places.h"
-#include "isa/machine/stretch.h"
 
 namespace heddle {
 namespace {

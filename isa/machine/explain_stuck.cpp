@@ -20,7 +20,7 @@ std::string parked_text(const Kernel& kernel, const Entry& entry) {
     return lanes == 0 ? "" : fmt::format("lanes {:#010x} wait at {} {}", lanes, ptx_line(kernel, pc), reason);
   };
   switch (entry.kind) {
-    case PathTable::Kind::kMeeting:
+    case PathTable::Kind::kReconvergence:
       return text(entry.other, entry.target,
                   fmt::format("to meet lanes {:#010x}", entry.lanes & ~entry.other));
     case PathTable::Kind::kReady:

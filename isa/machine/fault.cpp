@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "isa/machine/stretch.h"
+#include "isa/machine/address_range.h"
 
 namespace heddle {
 namespace {
@@ -13,13 +13,13 @@ bool reaches(const Access& access, Space space) {
   return space != Space::kLocal || (access.kind != AccessKind::kAtomic && access.kind != AccessKind::kReduce);
 }
 
-Fault bad_access(Fault fault, unsigned lane, const Stretch& stretch, std::uint64_t address,
+Fault bad_access(Fault fault, unsigned lane, const AddressRange& range, std::uint64_t address,
                  unsigned alignment) {
-  const bool in_window = stretch.space == Space::kShared || stretch.space == Space::kLocal;
+  const bool in_window = range.space == Space::kShared || range.space == Space::kLocal;
   fault.kind = address % alignment != 0 ? FaultKind::kMisaligned : FaultKind::kOutOfBounds;
   fault.lane = lane;
-  fault.space = stretch.space;
-  fault.address = in_window ? address - stretch.base : address;
+  fault.space = range.space;
+  fault.address = in_window ? address - range.base : address;
   return fault;
 }
 
@@ -53,7 +53,7 @@ bool forgive(Fault& fault, unsigned bytes, bool reads, const GlobalMemory& memor
 std::optional<Fault> check_copy(const Access& access, const Fault& place, const Row* sources,
                                 const LaneAddresses& addresses, LaneMask lanes, const GlobalMemory& memory) {
   const Launch& launch = *place.warp.launch;
-  const Stretch shared = stretch_at(Space::kShared, 0, launch, memory);
+  const AddressRange shared = range_at(Space::kShared, 0, launch, memory);
   for (const unsigned lane : SetBits(lanes)) {
     const std::uint64_t to = sources[2][lane] + static_cast<std::uint32_t>(access.shared_offset);
     if ((to & (access.bytes - 1U)) != 0 || to + access.bytes > shared.bytes) {
@@ -62,7 +62,7 @@ std::optional<Fault> check_copy(const Access& access, const Fault& place, const 
     const std::uint32_t bytes = std::min<std::uint32_t>(sources[3][lane], access.bytes);
     if (bytes == 0) continue;
     const std::uint64_t from = addresses[lane];
-    const Stretch global = stretch_at(Space::kGlobal, from, launch, memory);
+    const AddressRange global = range_at(Space::kGlobal, from, launch, memory);
     if ((from & (access.bytes - 1U)) != 0 || global.bytes == 0 || from - global.base + bytes > global.bytes) {
       Fault fault = bad_access(place, lane, global, from, access.bytes);
       if (!forgive(fault, bytes, true, memory)) return fault;
@@ -103,12 +103,12 @@ Fault trap(const Instruction& instruction, Fault fault, const Row* sources) {
 
 }  // namespace
 
-HEDDLE_VECTORIZED LaneMask lanes_within(const Stretch& stretch, const LaneAddresses& addresses,
+HEDDLE_VECTORIZED LaneMask lanes_within(const AddressRange& range, const LaneAddresses& addresses,
                                         unsigned bytes) {
-  if (stretch.bytes < bytes) return 0;
-  // No stretch is as long as 2^63 bytes, so one of the two distances is negative for an address outside it.
-  const std::uint64_t first = stretch.base;
-  const std::uint64_t last = stretch.base + stretch.bytes - bytes;
+  if (range.bytes < bytes) return 0;
+  // No range is as long as 2^63 bytes, so one of the two distances is negative for an address outside it.
+  const std::uint64_t first = range.base;
+  const std::uint64_t last = range.base + range.bytes - bytes;
   const auto is_bad = [&](std::uint64_t address) {
     return ((address - first) | (last - address) | -(address & (bytes - 1))) >> 63;
   };
@@ -126,17 +126,17 @@ std::optional<Fault> check_access(const Instruction& instruction, std::uint32_t 
     return check_copy(access, {.warp = warp, .pc = pc}, sources, addresses, lanes, memory);
   }
   const unsigned bytes = bytes_at_address(access);
-  // Each turn clears all the lanes of one stretch, and so there is seldom a second.
+  // Each turn clears all the lanes of one range, and so there is seldom a second.
   for (lanes = lanes_with_address(access, lanes); lanes != 0;) {
     const unsigned lane = std::countr_zero(lanes);
-    const Stretch stretch = stretch_for(access, addresses[lane], *warp.launch, memory);
-    lanes &= ~lanes_within(stretch, addresses, bytes);
+    const AddressRange range = range_for(access, addresses[lane], *warp.launch, memory);
+    lanes &= ~lanes_within(range, addresses, bytes);
     const bool within = (lanes & bit(lane)) == 0;
-    const bool may = !stretch.read_only || access.kind == AccessKind::kLoad;
-    if (within && may && reaches(access, stretch.space)) continue;
-    Fault fault = bad_access({.warp = warp, .pc = pc}, lane, stretch, addresses[lane], bytes);
+    const bool may = !range.read_only || access.kind == AccessKind::kLoad;
+    if (within && may && reaches(access, range.space)) continue;
+    Fault fault = bad_access({.warp = warp, .pc = pc}, lane, range, addresses[lane], bytes);
     if (within) fault.kind = FaultKind::kReadOnly;
-    if (!reaches(access, stretch.space)) fault.kind = FaultKind::kBadSpace;
+    if (!reaches(access, range.space)) fault.kind = FaultKind::kBadSpace;
     if (!forgive(fault, bytes, access.kind == AccessKind::kLoad, memory)) return fault;
     lanes &= ~bit(lane);
   }

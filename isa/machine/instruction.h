@@ -37,7 +37,7 @@ enum class Action : std::uint8_t {
   kCall,            // source: each lane's target. The compiler keeps return addresses in registers.
   kReturn,          // source: each lane's return address
   kExit,
-  kPush,      // the active lanes will meet again at `target`, which is a kPop
+  kPush,      // the active lanes will reconverge at `target`, which is a kPop
   kPop,       // waits for the lanes of the matching push; does nothing if there is none
   kYield,     // stands in loops that poll memory: another path of the warp may take a turn
   kWarpSync,  // source: the lanes to wait for

@@ -194,7 +194,7 @@ constexpr Form kTable[kOpcodeCount] = {
      alu("=r")},
     {kExit, "EXIT", Action::kExit, Unit::kControl, 1, nullptr, nullptr, 0, "Ends the lanes", alu("=")},
     {kPush, "PUSH", Action::kPush, Unit::kControl, 1, nullptr, nullptr, 0,
-     "Marks where diverging lanes will meet again", alu("=")},
+     "Marks where diverging lanes will reconverge", alu("=")},
     {kPop, "POP", Action::kPop, Unit::kControl, 1, nullptr, nullptr, 0,
      "Waits for the lanes of the matching PUSH", alu("=")},
     {kYield, "YIELD", Action::kYield, Unit::kControl, 1, nullptr, nullptr, 0,

@@ -15,10 +15,10 @@ using Kind = PathTable::Kind;
 // The collective itself, and the kCollectiveEnd after it.
 constexpr std::uint32_t kCollectiveLength = 2;
 
-bool is_meeting(const Entry& entry) { return entry.kind == Kind::kMeeting; }
+bool is_reconvergence(const Entry& entry) { return entry.kind == Kind::kReconvergence; }
 bool is_empty(const Entry& entry) { return entry.lanes == 0; }
 bool can_run(const Entry& entry) {
-  return entry.kind == Kind::kReady || (is_meeting(entry) && entry.other == entry.lanes);
+  return entry.kind == Kind::kReady || (is_reconvergence(entry) && entry.other == entry.lanes);
 }
 
 Entry* find_newest(PathTable::Entries& entries, auto wanted) {
@@ -105,32 +105,33 @@ bool PathTable::apply(ControlStep step) {
   return at_barrier;
 }
 
-// A push inside a loop finds its meeting already there. Without room, the paths just don't meet.
+// A push inside a loop finds its reconvergence point already there. Without room, the paths just don't
+// reconverge.
 void PathTable::push(std::uint32_t target) {
-  Entry* meeting = find_newest(entries_, [&](const Entry& entry) {
-    return is_meeting(entry) && entry.target == target && entry.call_depth == call_depth_ &&
+  Entry* point = find_newest(entries_, [&](const Entry& entry) {
+    return is_reconvergence(entry) && entry.target == target && entry.call_depth == call_depth_ &&
            (entry.lanes & active_) != 0;
   });
-  if (meeting != nullptr) {
-    meeting->lanes |= active_;
-  } else if (std::count_if(entries_.begin(), entries_.end(), is_meeting) < kMaxMeetings) {
-    entries_.push_back({Kind::kMeeting, call_depth_, target, active_});
+  if (point != nullptr) {
+    point->lanes |= active_;
+  } else if (std::count_if(entries_.begin(), entries_.end(), is_reconvergence) < kMaxReconvergencePoints) {
+    entries_.push_back({Kind::kReconvergence, call_depth_, target, active_});
   }
 }
 
 void PathTable::pop(std::uint32_t pc) {
-  const auto meets_here = [&](const Entry& entry) {
-    return is_meeting(entry) && entry.target == pc && entry.call_depth == call_depth_;
+  const auto reconverges_here = [&](const Entry& entry) {
+    return is_reconvergence(entry) && entry.target == pc && entry.call_depth == call_depth_;
   };
-  Entry* meeting = find_newest(
-      entries_, [&](const Entry& entry) { return meets_here(entry) && (entry.lanes & active_) != 0; });
-  if (meeting == nullptr) return;
-  // The lanes have broken out of any inner meeting.
+  Entry* point = find_newest(
+      entries_, [&](const Entry& entry) { return reconverges_here(entry) && (entry.lanes & active_) != 0; });
+  if (point == nullptr) return;
+  // The lanes have broken out of any inner reconvergence point.
   for (Entry& entry : entries_) {
-    if (&entry > meeting ? is_meeting(entry) : meets_here(entry)) entry.lanes &= ~active_;
+    if (&entry > point ? is_reconvergence(entry) : reconverges_here(entry)) entry.lanes &= ~active_;
   }
-  meeting->lanes |= active_;
-  meeting->other |= active_;
+  point->lanes |= active_;
+  point->other |= active_;
   active_ = 0;
   entries_.erase_if(is_empty);
 }
@@ -140,7 +141,7 @@ void PathTable::jump(const ControlStep& step) {
   const std::uint16_t depth = call_depth_ + (step.action == Action::kCall) - (step.action == Action::kReturn);
   if (step.action == Action::kReturn) {
     for (Entry& entry : entries_) {
-      if (is_meeting(entry) && entry.call_depth == call_depth_) entry.lanes &= ~step.lanes;
+      if (is_reconvergence(entry) && entry.call_depth == call_depth_) entry.lanes &= ~step.lanes;
     }
     entries_.erase_if(is_empty);
   }
@@ -167,7 +168,7 @@ void PathTable::exit(LaneMask lanes) {
   entries_.erase_if(is_empty);
 }
 
-// The lanes that this path polls for may be those that wait for it at a meeting.
+// The lanes that this path polls for may be those that wait for it at a reconvergence point.
 void PathTable::yield() {
   release_arrived_lanes();
   take_turns();
@@ -226,14 +227,15 @@ bool PathTable::open_barrier() {
   return true;
 }
 
-// The lanes that wait at the innermost unfinished meeting go on without the rest.
+// The lanes that wait at the innermost unfinished reconvergence point go on without the rest.
 void PathTable::release_arrived_lanes() {
-  Entry* meeting = find_newest(
-      entries_, [](const Entry& entry) { return is_meeting(entry) && entry.other != 0 && !can_run(entry); });
-  if (meeting == nullptr) return;
-  const LaneMask arrived = std::exchange(meeting->other, 0);
-  meeting->lanes &= ~arrived;
-  entries_.push_back({Kind::kReady, meeting->call_depth, meeting->target + 1, arrived});
+  Entry* point = find_newest(entries_, [](const Entry& entry) {
+    return is_reconvergence(entry) && entry.other != 0 && !can_run(entry);
+  });
+  if (point == nullptr) return;
+  const LaneMask arrived = std::exchange(point->other, 0);
+  point->lanes &= ~arrived;
+  entries_.push_back({Kind::kReady, point->call_depth, point->target + 1, arrived});
 }
 
 // The path that has waited longest runs, and this one goes to the back.
@@ -252,7 +254,7 @@ void PathTable::select_path() {
 }
 
 void PathTable::run(Entry* entry) {
-  pc_ = entry->target + (is_meeting(*entry) ? 1 : 0);
+  pc_ = entry->target + (is_reconvergence(*entry) ? 1 : 0);
   active_ = entry->lanes;
   call_depth_ = entry->call_depth;
   entries_.erase(entry);

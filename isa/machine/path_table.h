@@ -8,7 +8,7 @@
 namespace heddle {
 
 enum class Divergence : std::uint8_t {
-  kLockstep,     // a strict stack: a path runs until it reaches its meeting point
+  kLockstep,     // a strict stack: a path runs until it reaches its reconvergence point
   kIndependent,  // paths take turns, and each makes progress
 };
 
@@ -32,14 +32,14 @@ constexpr bool redirects(Action action) {
   return action >= Action::kBranch && action <= Action::kCollectiveEnd && action != Action::kPush;
 }
 
-// The branch-sync stack of one warp: which lanes run now, which wait, and where they meet again.
+// The branch-sync stack of one warp: which lanes run now, which wait, and where they reconverge.
 class PathTable {
  public:
   enum class Kind : std::uint8_t {
-    kMeeting,     // `lanes` are to meet at `target`; those in `other` have arrived
-    kReady,       // a path that waits for its turn, to go on at `target`
-    kAtWarpSync,  // a path that waits for the lanes in `other`
-    kAtBarrier,   // a path that waits for the rest of the warp to reach a barrier
+    kReconvergence,  // `lanes` are to reconverge at `target`; those in `other` have arrived
+    kReady,          // a path that waits for its turn, to go on at `target`
+    kAtWarpSync,     // a path that waits for the lanes in `other`
+    kAtBarrier,      // a path that waits for the rest of the warp to reach a barrier
   };
   struct Entry {
     Kind kind = Kind::kReady;
@@ -49,8 +49,8 @@ class PathTable {
     LaneMask other = 0;
     bool collective = false;  // it waits at a kCollectiveSync
   };
-  static constexpr unsigned kMaxMeetings = 32;
-  using Entries = InlineVector<Entry, kMaxMeetings + kWarpSize>;
+  static constexpr unsigned kMaxReconvergencePoints = 32;
+  using Entries = InlineVector<Entry, kMaxReconvergencePoints + kWarpSize>;
 
   void start(LaneMask lanes, Divergence mode);
 

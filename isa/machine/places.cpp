@@ -17,7 +17,7 @@ const Origin* own_origin(const Kernel& kernel, std::size_t pc) {
 
 const Origin& nearest_origin(const Kernel& kernel, std::uint32_t pc) {
   static const Origin kUnknown;
-  // A meeting point stands before the code that it leads to.
+  // A reconvergence point stands before the code that it leads to.
   const bool look_ahead = pc < kernel.code.size() && kernel.code[pc].action == Action::kPop;
   for (std::size_t distance = 0; distance <= kernel.code.size(); ++distance) {
     if (const Origin* origin = own_origin(kernel, look_ahead ? pc + distance : pc - distance)) return *origin;

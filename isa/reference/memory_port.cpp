@@ -87,34 +87,34 @@ void MemoryPort::access(ThreadBlock& block, WarpState& warp, LaneMask lanes, con
   LaneMask shared = 0;
   for (LaneMask left = lanes_with_address(access, lanes); left != 0;) {
     const unsigned first = std::countr_zero(left);
-    const Stretch stretch = stretch_for(access, addresses_[first], launch_, memory_);
-    Part part{.lanes = left & lanes_within(stretch, addresses_, bytes_at_address(access)),
-              .base = stretch.base,
-              .data = stretch.data};
-    if (stretch.read_only) check(request, left);
+    const AddressRange range = range_for(access, addresses_[first], launch_, memory_);
+    Part part{.lanes = left & lanes_within(range, addresses_, bytes_at_address(access)),
+              .base = range.base,
+              .data = range.data};
+    if (range.read_only) check(request, left);
     if ((part.lanes & bit(first)) == 0) {
       check(request, left);
-      if (stretch.space == Space::kShared) {
-        load(access, {.lanes = LaneMask{1} << first, .base = stretch.base, .data = block.shared()}, results);
+      if (range.space == Space::kShared) {
+        load(access, {.lanes = LaneMask{1} << first, .base = range.base, .data = block.shared()}, results);
         shared |= bit(first);
       } else {
         load_stray(access, first, results);
       }
-      if (stretch.space == Space::kGlobal) global |= bit(first);
+      if (range.space == Space::kGlobal) global |= bit(first);
       left &= ~bit(first);
       continue;
     }
-    if (stretch.space == Space::kShared) {
+    if (range.space == Space::kShared) {
       part.space = Space::kShared;
       part.data = block.shared();
       shared |= part.lanes;
-    } else if (stretch.space == Space::kLocal) {
+    } else if (range.space == Space::kLocal) {
       part.space = Space::kLocal;
       part.data = warp.local;
       part.lane_stride = local_stride(*launch_.kernel);
-    } else if (stretch.space == Space::kGlobal) {
+    } else if (range.space == Space::kGlobal) {
       global |= part.lanes;
-      part.hosts_too = reinterpret_cast<std::uintptr_t>(stretch.data) == stretch.base;
+      part.hosts_too = reinterpret_cast<std::uintptr_t>(range.data) == range.base;
     }
     serve(request, part);
     left &= ~part.lanes;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isa/machine/stretch.h"
+#include "isa/machine/address_range.h"
 #include "isa/reference/monitor.h"
 
 namespace heddle::reference {
@@ -27,7 +27,7 @@ class MemoryPort {
     const Row* sources;
     Row* results;
   };
-  // Some of its lanes, all in one stretch.
+  // Some of its lanes, all in one range.
   struct Part {
     Space space = Space::kGlobal;
     LaneMask lanes = 0;

@@ -33,7 +33,7 @@ class Ordering {
            (earlier.block == now.block && earlier.clock <= clocks_[now.warp][earlier.warp]);
   }
 
-  // The warp's lanes have met.
+  // The warp's lanes have reconverged.
   void tick(unsigned warp) { ++clocks_[warp][warp]; }
   void arrive(const WarpState& warp);
   void open(ThreadBlock::Opening opening);

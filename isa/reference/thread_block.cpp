@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <utility>
 
-#include "isa/machine/stretch.h"
+#include "isa/machine/address_range.h"
 
 namespace heddle::reference {
 

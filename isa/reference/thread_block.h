@@ -26,7 +26,7 @@ struct WarpState {
   PathTable paths;
   std::uint32_t pc = 0;
   Row* registers = nullptr;
-  std::byte* local = nullptr;  // one stretch for each lane
+  std::byte* local = nullptr;  // one range for each lane
   Arrival arrival;
   std::uint32_t barrier_result = 0;
   std::uint64_t executed = 0;

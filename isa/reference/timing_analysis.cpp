@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "isa/machine/address_range.h"
 #include "isa/machine/instruction_table.h"
-#include "isa/machine/stretch.h"
 
 namespace heddle::reference {
 namespace {

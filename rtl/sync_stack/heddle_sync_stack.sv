@@ -1,9 +1,9 @@
-// The branch-sync stack of every warp: which lanes run, which wait, and where they meet again.
+// The branch-sync stack of every warp: which lanes run, which wait, and where they reconverge.
 // Warp w lives in bank w % 4, as slot w / 4. The step and redirect ports have a field for each bank, bank 0 lowest.
 // Each step that is `last` and is no push is answered in the next cycle.
 module heddle_sync_stack #(
   parameter int unsigned NumEntries  = 64,
-  parameter int unsigned NumMeetings = 32
+  parameter int unsigned NumReconvergencePoints = 32
 ) (
   input  logic clk_i,
   input  logic rst_ni,
@@ -31,7 +31,7 @@ module heddle_sync_stack #(
   for (genvar bank = 0; bank < 4; bank++) begin : gen_bank
     heddle_sync_stack_bank #(
       .NumEntries (NumEntries),
-      .NumMeetings(NumMeetings)
+      .NumReconvergencePoints(NumReconvergencePoints)
     ) u_bank (
       .clk_i,
       .rst_ni,

@@ -2,7 +2,7 @@
 module heddle_sync_stack_bank #(
   parameter int unsigned SlotBits    = 4,
   parameter int unsigned NumEntries  = 64,
-  parameter int unsigned NumMeetings = 32
+  parameter int unsigned NumReconvergencePoints = 32
 ) (
   input  logic clk_i,
   input  logic rst_ni,
@@ -43,7 +43,7 @@ module heddle_sync_stack_bank #(
 
   heddle_sync_stack_step #(
     .NumEntries (NumEntries),
-    .NumMeetings(NumMeetings)
+    .NumReconvergencePoints(NumReconvergencePoints)
   ) u_step (
     .independent_i,
     .valid_i     (step_valid_i),

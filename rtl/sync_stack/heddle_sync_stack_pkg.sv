@@ -17,10 +17,10 @@ package heddle_sync_stack_pkg;
   localparam logic [3:0] ActionCollectiveSync = 4'd10;
   localparam logic [3:0] ActionCollectiveEnd  = 4'd11;
 
-  localparam logic [1:0] KindMeeting    = 2'd0;  // `lanes` are to meet at `target`; those in `other` have arrived
-  localparam logic [1:0] KindReady      = 2'd1;  // a path that waits for its turn, to go on at `target`
-  localparam logic [1:0] KindAtWarpSync = 2'd2;  // a path that waits for the lanes in `other`
-  localparam logic [1:0] KindAtBarrier  = 2'd3;  // a path that waits for the rest of the warp
+  localparam logic [1:0] KindReconvergence = 2'd0;  // `lanes` reconverge at `target`; `other` have arrived
+  localparam logic [1:0] KindReady         = 2'd1;  // a path that waits for its turn, to go on at `target`
+  localparam logic [1:0] KindAtWarpSync    = 2'd2;  // a path that waits for the lanes in `other`
+  localparam logic [1:0] KindAtBarrier     = 2'd3;  // a path that waits for the rest of the warp
 
   // With independent scheduling a path gives way after this many backward branches.
   localparam int unsigned LoopBits = 6;

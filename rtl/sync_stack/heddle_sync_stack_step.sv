@@ -2,8 +2,8 @@
 // The entries are in order of age, oldest lowest, with the empty ones on top. A step can add up to three, which
 // go into spare places above the rest; a last pass closes the gaps. The tasks all work on this module's variables.
 module heddle_sync_stack_step #(
-  parameter int unsigned NumEntries  = 64,
-  parameter int unsigned NumMeetings = 32
+  parameter int unsigned NumEntries             = 64,
+  parameter int unsigned NumReconvergencePoints = 32
 ) (
   input  logic        independent_i,
   input  logic        valid_i,
@@ -25,10 +25,10 @@ module heddle_sync_stack_step #(
   localparam int unsigned PlaceBits = $clog2(Places);
   localparam int unsigned Added = NumEntries, Released = NumEntries + 1, Yielded = NumEntries + 2;
 
-  localparam logic [1:0] Meeting    = heddle_sync_stack_pkg::KindMeeting;
-  localparam logic [1:0] Ready      = heddle_sync_stack_pkg::KindReady;
-  localparam logic [1:0] AtWarpSync = heddle_sync_stack_pkg::KindAtWarpSync;
-  localparam logic [1:0] AtBarrier  = heddle_sync_stack_pkg::KindAtBarrier;
+  localparam logic [1:0] Reconvergence = heddle_sync_stack_pkg::KindReconvergence;
+  localparam logic [1:0] Ready         = heddle_sync_stack_pkg::KindReady;
+  localparam logic [1:0] AtWarpSync    = heddle_sync_stack_pkg::KindAtWarpSync;
+  localparam logic [1:0] AtBarrier     = heddle_sync_stack_pkg::KindAtBarrier;
 
   (* mem2reg *) logic [1:0]  kind   [Places];
   (* mem2reg *) logic [15:0] depth  [Places];
@@ -64,11 +64,11 @@ module heddle_sync_stack_step #(
     end
   endtask
 
-  // A push and a pop both look for the newest meeting of the running lanes at their place.
+  // A push and a pop both look for the newest reconvergence point of the running lanes at their place.
   task automatic push_or_pop;
     target[Added] = is_push ? target_i : pc_i;
     for (int i = NumEntries - 1; i >= 0; i--) begin
-      if (lanes[i] != '0 && kind[i] == Meeting) begin
+      if (lanes[i] != '0 && kind[i] == Reconvergence) begin
         count      = count + 1'b1;
         same_place = target[i] == target[Added] && depth[i] == head_i.depth;
         if (!found && same_place && (lanes[i] & head_i.active) != '0) begin
@@ -77,12 +77,12 @@ module heddle_sync_stack_step #(
         end
       end
     end
-    if (is_push && !found && 32'(count) < NumMeetings) lanes[Added] = head_i.active;
+    if (is_push && !found && 32'(count) < NumReconvergencePoints) lanes[Added] = head_i.active;
     for (int i = 0; i < NumEntries; i++) begin
       if (found && PlaceBits'(i) == chosen) begin
         lanes[i] = lanes[i] | head_i.active;
         if (is_pop) other[i] = other[i] | head_i.active;
-      end else if (found && is_pop && kind[i] == Meeting &&
+      end else if (found && is_pop && kind[i] == Reconvergence &&
                    (PlaceBits'(i) > chosen || (target[i] == pc_i && depth[i] == head_i.depth))) begin
         lanes[i] = lanes[i] & ~head_i.active;  // they have broken out of it
       end
@@ -130,7 +130,7 @@ module heddle_sync_stack_step #(
   task automatic jump;
     depth[Added] = head_i.depth + 16'(is_call) - 16'(is_return);
     for (int i = 0; i < NumEntries; i++) begin
-      if (is_return && kind[i] == Meeting && depth[i] == head_i.depth) lanes[i] = lanes[i] & ~taking;
+      if (is_return && kind[i] == Reconvergence && depth[i] == head_i.depth) lanes[i] = lanes[i] & ~taking;
     end
     if (taking != head_i.active) begin
       {kind[Added], target[Added], lanes[Added]} = {Ready, target_i, taking};
@@ -167,15 +167,15 @@ module heddle_sync_stack_step #(
   endtask
 
   // If nothing else can run, or the running path yields, the lanes that wait at the innermost
-  // unfinished meeting go on without the rest.
+  // unfinished reconvergence point go on without the rest.
   task automatic release_arrived_lanes;
     found = 1'b0;
     for (int i = 0; i <= Added; i++) begin
-      found = found || (lanes[i] != '0 && (kind[i] == Ready || (kind[i] == Meeting && other[i] == lanes[i])));
+      found = found || (lanes[i] != '0 && (kind[i] == Ready || (kind[i] == Reconvergence && other[i] == lanes[i])));
     end
     releases = releases || !found;
     for (int i = NumEntries - 1; i >= 0; i--) begin
-      if (releases && lanes[i] != '0 && kind[i] == Meeting && other[i] != '0 && other[i] != lanes[i]) begin
+      if (releases && lanes[i] != '0 && kind[i] == Reconvergence && other[i] != '0 && other[i] != lanes[i]) begin
         {kind[Released], depth[Released], target[Released]} = {Ready, depth[i], target[i] + 32'd1};
         lanes[Released] = other[i];
         lanes[i]        = lanes[i] & ~other[i];
@@ -189,7 +189,7 @@ module heddle_sync_stack_step #(
   task automatic switch_path;
     found = 1'b0;
     for (int i = 0; i <= Released; i++) begin
-      can_run = lanes[i] != '0 && (kind[i] == Ready || (kind[i] == Meeting && other[i] == lanes[i]));
+      can_run = lanes[i] != '0 && (kind[i] == Ready || (kind[i] == Reconvergence && other[i] == lanes[i]));
       if (can_run && (selects || !found)) chosen = PlaceBits'(i);
       found = found || can_run;
     end
@@ -199,7 +199,7 @@ module heddle_sync_stack_step #(
     end
     for (int i = 0; i <= Released; i++) begin
       if (found && PlaceBits'(i) == chosen) begin
-        pc_o          = target[i] + 32'(kind[i] == Meeting);
+        pc_o          = target[i] + 32'(kind[i] == Reconvergence);
         head_o.active = lanes[i];
         head_o.depth  = depth[i];
         lanes[i]      = '0;

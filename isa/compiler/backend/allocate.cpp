@@ -15,54 +15,54 @@ constexpr std::uint32_t kMaxPredicates = 16, kMaxUniform = 48;
 static_assert(255 + kMaxPredicates + kMaxUniform <= kMaxRows);
 constexpr float kPinned = std::numeric_limits<float>::infinity();
 
-// The times at which one register is taken.
-class Timetable {
+// The live intervals that are assigned to one register.
+class IntervalUnion {
  public:
-  struct Booking {
+  struct Interval {
     std::uint32_t start, end;
     Value value;
   };
 
-  // Calls `visit` with each booking in the way, until it returns false. Returns whether it never did.
+  // Calls `visit` with each interval that interferes, until it returns false. Returns whether it never did.
   template <class Visit>
-  bool for_each_clash(const Lifetime& segments, Visit visit) const {
-    auto next = bookings_.begin();
+  bool for_each_interference(const Lifetime& segments, Visit visit) const {
+    auto next = intervals_.begin();
     for (const Segment& segment : segments) {
-      next = std::partition_point(next, bookings_.end(),
-                                  [&](const Booking& booking) { return booking.end <= segment.start; });
-      for (auto clash = next; clash != bookings_.end() && clash->start < segment.end; ++clash) {
-        if (!visit(*clash)) return false;
+      next = std::partition_point(next, intervals_.end(),
+                                  [&](const Interval& interval) { return interval.end <= segment.start; });
+      for (auto other = next; other != intervals_.end() && other->start < segment.end; ++other) {
+        if (!visit(*other)) return false;
       }
     }
     return true;
   }
 
-  // Values are offered in the order of their first segments, so a clash there holds for a while.
+  // Values are offered in the order of their first segments, so an interference there holds for a while.
   bool is_free(const Lifetime& segments) {
     if (segments[0].start < busy_until_) return false;
-    return for_each_clash(segments, [&](const Booking& booking) {
-      if (booking.start <= segments[0].start) busy_until_ = booking.end;
+    return for_each_interference(segments, [&](const Interval& interval) {
+      if (interval.start <= segments[0].start) busy_until_ = interval.end;
       return false;
     });
   }
 
-  void book(Value value, const Lifetime& segments) {
+  void assign(Value value, const Lifetime& segments) {
     for (const Segment& segment : segments)
-      bookings_.insert(find(segment), {segment.start, segment.end, value});
+      intervals_.insert(find(segment), {segment.start, segment.end, value});
   }
 
-  void cancel(const Lifetime& segments) {
-    for (const Segment& segment : segments) bookings_.erase(find(segment));
+  void unassign(const Lifetime& segments) {
+    for (const Segment& segment : segments) intervals_.erase(find(segment));
     busy_until_ = 0;
   }
 
  private:
-  std::vector<Booking>::iterator find(const Segment& segment) {
-    return std::partition_point(bookings_.begin(), bookings_.end(),
-                                [&](const Booking& booking) { return booking.start < segment.start; });
+  std::vector<Interval>::iterator find(const Segment& segment) {
+    return std::partition_point(intervals_.begin(), intervals_.end(),
+                                [&](const Interval& interval) { return interval.start < segment.start; });
   }
 
-  std::vector<Booking> bookings_;
+  std::vector<Interval> intervals_;
   std::uint32_t busy_until_ = 0;
 };
 
@@ -214,7 +214,7 @@ class Allocator {
   // Returns how many registers it used.
   std::uint32_t assign_class(RegisterClass wanted, std::uint32_t limit, std::uint32_t clobbered) {
     const bool general = wanted == RegisterClass::kGeneral;
-    tables_.assign(limit, {});
+    unions_.assign(limit, {});
     used_ = 0;
     const std::vector<Value>& pinned = general ? fixed_ : fixed_predicates_;
     for (std::uint32_t number = 0; wanted != RegisterClass::kUniform && number < pinned.size(); ++number) {
@@ -244,14 +244,14 @@ class Allocator {
   }
 
   void take(Value value, std::uint32_t number) {
-    tables_[number].book(value, lifetimes_[value]);
+    unions_[number].assign(value, lifetimes_[value]);
     result_.registers[value] = number;
     used_ = std::max(used_, number + 1);
   }
 
   // The register file has an even and an odd bank, and cannot read three operands from one in a cycle.
   std::uint32_t choose(Value value, std::uint32_t first) {
-    const auto is_free = [&](std::uint32_t number) { return tables_[number].is_free(lifetimes_[value]); };
+    const auto is_free = [&](std::uint32_t number) { return unions_[number].is_free(lifetimes_[value]); };
     std::array<unsigned, 2> conflicts{};
     for (const Node* node : usages_[value].related) {
       if (node->is_copy()) {
@@ -274,7 +274,7 @@ class Allocator {
       }
     }
     std::uint32_t found = kAbsent;
-    for (std::uint32_t number = first; number < tables_.size() && (found == kAbsent || number < used_);
+    for (std::uint32_t number = first; number < unions_.size() && (found == kAbsent || number < used_);
          ++number) {
       if (!is_free(number)) continue;
       if (conflicts[number % 2] <= conflicts[1 - number % 2]) return number;
@@ -287,25 +287,27 @@ class Allocator {
   std::uint32_t evict(Value value, std::uint32_t first) {
     std::uint32_t best = kAbsent;
     float least = usages_[value].weight;
-    for (std::uint32_t number = first; number < tables_.size(); ++number) {
+    for (std::uint32_t number = first; number < unions_.size(); ++number) {
       float cost = 0;
       Value last = kAbsent;
-      if (tables_[number].for_each_clash(lifetimes_[value], [&](const Timetable::Booking& booking) {
-            if (std::exchange(last, booking.value) != booking.value) cost += usages_[booking.value].weight;
-            return cost < least;
-          })) {
+      if (unions_[number].for_each_interference(lifetimes_[value],
+                                                [&](const IntervalUnion::Interval& interval) {
+                                                  if (std::exchange(last, interval.value) != interval.value)
+                                                    cost += usages_[interval.value].weight;
+                                                  return cost < least;
+                                                })) {
         best = number;
         least = cost;
       }
     }
     if (best == kAbsent) return best;
     std::vector<Value> victims;
-    tables_[best].for_each_clash(lifetimes_[value], [&](const Timetable::Booking& booking) {
-      if (std::exchange(result_.registers[booking.value], kAbsent) != kAbsent)
-        victims.push_back(booking.value);
+    unions_[best].for_each_interference(lifetimes_[value], [&](const IntervalUnion::Interval& interval) {
+      if (std::exchange(result_.registers[interval.value], kAbsent) != kAbsent)
+        victims.push_back(interval.value);
       return true;
     });
-    for (const Value victim : victims) tables_[best].cancel(lifetimes_[victim]);
+    for (const Value victim : victims) unions_[best].unassign(lifetimes_[victim]);
     return best;
   }
 
@@ -406,7 +408,7 @@ class Allocator {
   Lifetimes lifetimes_;
   std::vector<Usage> usages_;
   std::vector<std::uint32_t> call_times_;
-  std::vector<Timetable> tables_;
+  std::vector<IntervalUnion> unions_;
   std::uint32_t used_ = 0;
   std::vector<std::optional<std::int32_t>> slots_;
   Allocation result_;

@@ -8,7 +8,7 @@
 
 namespace heddle::ir {
 
-// Which nodes of a stretch of code must stay before which, and by how many cycles. Nodes go by their index.
+// Which nodes of a scheduling region must stay before which, and by how many cycles. Nodes go by their index.
 struct Dependences {
   struct Edge {
     std::uint32_t to, latency;
@@ -16,9 +16,9 @@ struct Dependences {
   // One value of a register, from its writer to its last reader.
   struct Version {
     Value value;
-    std::uint32_t writer = kAbsent;  // if it is written before the stretch
+    std::uint32_t writer = kAbsent;  // if it is written before the region
     SmallVector<std::uint32_t, 4> readers;
-    bool last = true;  // nothing in the stretch overwrites it
+    bool last = true;  // nothing in the region overwrites it
   };
   struct Vertex {
     SmallVector<Edge, 4> successors;

@@ -203,7 +203,7 @@ class Assembler {
     after_jump_uses_.clear();
   }
 
-  // Lanes may call different functions through a pointer, and meet again on their return.
+  // Lanes may call different functions through a pointer, and reconverge on their return.
   void emit_call(const Node& node) {
     const bool indirect = node.modifiers == kAbsent;
     if (indirect) {

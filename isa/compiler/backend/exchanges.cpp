@@ -54,7 +54,8 @@ class Exchanges {
                                         {members, present, kZero}, origin));
     head.origin = origin;
     head.indirect = false;
-    head.divergent = false;  // a meeting could wait for lanes that are themselves waiting to exchange
+    // A reconvergence point could wait for lanes that are themselves waiting to exchange.
+    head.divergent = false;
     for (const BlockId arm : {apart, together}) {
       procedure_.link(id, arm);
       procedure_.link(arm, rest);

@@ -51,11 +51,11 @@ class LiveSet {
   std::uint32_t stamp_ = 0;
 };
 
-// Offers each stretch of code that may be reordered, last first, with what is live after it.
-// The visitor must walk that set back over the stretch.
+// Offers each scheduling region, a run of code that may be reordered, last first, with what is live after it.
+// The visitor must walk that set back over the region.
 template <class Visit>
-void for_each_stretch(Procedure& procedure, Visit visit) {
-  constexpr std::size_t kMaxStretch = 1024;
+void for_each_region(Procedure& procedure, Visit visit) {
+  constexpr std::size_t kMaxRegion = 1024;
   const Liveness liveness(procedure);
   LiveSet live(procedure);
   for (BlockId id = 0; id < procedure.blocks.size(); ++id) {
@@ -63,7 +63,7 @@ void for_each_stretch(Procedure& procedure, Visit visit) {
     live.start(block, liveness.live_out[id]);
     for (std::size_t end = block.code.size(); end > 0;) {
       std::size_t start = end - 1;
-      while (start > 0 && end - start < kMaxStretch && !is_fixed(*block.code[start]) &&
+      while (start > 0 && end - start < kMaxRegion && !is_fixed(*block.code[start]) &&
              !is_fixed(*block.code[start - 1]))
         --start;
       visit(std::span(block.code).subspan(start, end - start), live, block);

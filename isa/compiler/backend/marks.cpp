@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "isa/compiler/backend/passes.h"
-#include "isa/compiler/ir/meetings.h"
+#include "isa/compiler/ir/reconvergence.h"
 #include "isa/compiler/ir/tidy.h"
 #include "isa/compiler/ir/uniformity.h"
 
@@ -37,28 +37,29 @@ void add_yields(Procedure& procedure, const Flow& flow) {
 }
 
 // Lanes leave a loop at different times if the exit is divergent, or if they come to it divided.
-std::vector<bool> find_split_loops(const Procedure& procedure, const Flow& flow, const Meetings& meetings) {
+std::vector<bool> find_split_loops(const Procedure& procedure, const Flow& flow,
+                                   const Reconvergence& reconvergence) {
   std::vector<bool> split(flow.loops.size());
-  // For each block, the position of the farthest meeting in its loop that a way to it has pushed.
+  // For each block, the position of the farthest reconvergence point in its loop that a way to it has pushed.
   std::vector<std::uint32_t> divided_until(procedure.blocks.size());
   for (const BlockId id : flow.order) {
     const Block& block = procedure.blocks[id];
     const bool divergent = block.branches() && block.divergent;
-    const auto hand_on = [&](BlockId to, BlockId from, BlockId meeting) {
+    const auto hand_on = [&](BlockId to, BlockId from, BlockId point) {
       divided_until[to] =
-          std::max({divided_until[to], divided_until[from], meeting == kAbsent ? 0 : flow.position[meeting]});
+          std::max({divided_until[to], divided_until[from], point == kAbsent ? 0 : flow.position[point]});
     };
     for (const BlockId next : block.successors) {
-      if (!flow.is_forward(id, next) || flow.is_header(next) || meetings.strays(id, next)) continue;
+      if (!flow.is_forward(id, next) || flow.is_header(next) || reconvergence.strays(id, next)) continue;
       bool divided = divergent || divided_until[id] > flow.position[id];
-      BlockId from = id, meeting = divergent ? meetings.after_branch(id) : kAbsent;
+      BlockId from = id, point = divergent ? reconvergence.after_branch(id) : kAbsent;
       for (LoopId loop = flow.loop_of[id]; !flow.contains(loop, next); loop = flow.loops[loop].parent) {
         split[loop] = split[loop] || divided;
         from = flow.loops[loop].preheader;
-        meeting = split[loop] ? meetings.after_loop(loop) : kAbsent;
+        point = split[loop] ? reconvergence.after_loop(loop) : kAbsent;
         divided = split[loop] || divided_until[from] > flow.position[from];
       }
-      hand_on(next, from, meeting);
+      hand_on(next, from, point);
     }
   }
   return split;
@@ -70,26 +71,26 @@ void mark_divergence(Procedure& procedure, const CompileOptions& options) {
   tidy_blocks(procedure);
   shape_loops(procedure);
   const Flow flow(procedure);
-  const Meetings meetings(procedure, flow);
-  const std::vector<bool> split = find_split_loops(procedure, flow, meetings);
+  const Reconvergence reconvergence(procedure, flow);
+  const std::vector<bool> split = find_split_loops(procedure, flow, reconvergence);
   if (options.independent_scheduling) add_yields(procedure, flow);
 
   std::vector<BlockId> pusher(procedure.blocks.size(), kAbsent);
-  const auto push = [&](BlockId id, BlockId meeting, std::uint32_t origin) {
-    if (meeting == kAbsent || (pusher[meeting] != kAbsent && flow.dominates(pusher[meeting], id))) return;
-    if (std::exchange(pusher[meeting], id) == kAbsent) prepend(procedure, meeting, Opcode::kPop, origin);
+  const auto push = [&](BlockId id, BlockId point, std::uint32_t origin) {
+    if (point == kAbsent || (pusher[point] != kAbsent && flow.dominates(pusher[point], id))) return;
+    if (std::exchange(pusher[point], id) == kAbsent) prepend(procedure, point, Opcode::kPop, origin);
     std::vector<Node*>& code = procedure.blocks[id].code;
     Node* node = procedure.make(Opcode::kPush, 0, {}, {}, origin);
-    node->target = meeting;
+    node->target = point;
     code.push_back(node);
   };
   for (const BlockId id : flow.order) {
     const Block& block = procedure.blocks[id];
     if (const LoopId loop = flow.loop_of[id]; flow.is_header(id) && split[loop]) {
-      push(flow.loops[loop].preheader, meetings.after_loop(loop),
+      push(flow.loops[loop].preheader, reconvergence.after_loop(loop),
            procedure.blocks[flow.loops[loop].latch].origin);
     }
-    if (block.branches() && block.divergent) push(id, meetings.after_branch(id), block.origin);
+    if (block.branches() && block.divergent) push(id, reconvergence.after_branch(id), block.origin);
   }
 }
 

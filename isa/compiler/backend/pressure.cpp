@@ -7,9 +7,9 @@ namespace heddle::ir {
 namespace {
 
 // Orders code from its end, each time taking the node that leaves the fewest general registers live.
-class Thrift {
+class PressureScheduler {
  public:
-  Thrift(const Procedure& procedure, std::span<Node*> code, const CompileOptions& options)
+  PressureScheduler(const Procedure& procedure, std::span<Node*> code, const CompileOptions& options)
       : classes_(procedure.classes), code_(code), graph_(code, options) {}
 
   void note_live_out(const std::vector<Value>& dead_after) {
@@ -75,7 +75,7 @@ class Thrift {
 std::uint32_t lower_pressure(Procedure& procedure, const CompileOptions& options, std::uint32_t wanted) {
   int most = 0;
   std::vector<Value> dead_after;
-  for_each_stretch(procedure, [&](std::span<Node*> code, LiveSet& live, const Block&) {
+  for_each_region(procedure, [&](std::span<Node*> code, LiveSet& live, const Block&) {
     dead_after.clear();
     const auto note = [&](const Operand& operand) {
       if (!live.has(operand.value)) dead_after.push_back(operand.value);
@@ -92,9 +92,9 @@ std::uint32_t lower_pressure(Procedure& procedure, const CompileOptions& options
     });
     if (peak > static_cast<int>(wanted)) {
       std::sort(dead_after.begin(), dead_after.end());
-      Thrift thrift(procedure, code, options);
-      thrift.note_live_out(dead_after);
-      peak = thrift.run(at_end, peak);
+      PressureScheduler scheduler(procedure, code, options);
+      scheduler.note_live_out(dead_after);
+      peak = scheduler.run(at_end, peak);
     }
     most = std::max(most, peak);
   });

@@ -170,7 +170,7 @@ class Scheduler {
 
 void schedule(Procedure& procedure, const CompileOptions& options, std::uint32_t registers) {
   const Pressure budget{{static_cast<int>(registers), kPredicateBudget, kUniformBudget}};
-  for_each_stretch(procedure, [&](std::span<Node*> code, LiveSet& live, const Block& block) {
+  for_each_region(procedure, [&](std::span<Node*> code, LiveSet& live, const Block& block) {
     Scheduler(procedure, code, live, options).run(budget, block.condition);
   });
 }

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "isa/compiler/backend/passes.h"
-#include "isa/compiler/ir/meetings.h"
+#include "isa/compiler/ir/reconvergence.h"
 #include "isa/compiler/ir/uniformity.h"
 #include "isa/support/bits.h"
 
@@ -67,7 +67,7 @@ class DivisionSearch {
   DivisionSearch(Procedure& procedure, WaitKinds in_functions)
       : procedure_(procedure),
         flow_(procedure),
-        meetings_(procedure, flow_),
+        reconvergence_(procedure, flow_),
         uniformity_(procedure, flow_),
         ahead_(procedure.blocks.size()),
         at_start_(procedure.blocks.size()) {
@@ -119,7 +119,7 @@ class DivisionSearch {
     if (!block.divergent && !uniformity_.diverged[id]) return 0;
     WaitKinds strayed = 0, seen = 0, shared = uniformity_.diverged[id] ? ~WaitKinds{0} : 0;
     for (const BlockId next : block.successors) {
-      if (ahead_[next] != 0 && flow_.is_forward(id, next) && meetings_.strays(id, next))
+      if (ahead_[next] != 0 && flow_.is_forward(id, next) && reconvergence_.strays(id, next))
         strayed |= ahead_[next];
       shared |= seen & ahead_[next];
       seen |= ahead_[next];
@@ -149,7 +149,7 @@ class DivisionSearch {
 
   const Procedure& procedure_;
   const Flow flow_;
-  const Meetings meetings_;
+  const Reconvergence reconvergence_;
   const Uniformity uniformity_;
   std::vector<WaitKinds> ahead_;  // the exchanges that can be reached from each block
   std::vector<Division> at_start_;
@@ -211,7 +211,7 @@ void hand_over_members(Block& block, WaitKinds scattered) {
   std::erase(block.code, nullptr);
 }
 
-// Each kConverge that is left becomes a warp sync, unless its lanes have just met.
+// Each kConverge that is left becomes a warp sync, unless its lanes have just reconverged.
 void make_warp_syncs(Block& block) {
   Operand converged;
   std::erase_if(block.code, [&](Node* node) {

@@ -18,7 +18,7 @@ struct Liveness {
   std::vector<ValueList> live_in, live_out;
 };
 
-// A stretch of the laid-out code in which a value is live. A node reads at an even time and writes at the
+// A part of the laid-out code in which a value is live. A node reads at an even time and writes at the
 // next.
 struct Segment {
   std::uint32_t start = 0, end = 0;  // the end is not part of it

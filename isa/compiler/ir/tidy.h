@@ -16,7 +16,7 @@ void shape_loops(Procedure& procedure);
 // Appends a block to its only predecessor, which has no other successor.
 void absorb_successor(Procedure& procedure, BlockId id);
 
-// Outside SSA form: turns each cycle with several entries into a loop, so that lanes can meet after it.
+// Outside SSA form: turns each cycle with several entries into a loop, so that lanes can reconverge after it.
 void make_reducible(Procedure& procedure);
 
 }  // namespace heddle::ir

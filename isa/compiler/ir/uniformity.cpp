@@ -4,7 +4,7 @@
 #include <queue>
 #include <utility>
 
-#include "isa/compiler/ir/meetings.h"
+#include "isa/compiler/ir/reconvergence.h"
 
 namespace heddle::ir {
 namespace {
@@ -23,14 +23,14 @@ bool may_join_paths(const Node& node) {
 }
 
 // Starts from a warp that agrees on everything, and spreads disagreement: from a value to its readers, from a
-// condition to the blocks before its lanes meet again, and from those to their values. Each learns of it
+// condition to the blocks before its lanes reconverge, and from those to their values. Each learns of it
 // once.
 class Analysis {
  public:
   Analysis(Procedure& procedure, const Flow& flow, Uniformity::Turns turns, Uniformity& result)
       : procedure_(procedure),
         flow_(flow),
-        meetings_(procedure, flow),
+        reconvergence_(procedure, flow),
         turns_(turns),
         result_(result),
         first_reader_(procedure.value_count(), kAbsent),
@@ -68,7 +68,7 @@ class Analysis {
   struct BlockState {
     bool mixes = false;  // its phis vary, whatever their inputs
     bool scattered = false, strays_checked = false;
-    bool region_marked = false;  // from its divergent branch to their meeting
+    bool region_marked = false;  // from its divergent branch to their reconvergence point
     std::uint32_t visit = 0;
   };
   struct LoopState {
@@ -97,7 +97,7 @@ class Analysis {
       loop.blocks.push_back(id);
       for (const BlockId next : procedure_.blocks[id].successors) {
         const LoopId left = flow_.loop_left(id, next);
-        if (left != kAbsent && leads_on(id, next) && !meetings_.strays(id, next))
+        if (left != kAbsent && leads_on(id, next) && !reconvergence_.strays(id, next))
           loop.exit_depth = std::min(loop.exit_depth, depth_of(left) - 1);
       }
     }
@@ -166,7 +166,7 @@ class Analysis {
     result_.diverged[id] = true;
     for (Node* node : procedure_.blocks[id].code) {
       if (!node->pure()) node->for_each_result([&](const Operand& result) { vary(result.value); });
-      // Lanes that wait at a meeting are let go if a polling loop seems to need them.
+      // Lanes that wait at a reconvergence point are let go if a polling loop seems to need them.
       if (may_wait(*node) && flow_.loop_of[id] != kAbsent) to_scatter_.push_back(id);
       if (turns_ == Uniformity::Turns::kMayMix && may_join_paths(*node)) mix_turns(flow_.loop_of[id]);
     }
@@ -190,7 +190,8 @@ class Analysis {
   void check_strays(BlockId id) {
     if (std::exchange(blocks_[id].strays_checked, true)) return;
     for (const BlockId next : procedure_.blocks[id].successors) {
-      if (leads_on(id, next) && meetings_.strays(id, next) && (waits_ || meetings_.rejoins(id, next)))
+      if (leads_on(id, next) && reconvergence_.strays(id, next) &&
+          (waits_ || reconvergence_.rejoins(id, next)))
         to_scatter_.push_back(next);
     }
   }
@@ -216,12 +217,13 @@ class Analysis {
     }
   }
 
-  // These two give the next blocks on the way to a meeting, within the loop around the branch or loop.
+  // These two give the next blocks on the way to a reconvergence point, within the loop around the branch or
+  // loop.
   BlockList leave_block(BlockId id) {
     check_strays(id);
     BlockList onward;
     for (const BlockId next : procedure_.blocks[id].successors) {
-      if (!leads_on(id, next) || meetings_.strays(id, next)) continue;
+      if (!leads_on(id, next) || reconvergence_.strays(id, next)) continue;
       flow_.contains(flow_.loop_of[id], next) ? onward.push_back(next) : note_split(flow_.loop_of[id]);
     }
     return onward;
@@ -231,25 +233,25 @@ class Analysis {
     diverge_loop(id, mixes);
     const LoopId parent = flow_.loops[id].parent;
     if (loops_[id].exit_depth < depth_of(parent)) note_split(parent);
-    return meetings_.exits(id);
+    return reconvergence_.exits(id);
   }
 
-  // Marks the blocks from `work` up to `meeting`. A join mixes values if lanes can reach it by ways that part
+  // Marks the blocks from `work` up to `point`. A join mixes values if lanes can reach it by ways that part
   // at or above `depth` in the dominator tree. It passes over inner regions that are already marked.
-  void mark_region(BlockList work, BlockId meeting, std::uint32_t depth) {
+  void mark_region(BlockList work, BlockId point, std::uint32_t depth) {
     ++visit_;
     while (!work.empty()) {
       const BlockId id = work.back();
       work.pop_back();
       if (std::exchange(blocks_[id].visit, visit_) == visit_) continue;
       if (flow_.dominator_depth[id] <= depth + 1) mix(id);
-      if (id == meeting) continue;
+      if (id == point) continue;
       diverge(id);
       const LoopId loop = flow_.loop_of[id];
       if (flow_.is_header(id) && loops_[loop].region_marked) {
-        work.push_back(meetings_.after_loop(loop));
+        work.push_back(reconvergence_.after_loop(loop));
       } else if (!flow_.is_header(id) && blocks_[id].region_marked && flow_.dominator_depth[id] >= depth) {
-        work.push_back(meetings_.after_branch(id));
+        work.push_back(reconvergence_.after_branch(id));
       } else {
         for (const BlockId next :
              flow_.is_header(id) ? leave_loop(loop, depth == kEveryDepth) : leave_block(id))
@@ -260,23 +262,23 @@ class Analysis {
 
   void split_branch(BlockId id) {
     const BlockList onward = leave_block(id);
-    const BlockId meeting = meetings_.after_branch(id);
-    if (meeting == kAbsent) return;
-    mark_region(onward, meeting, flow_.dominator_depth[id]);
+    const BlockId point = reconvergence_.after_branch(id);
+    if (point == kAbsent) return;
+    mark_region(onward, point, flow_.dominator_depth[id]);
     blocks_[id].region_marked = true;
   }
 
   void split_loop(LoopId id) {
-    const BlockId meeting = meetings_.after_loop(id);
-    mark_region(leave_loop(id, true), meeting, kEveryDepth);
-    loops_[id].region_marked = meeting != kAbsent;
+    const BlockId point = reconvergence_.after_loop(id);
+    mark_region(leave_loop(id, true), point, kEveryDepth);
+    loops_[id].region_marked = point != kAbsent;
   }
 
   static constexpr std::uint32_t kEveryDepth = kAbsent - 1;
 
   Procedure& procedure_;
   const Flow& flow_;
-  const Meetings meetings_;
+  const Reconvergence reconvergence_;
   const Uniformity::Turns turns_;
   Uniformity& result_;
   std::vector<std::uint32_t> first_reader_;  // of each value

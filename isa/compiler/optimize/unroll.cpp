@@ -127,8 +127,8 @@ class Unroller {
         original_(procedure.blocks[loop.block]),
         counter_(original_.code[loop.counter]->sources[0]) {}
 
-  // Four turns at a time while so many are left, then two, and then the loop as it was. Lanes meet after each
-  // part.
+  // Four turns at a time while so many are left, then two, and then the loop as it was. Lanes reconverge
+  // after each part.
   void run() {
     procedure_.unlink(loop_.preheader, loop_.block);
     block_ = loop_.preheader;

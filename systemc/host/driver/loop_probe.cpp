@@ -4,8 +4,8 @@
 #include <string_view>
 #include <utility>
 
+#include "isa/machine/address_range.h"
 #include "isa/machine/atomics.h"
-#include "isa/machine/stretch.h"
 
 namespace heddle {
 namespace {

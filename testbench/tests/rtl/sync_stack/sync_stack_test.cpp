@@ -72,11 +72,11 @@ class SyncStackBench {
     const PathTable::Entries& entries = warp.paths.entries();
     Instruction instruction{.action = warp.in_collective ? kCollectiveEnd : any_action(),
                             .target = any_place()};
-    const auto meetings = std::ranges::count(entries, PathTable::Kind::kMeeting, &PathTable::Entry::kind);
-    if (small_ && instruction.action == kPush && meetings == 2) instruction.action = kPop;
+    const auto points = std::ranges::count(entries, PathTable::Kind::kReconvergence, &PathTable::Entry::kind);
+    if (small_ && instruction.action == kPush && points == 2) instruction.action = kPop;
     // A push into a full table is dropped, which only its pop can show.
     const bool ends = instruction.action == kCollectiveEnd;
-    const bool overflows = !ends && meetings == PathTable::kMaxMeetings && random_.percent(30);
+    const bool overflows = !ends && points == PathTable::kMaxReconvergencePoints && random_.percent(30);
     if (overflows) instruction.action = kPop;
     // Corrupt code may leave out the end.
     warp.in_collective = instruction.action == kCollectiveSync && random_.percent(90);
@@ -157,7 +157,7 @@ class SyncStackBench {
   }
 
   const bool small_ =
-      is_netlist(kSyncStackTop);  // it has room for two lanes and two meetings: see signoff.toml
+      is_netlist(kSyncStackTop);  // it has room for two lanes and two reconvergence points: see signoff.toml
   Random random_;
   Divergence mode_;
   Program program_ = Program::kMixed;

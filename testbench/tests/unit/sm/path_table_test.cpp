@@ -30,7 +30,7 @@ TEST_P(EitherMode, RunsBothArmsAndMeetsAgain) {
   EXPECT_TRUE(paths.entries().empty());
 }
 
-TEST_P(EitherMode, APushInALoopMakesOneMeeting) {
+TEST_P(EitherMode, APushInALoopMakesOneReconvergencePoint) {
   Paths paths(GetParam());
   for (int round = 0; round < 100; ++round) paths.step(Action::kPush, 0, 9);
   EXPECT_EQ(paths.entries().size(), 1);
@@ -58,7 +58,7 @@ TEST_P(EitherMode, LanesThatExitAreNotWaitedFor) {
   EXPECT_EQ(paths.live(), kLow);
 }
 
-TEST_P(EitherMode, ARecursiveCallHasMeetingsOfItsOwn) {
+TEST_P(EitherMode, ARecursiveCallHasReconvergencePointsOfItsOwn) {
   Paths paths(GetParam());
   paths.step(Action::kPush, 0, 9);
   paths.step(Action::kBranch, 1, 9, kHigh);
@@ -81,7 +81,7 @@ TEST_P(EitherMode, OnlyIndependentSchedulingLetsALockHolderGoOn) {
   EXPECT_THAT(paths.where(), GetParam() == Divergence::kIndependent ? Pair(5, 1U) : Pair(2, ~1U));
 }
 
-TEST(PathTable, AMeetingInsideAPollingLoopDoesNotKeepTheLockHolderWaiting) {
+TEST(PathTable, AReconvergencePointInsideAPollingLoopDoesNotKeepTheLockHolderWaiting) {
   Paths paths(Divergence::kIndependent);
   paths.step(Action::kPush, 0, 8);
   paths.step(Action::kBranch, 7, 1, ~1U);

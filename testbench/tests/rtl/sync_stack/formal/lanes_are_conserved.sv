@@ -12,8 +12,8 @@ module soundness (
     for (int i = 0; i < 3; i++) begin
       kind           = entries[i*115+112 +: 2];
       {other, lanes} = entries[i*115 +: 64];
-      // A meeting holds only the lanes that have arrived.
-      held  = kind == heddle_sync_stack_pkg::KindMeeting && lanes != '0 ? other : lanes;
+      // A reconvergence point holds only the lanes that have arrived.
+      held  = kind == heddle_sync_stack_pkg::KindReconvergence && lanes != '0 ? other : lanes;
       sound = sound && (held & seen) == '0 && (held & ~lanes) == '0 && (lanes & ~live) == '0;
       seen  = seen | held;
     end
@@ -32,7 +32,7 @@ module lanes_are_conserved (
   logic [117:0] head;
   logic [344:0] next_entries;
   logic         was_sound, is_sound;
-  heddle_sync_stack_step #(.NumEntries(3), .NumMeetings(2)) dut (
+  heddle_sync_stack_step #(.NumEntries(3), .NumReconvergencePoints(2)) dut (
     .independent_i(independent), .valid_i(1'b1), .action_i(action), .pc_i(pc), .target_i(target),
     .lanes_i(32'(lanes)), .last_i(last), .head_i({rest_of_head, 32'(live), 32'(active)}),
     .entries_i(345'(entries)), .head_o(head), .entries_o(next_entries), .pc_o(), .at_barrier_o()

@@ -7,19 +7,20 @@
 
 namespace heddle::ir {
 
-// Where lanes that part at a branch, or leave a loop at different times, meet again. This is the immediate
+// Where lanes that part at a branch, or leave a loop at different times, reconverge. This is the immediate
 // post-dominator within the same loop's body, ignoring the paths that break out, exit or trap. The loops must
 // have been shaped.
-class Meetings {
+class Reconvergence {
  public:
-  Meetings(const Procedure& procedure, const Flow& flow);
+  Reconvergence(const Procedure& procedure, const Flow& flow);
 
-  // kAbsent if the lanes never meet.
-  BlockId after_branch(BlockId block) const { return vertices_[block].meeting; }
-  BlockId after_loop(LoopId loop) const { return vertices_[first_loop_ + loop].meeting; }
+  // kAbsent if the lanes never reconverge.
+  BlockId after_branch(BlockId block) const { return vertices_[block].point; }
+  BlockId after_loop(LoopId loop) const { return vertices_[first_loop_ + loop].point; }
   // The blocks of its parent that lanes leave a loop for, without straying.
   BlockList exits(LoopId loop) const;
-  // Whether lanes that take this forward edge miss the meeting of the branch or loop that they leave.
+  // Whether lanes that take this forward edge miss the reconvergence point of the branch or loop that they
+  // leave.
   bool strays(BlockId from, BlockId to) const {
     return vertices_[source_of(from, to)].end != vertices_[vertex_of(to)].end;
   }
@@ -34,7 +35,7 @@ class Meetings {
     std::uint32_t next = kAbsent;  // the post-dominator
     std::uint32_t end = kAbsent;   // the last post-dominator
     std::uint64_t weight = 0;      // instructions from here to the end; 0 if that is a trap
-    BlockId meeting = kAbsent;
+    BlockId point = kAbsent;
   };
 
   std::uint32_t vertex_of(BlockId target) const;

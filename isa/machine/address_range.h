@@ -10,7 +10,7 @@ namespace heddle {
 
 // Addresses in a row that a kernel may touch: an allocation, a variable, a block's shared memory or a
 // thread's local memory.
-struct Stretch {
+struct AddressRange {
   Space space = Space::kGlobal;  // never kGeneric
   std::uint64_t base = 0, bytes = 0;
   std::byte* data = nullptr;  // of an allocation
@@ -24,9 +24,9 @@ constexpr Space resolve(Space space, std::uint64_t address) {
   return address >> 32 == kLocalWindow ? Space::kLocal : Space::kGlobal;
 }
 
-// The stretch in which `address` would have to lie. It is empty if there is no such allocation.
-inline Stretch stretch_at(Space space, std::uint64_t address, const Launch& launch,
-                          const GlobalMemory& memory) {
+// The range in which `address` would have to lie. It is empty if there is no such allocation.
+inline AddressRange range_at(Space space, std::uint64_t address, const Launch& launch,
+                             const GlobalMemory& memory) {
   const Space resolved = resolve(space, address);
   const std::uint64_t window = address >> 32 << 32;
   if (resolved == Space::kShared) return {resolved, window, launch.shared_bytes()};
@@ -39,19 +39,19 @@ inline Stretch stretch_at(Space space, std::uint64_t address, const Launch& laun
   return {resolved, allocation->address, allocation->bytes, allocation->data, allocation->read_only};
 }
 
-// An atomic on one or two bytes is built from accesses to their word, which may reach past the stretch's end.
-inline Stretch stretch_for(const Access& access, std::uint64_t address, const Launch& launch,
-                           const GlobalMemory& memory) {
-  Stretch stretch = stretch_at(access.space, address, launch, memory);
-  if (access.synchronizing && access.kind != AccessKind::kStore) stretch.bytes = round_up(stretch.bytes, 4);
-  return stretch;
+// An atomic on one or two bytes is built from accesses to their word, which may reach past the range's end.
+inline AddressRange range_for(const Access& access, std::uint64_t address, const Launch& launch,
+                              const GlobalMemory& memory) {
+  AddressRange range = range_at(access.space, address, launch, memory);
+  if (access.synchronizing && access.kind != AccessKind::kStore) range.bytes = round_up(range.bytes, 4);
+  return range;
 }
 
 // A GPU checks a block's shared memory in units of this size.
 inline constexpr std::uint32_t kSharedGranule = 128;
 
-// The lanes whose `bytes` bytes, a power of two, are aligned and within the stretch.
-LaneMask lanes_within(const Stretch& stretch, const LaneAddresses& addresses, unsigned bytes);
+// The lanes whose `bytes` bytes, a power of two, are aligned and within the range.
+LaneMask lanes_within(const AddressRange& range, const LaneAddresses& addresses, unsigned bytes);
 
 inline bool moves_matrices(const Access& access) {
   return access.kind == AccessKind::kLoadMatrix || access.kind == AccessKind::kStoreMatrix;

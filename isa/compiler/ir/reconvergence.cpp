@@ -1,16 +1,17 @@
-#include "isa/compiler/ir/meetings.h"
+#include "isa/compiler/ir/reconvergence.h"
 
 #include <algorithm>
 
 namespace heddle::ir {
 namespace {
 
-// Of two paths that never meet, the one that others also reach is the main one, unless it is far shorter.
+// Of two paths that never reconverge, the one that others also reach is the main one, unless it is far
+// shorter.
 constexpr std::uint64_t kSharedPathBonus = 16;
 
 }  // namespace
 
-Meetings::Meetings(const Procedure& procedure, const Flow& flow)
+Reconvergence::Reconvergence(const Procedure& procedure, const Flow& flow)
     : flow_(flow),
       first_loop_(static_cast<std::uint32_t>(procedure.blocks.size())),
       vertices_(first_loop_ + flow.loops.size()),
@@ -37,30 +38,30 @@ Meetings::Meetings(const Procedure& procedure, const Flow& flow)
   }
 }
 
-BlockList Meetings::exits(LoopId loop) const {
+BlockList Reconvergence::exits(LoopId loop) const {
   const Vertex& vertex = vertices_[first_loop_ + loop];
   BlockList targets = vertex.successors;
   targets.erase_if([&](BlockId target) { return vertices_[vertex_of(target)].end != vertex.end; });
   return targets;
 }
 
-std::uint32_t Meetings::vertex_of(BlockId target) const {
+std::uint32_t Reconvergence::vertex_of(BlockId target) const {
   return flow_.is_header(target) ? first_loop_ + flow_.loop_of[target] : target;
 }
 
-std::uint32_t Meetings::source_of(BlockId from, BlockId to) const {
+std::uint32_t Reconvergence::source_of(BlockId from, BlockId to) const {
   const LoopId left = flow_.loop_left(from, to);
   return left == kAbsent ? from : first_loop_ + left;
 }
 
-bool Meetings::rejoins_outside(std::uint32_t vertex, BlockId target) const {
+bool Reconvergence::rejoins_outside(std::uint32_t vertex, BlockId target) const {
   const BlockId above = flow_.dominator[target];
   const bool entered_here =
       vertex < first_loop_ ? above == vertex : flow_.contains(vertex - first_loop_, above);
   return !entered_here || shallowest_target_[target] <= flow_.dominator_depth[target];
 }
 
-void Meetings::settle(std::uint32_t id, std::uint64_t weight) {
+void Reconvergence::settle(std::uint32_t id, std::uint64_t weight) {
   Vertex& vertex = vertices_[id];
   vertex.end = id;
   vertex.weight = weight;
@@ -87,7 +88,7 @@ void Meetings::settle(std::uint32_t id, std::uint64_t weight) {
       earlier = vertices_[earlier].next;
     }
   }
-  if ((paths > 1 || id >= first_loop_) && vertex.next < first_loop_) vertex.meeting = vertex.next;
+  if ((paths > 1 || id >= first_loop_) && vertex.next < first_loop_) vertex.point = vertex.next;
 }
 
 }  // namespace heddle::ir
