@@ -2,7 +2,7 @@
 // Warp w lives in bank w % 4, as slot w / 4. The step and redirect ports have a field for each bank, bank 0 lowest.
 // Each step that is `last` and is no push is answered in the next cycle.
 module heddle_sync_stack #(
-  parameter int unsigned NumEntries  = 64,
+  parameter int unsigned NumEntries             = 64,
   parameter int unsigned NumReconvergencePoints = 32
 ) (
   input  logic clk_i,
@@ -30,7 +30,7 @@ module heddle_sync_stack #(
 );
   for (genvar bank = 0; bank < 4; bank++) begin : gen_bank
     heddle_sync_stack_bank #(
-      .NumEntries (NumEntries),
+      .NumEntries            (NumEntries),
       .NumReconvergencePoints(NumReconvergencePoints)
     ) u_bank (
       .clk_i,

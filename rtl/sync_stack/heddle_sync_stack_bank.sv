@@ -1,7 +1,7 @@
 // The paths of a quarter of the warps, in a memory. It takes one step in a cycle and answers from registers.
 module heddle_sync_stack_bank #(
-  parameter int unsigned SlotBits    = 4,
-  parameter int unsigned NumEntries  = 64,
+  parameter int unsigned SlotBits               = 4,
+  parameter int unsigned NumEntries             = 64,
   parameter int unsigned NumReconvergencePoints = 32
 ) (
   input  logic clk_i,
@@ -42,7 +42,7 @@ module heddle_sync_stack_bank #(
   assign head = heads_q[step_slot_i];
 
   heddle_sync_stack_step #(
-    .NumEntries (NumEntries),
+    .NumEntries            (NumEntries),
     .NumReconvergencePoints(NumReconvergencePoints)
   ) u_step (
     .independent_i,

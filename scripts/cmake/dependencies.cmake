@@ -1,3 +1,4 @@
+find_package(Boost REQUIRED CONFIG)
 find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(tomlplusplus REQUIRED)

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034  # the scripts that source this file choose among the lists
 {
   build_packages=(g++ make cmake ninja-build pkg-config python3 libsystemc-dev verilator libfmt-dev libcli11-dev
-    libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev libzstd-dev liblz4-dev libgtest-dev libgmock-dev)
+    libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev libzstd-dev liblz4-dev libboost-dev libgtest-dev libgmock-dev)
   # Without one of these, the tests that need it skip.
   long_test_packages=(clang-19 libclc-19 gtkwave chromium yosys z3 dpkg-dev file git)
   # These add services to a machine, so only CI installs them.

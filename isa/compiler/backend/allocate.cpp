@@ -107,7 +107,7 @@ class Allocator {
     std::uint32_t writes = 0;
     const Node* constant = nullptr;  // its only writer, if that can be repeated at each use
     // Copies, and instructions that read it with two other registers.
-    SmallVector<const Node*, 2> related;
+    boost::container::small_vector<const Node*, 2> related;
   };
 
   bool shares_register(Value left, Value right) const {

@@ -17,13 +17,13 @@ struct Dependences {
   struct Version {
     Value value;
     std::uint32_t writer = kAbsent;  // if it is written before the region
-    SmallVector<std::uint32_t, 4> readers;
+    boost::container::small_vector<std::uint32_t, 4> readers;
     bool last = true;  // nothing in the region overwrites it
   };
   struct Vertex {
-    SmallVector<Edge, 4> successors;
+    boost::container::small_vector<Edge, 4> successors;
     std::uint32_t predecessors = 0;
-    SmallVector<std::uint32_t, 4> reads, writes;  // versions
+    boost::container::small_vector<std::uint32_t, 4> reads, writes;  // versions
   };
 
   Dependences(std::span<Node* const> code, const CompileOptions& options);

@@ -21,7 +21,7 @@ class PressureScheduler {
 
   // Keeps the given order unless it finds one whose peak is below `peak`. Returns the peak.
   int run(int count, int peak) {
-    std::vector<SmallVector<std::uint32_t, 4>> predecessors(code_.size());
+    std::vector<boost::container::small_vector<std::uint32_t, 4>> predecessors(code_.size());
     std::vector<std::size_t> successors_left(code_.size());
     std::vector<std::uint32_t> ready;
     for (std::uint32_t index = 0; index < code_.size(); ++index) {

@@ -79,7 +79,7 @@ class Scheduler {
 
   // The last reader of a version, other than `index`, that has yet to issue.
   std::uint32_t last_other_reader(std::uint32_t version, std::uint32_t index) const {
-    const std::span<const std::uint32_t> readers = graph_.versions[version].readers;
+    const auto& readers = graph_.versions[version].readers;
     const auto found = std::find_if(readers.rbegin(), readers.rend(), [&](std::uint32_t reader) {
       return reader != index && !states_[reader].issued;
     });

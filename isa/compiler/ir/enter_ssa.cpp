@@ -149,7 +149,8 @@ class Renamer {
   Procedure& procedure_;
   std::vector<RegisterClass> old_classes_;
   std::vector<Value> current_;
-  std::vector<SmallVector<Operand*, 2>> phi_inputs_;  // that each block gives its successors
+  std::vector<boost::container::small_vector<Operand*, 2>>
+      phi_inputs_;  // that each block gives its successors
   std::vector<std::pair<Value, Value>> shadowed_;
 };
 

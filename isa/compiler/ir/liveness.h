@@ -7,7 +7,7 @@
 
 namespace heddle::ir {
 
-using ValueList = SmallVector<Value, 8>;
+using ValueList = boost::container::small_vector<Value, 8>;
 
 // The values that are live at each block's ends, in rising order. The procedure has no phis.
 struct Liveness {
@@ -26,7 +26,7 @@ struct Segment {
 };
 
 // A value's segments, in order. None spans two blocks.
-using Lifetime = SmallVector<Segment, 1>;
+using Lifetime = boost::container::small_vector<Segment, 1>;
 using Lifetimes = std::vector<Lifetime>;  // of each value
 
 // Each node of the layout takes two times, and so does each block's branch.

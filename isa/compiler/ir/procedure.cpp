@@ -51,7 +51,7 @@ void Procedure::unlink(BlockId from, BlockId to) {
     phi.inputs[index] = phi.inputs.back();
     phi.inputs.pop_back();
   }
-  blocks[from].successors.erase_if([&](BlockId next) { return next == to; });
+  erase_blocks_if(blocks[from].successors, [&](BlockId next) { return next == to; });
 }
 
 Operand Procedure::fresh(RegisterClass register_class) {

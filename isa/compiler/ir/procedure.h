@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
@@ -9,15 +11,18 @@
 
 #include "isa/compiler/builder.h"
 #include "isa/machine/instruction_table.h"
-#include "isa/support/small_vector.h"
 
 // The compiler's form of a program: machine instructions on virtual registers, in basic blocks.
 namespace heddle::ir {
 
 using Value = std::uint32_t;  // a virtual register
 using BlockId = std::uint32_t;
-using BlockList = SmallVector<BlockId, 2>;
+using BlockList = boost::container::small_vector<BlockId, 2>;
 inline constexpr std::uint32_t kAbsent = ~std::uint32_t{0};
+
+void erase_blocks_if(BlockList& list, auto unwanted) {
+  list.erase(std::remove_if(list.begin(), list.end(), unwanted), list.end());
+}
 
 // Instructions that exist only inside the compiler.
 enum class Pseudo : std::uint8_t {

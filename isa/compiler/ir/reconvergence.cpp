@@ -41,7 +41,7 @@ Reconvergence::Reconvergence(const Procedure& procedure, const Flow& flow)
 BlockList Reconvergence::exits(LoopId loop) const {
   const Vertex& vertex = vertices_[first_loop_ + loop];
   BlockList targets = vertex.successors;
-  targets.erase_if([&](BlockId target) { return vertices_[vertex_of(target)].end != vertex.end; });
+  erase_blocks_if(targets, [&](BlockId target) { return vertices_[vertex_of(target)].end != vertex.end; });
   return targets;
 }
 

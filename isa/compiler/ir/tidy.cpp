@@ -24,15 +24,15 @@ void funnel(Procedure& procedure, const BlockList& sources, BlockId target, std:
     BlockList& successors = procedure.blocks[source].successors;
     std::replace(successors.begin(), successors.end(), target, id);
   }
-  procedure.blocks[target].predecessors.erase_if(
-      [&](BlockId from) { return !has(procedure.blocks[from].successors, target); });
+  erase_blocks_if(procedure.blocks[target].predecessors,
+                  [&](BlockId from) { return !has(procedure.blocks[from].successors, target); });
   procedure.link(id, target);
 }
 
 void bypass(Procedure& procedure, BlockId id) {
   Block& empty = procedure.blocks[id];
   const BlockId target = empty.successors[0];
-  empty.predecessors.erase_if([&](BlockId from) {
+  erase_blocks_if(empty.predecessors, [&](BlockId from) {
     Block& source = procedure.blocks[from];
     if (!has(source.successors, target)) {
       std::replace(source.successors.begin(), source.successors.end(), id, target);
