@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/machine/stretch.h"
+#include "isa/machine/address_range.h"
 #include "isa/machine/texture.h"
 
 namespace heddle {
