@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "systemc/chip/front_end.h"
 #include "testbench/tests/unit/support/bench.h"
 
 namespace heddle::test {
@@ -47,7 +48,7 @@ class DispatcherTest : public testing::Test, public Bench {
     }
     std::vector<std::uint64_t> blocks() const {
       std::vector<std::uint64_t> numbers;
-      for (const auto& start : starts.seen) numbers.push_back(start.item.block);
+      for (const auto& start : starts.seen) numbers.push_back(start.item.block_index[0]);
       return numbers;
     }
 
@@ -84,7 +85,7 @@ class DispatcherTest : public testing::Test, public Bench {
 
 TEST_F(DispatcherTest, FillsTheSmsInTurnUpToTheirLimitsAndRefillsTheOneThatEmpties) {
   const Launch launch = grid(0, 5, 64);
-  commands.send_at(1, {.launch = &launch});
+  commands.send_at(1, command_for({.launch = &launch}));
   second.ends.send_at(40, {0});
   run_to(60);
   EXPECT_THAT(first.blocks(), ElementsAre(0, 2));
@@ -99,7 +100,7 @@ TEST_F(DispatcherTest, FillsTheSmsInTurnUpToTheirLimitsAndRefillsTheOneThatEmpti
 
 TEST_F(DispatcherTest, AGridEndsWhenItsWritesHaveArrivedAndItsBusiestSmGivesItsCycles) {
   const Launch launch = grid(7, 2, 32);
-  commands.send_at(1, {.launch = &launch});
+  commands.send_at(1, command_for({.launch = &launch}));
   first.ends.send_at(30, {0});
   second.ends.send_at(50, {0});
   run_to(80);
@@ -114,24 +115,25 @@ TEST_F(DispatcherTest, AGridEndsWhenItsWritesHaveArrivedAndItsBusiestSmGivesItsC
 
 TEST_F(DispatcherTest, AnUrgentGridGetsTheNextRoomAndAnEqualOneWaitsItsTurn) {
   const Launch old = grid(0, 3, 128), equal = grid(1, 1, 128), urgent = grid(2, 1, 128);
-  commands.send_at(1, {.launch = &old});
-  commands.send_at(20, {.launch = &equal});
-  commands.send_at(21, {.launch = &urgent, .priority = -1});
+  commands.send_at(1, command_for({.launch = &old}));
+  commands.send_at(20, command_for({.launch = &equal}));
+  commands.send_at(21, command_for({.launch = &urgent, .priority = -1}));
   for (const Cycle cycle : {30, 60, 90}) first.ends.send_at(cycle, {0});
   run_to(120);
   std::vector<std::uint64_t> order;
-  for (const auto& start : first.starts.seen) order.push_back(start.item.launch->id);
+  for (const auto& start : first.starts.seen) order.push_back(start.item.kernel.launch);
   EXPECT_THAT(order, ElementsAre(0, 2, 0, 1));
 }
 
 TEST_F(DispatcherTest, APreemptedBlockIsSavedAndLaterRestoredInItsOwnSlots) {
   const Launch launch = grid(0, 1, 64);
-  const ContextRoutines routines = make_context_routines(launch, 1024);
-  commands.send_at(1, {.launch = &launch});
-  commands.send_at(20, {.kind = GridCommandKind::kPreempt, .launch = &launch, .routines = &routines});
-  first.ends.send_at(30, {.stopped = true});
+  ContextRoutines routines = make_context_routines(launch, 1024);
+  routines.save.code_address = 0x4000;
+  commands.send_at(1, command_for({.launch = &launch}));
+  commands.send_at(20, command_for({.kind = GridCommandKind::kPreempt, .launch = &launch, .routines = &routines}));
+  first.ends.send_at(30, {.stopped = 0b11});
   first.ends.send_at(40, {});
-  commands.send_at(60, {.kind = GridCommandKind::kResume, .launch = &launch});
+  commands.send_at(60, command_for({.kind = GridCommandKind::kResume, .launch = &launch}));
   first.ends.send_at(70, {});
   first.ends.send_at(80, {});
   run_to(100);
@@ -139,7 +141,7 @@ TEST_F(DispatcherTest, APreemptedBlockIsSavedAndLaterRestoredInItsOwnSlots) {
   for (const auto& start : first.starts.seen) kinds.push_back(start.item.kind);
   using enum StartKind;
   ASSERT_THAT(kinds, ElementsAre(kFresh, kHalt, kSave, kRestore, kResume));
-  EXPECT_EQ(first.starts.seen[2].item.launch, &routines.save);
+  EXPECT_EQ(first.starts.seen[2].item.kernel, descriptor_of(routines.save));
   EXPECT_EQ(first.starts.seen[4].item.warp_slots, first.starts.seen[0].item.warp_slots);
   EXPECT_THAT(second.starts.seen, IsEmpty());
   ASSERT_THAT(grid_ends.cycles(), ElementsAre(52, 92));

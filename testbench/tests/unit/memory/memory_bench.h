@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "isa/machine/global_memory.h"
+#include "systemc/kernel/netlist.h"
 #include "systemc/memory/sm_memory.h"
 #include "testbench/tests/unit/support/bench.h"
 
@@ -161,14 +162,20 @@ using LineClient = Client<LineRequest, LineReply>;
 
 struct SmUnderTest {
   SmUnderTest(ClockDomain& domain, const MemoryConfig& config)
-      : clock(domain), memory(sc_core::sc_gen_unique_name("sm"), clock, config) {
-    memory.connect(SmMemory::Client::kLsu, lsu.request_o, lsu.reply_i);
-    memory.connect(SmMemory::Client::kConstants, constants.request_o, constants.reply_i);
-    memory.connect(SmMemory::Client::kTexture, texture.request_o, texture.reply_i);
-    memory.connect_fences(fences.request_o, fences.reply_i);
+      : clock(domain), memory(sc_core::sc_gen_unique_name("sm"), netlist, config, caches) {
+    join(lsu, caches.l1->request_i[0], caches.l1->reply_o[0]);
+    join(constants, caches.constants->request_i[0], caches.constants->reply_o[0]);
+    join(texture, caches.texture->request_i[0], caches.texture->reply_o[0]);
+    join(fences, caches.l1->fence_i[0], caches.l1->fenced_o[0]);
+  }
+  void join(auto& client, auto& request_i, auto& reply_o) {
+    netlist.stream(client.request_o, request_i);
+    netlist.stream(reply_o, client.reply_i);
   }
 
   ClockGroup clock;
+  Netlist netlist{clock};
+  SmCaches<Channels> caches;
   SmMemory memory;
   LineClient lsu{clock}, constants{clock}, texture{clock};
   Client<FenceToken, FenceToken> fences{clock};

@@ -30,7 +30,7 @@ class Repeater : public Block {
 
 TEST(Bus, ShowsAnItemInTheNextCycleOnlyAndLetsItsReaderSleep) {
   Bench bench;
-  Repeater<WarpsBus> repeater("repeater", bench.clock);
+  Repeater<Bus<Warps>> repeater("repeater", bench.clock);
   WarpsSource source(bench.clock, repeater.item_i);
   WarpsSink sink(bench.clock, repeater.item_o);
   source.send_at(3, {1});
@@ -74,7 +74,7 @@ class Restless : public Block {
 // Notes the cycles in which it sees an item coming, in each of the two steps.
 class Lookout : public Block {
  public:
-  WarpsBus::In item_i{this, "item_i"};
+  Bus<Warps>::In item_i{this, "item_i"};
   mutable std::vector<Cycle> ahead, further;
 
   Lookout(const sc_core::sc_module_name& name, ClockGroup& clock) : Block(name, clock) {

@@ -11,7 +11,7 @@ class BranchUnitTest : public testing::Test, public SmBench {
   void execute(const Instruction& instruction, Ramp operand) {
     load_kernel(std::vector(4, instruction));
     starts.send_at(1, start_of(0));
-    Operation executed = operation_with(0, {operand});
+    LightOperation executed = operation_with(0, {operand});
     executed.lanes = 0b111;
     operations.send_at(10, executed);
     run_to(1000);
@@ -20,21 +20,26 @@ class BranchUnitTest : public testing::Test, public SmBench {
   BranchUnit unit{"branch_unit", context};
   StartSource starts{clock, unit.start_i};
   OperationSource operations{clock, unit.operation_i};
-  Sink<WarpStep, WarpStepBus> steps{clock, unit.step_o};
+  BusSink<WarpStep> steps{clock, unit.step_o};
   WarpsSink resumes{clock, unit.resume_o};
+  BusSink<FaultReport> faults{clock, unit.fault_o};
 };
 
 TEST_F(BranchUnitTest, AnIndirectJumpTakesAStepForEachTarget) {
   execute(with(make_instruction(Opcode::kBranchIndirect), {}, {reg(0)}), {1, 1});
   ASSERT_THAT(steps.cycles(), ElementsAre(12, 13, 14));
-  EXPECT_FALSE(steps.seen[1].item.step.last);
-  EXPECT_TRUE(steps.seen[2].item.step.last);
-  EXPECT_EQ(steps.seen[2].item.step.target, 3);
-  EXPECT_EQ(steps.seen[2].item.step.lanes, 0b100);
+  EXPECT_FALSE(steps.seen[1].item.last);
+  EXPECT_TRUE(steps.seen[2].item.last);
+  EXPECT_EQ(steps.seen[2].item.target, 3);
+  EXPECT_EQ(steps.seen[2].item.lanes, 0b100);
 }
 
 TEST_F(BranchUnitTest, AJumpOutOfTheKernelIsAFault) {
-  EXPECT_THROW(execute(with(make_instruction(Opcode::kBranchIndirect), {}, {reg(0)}), {2, 1}), KernelError);
+  execute(with(make_instruction(Opcode::kBranchIndirect), {}, {reg(0)}), {2, 1});
+  ASSERT_THAT(faults.cycles(), ElementsAre(12));
+  EXPECT_EQ(faults.seen[0].item.cause, FaultCause::kBadJump);
+  EXPECT_EQ(faults.seen[0].item.lane, 2);
+  EXPECT_THAT(steps.cycles(), ElementsAre());
 }
 
 TEST_F(BranchUnitTest, ASleepEndsOnTheTimersNextMultipleForTheShortestOfItsLanes) {
@@ -46,16 +51,17 @@ TEST(SyncStack, AnswersEachStepButAPushInTheNextCycle) {
   SmBench bench;
   const std::unique_ptr<SyncStack> stack = make_sync_stack_model("sync_stack", bench.context);
   StartSource starts(bench.clock, stack->start_i);
-  Source<WarpStep, WarpStepBus> steps(bench.clock, stack->step_i);
-  Sink<Redirect, RedirectBus> redirects(bench.clock, stack->redirect_o);
+  BusSource<WarpStep> steps(bench.clock, stack->step_i);
+  BusSink<Redirect> redirects(bench.clock, stack->redirect_o);
   WarpsSink arrivals(bench.clock, stack->arrived_o), exits(bench.clock, stack->exited_o);
+  bench.tie_off(stack->restore_i);
   starts.send_at(1, bench.start_of(5, 0xff));
-  steps.send_at(10, {{Action::kPush, 0, 9, 0xff}, 5});
-  steps.send_at(11, {{Action::kBranch, 1, 9, 0xf0}, 5});
-  steps.send_at(12, {{Action::kPop, 9, 0, 0x0f}, 5});
-  steps.send_at(13, {{Action::kPop, 9, 0, 0xf0}, 5});
-  steps.send_at(14, {{Action::kBarrier, 10, 0, 0xff}, 5});
-  steps.send_at(15, {{Action::kExit, 11, 0, 0xff}, 5});
+  steps.send_at(10, {5, StepAction::kPush, true, 0, 9, 0xff});
+  steps.send_at(11, {5, StepAction::kBranch, true, 1, 9, 0xf0});
+  steps.send_at(12, {5, StepAction::kPop, true, 9, 0, 0x0f});
+  steps.send_at(13, {5, StepAction::kPop, true, 9, 0, 0xf0});
+  steps.send_at(14, {5, StepAction::kBarrier, true, 10, 0, 0xff});
+  steps.send_at(15, {5, StepAction::kExit, true, 11, 0, 0xff});
   bench.run_to(20);
   ASSERT_THAT(redirects.cycles(), ElementsAre(13, 14, 15, 16, 17));
   EXPECT_EQ(redirects.seen[0].item, (Redirect{.pc = 2, .active = 0x0f, .warp = 5}));
@@ -69,8 +75,9 @@ TEST(SyncStack, AnswersEachStepButAPushInTheNextCycle) {
 class BarrierTest : public testing::Test, public SmBench {
  protected:
   BarrierTest() {
+    tie_off(unit.halted_i, unit.restore_i);
     load_kernel({with(make_instruction(Opcode::kBarrierResult), {reg(0)}, {})});
-    launch.block = {96};
+    kernel.block = {96};
     for (unsigned warp = 0; warp < 3; ++warp) starts.send_at(1 + warp, start_of(warp));
   }
   void arrive_at(Cycle cycle, const BarrierRequest& request) {
@@ -80,11 +87,11 @@ class BarrierTest : public testing::Test, public SmBench {
 
   BarrierUnit unit{"barrier", context};
   StartSource starts{clock, unit.start_i};
-  Source<BarrierRequest, BarrierRequestBus> requests{clock, unit.request_i};
+  BusSource<BarrierRequest> requests{clock, unit.request_i};
   WarpsSource arrivals{clock, unit.arrived_i}, exits{clock, unit.exited_i};
   OperationSource questions{clock, unit.question_i};
   WarpsSink resumes{clock, unit.resume_o};
-  Sink<Operation, LateResultBus> answers{clock, unit.answer_o};
+  Sink<LightResult> answers{clock, unit.answer_o};
 };
 
 TEST_F(BarrierTest, CountsAWarpEveryTwoCyclesAndOpensForAll) {
@@ -106,7 +113,7 @@ TEST_F(BarrierTest, DoesNotWaitForAWarpThatExits) {
 
 TEST_F(BarrierTest, ANamedBarrierWaitsForItsOwnCountAndAnArrivalDoesNotWait) {
   arrive_at(10, {.warp = 0});
-  arrive_at(20, {.threads = 64, .mode = BarrierMode::kArrive, .warp = 1, .barrier = 7});
+  arrive_at(20, {.threads = 64, .kind = BarrierKind::kArrive, .warp = 1, .barrier = 7});
   arrive_at(30, {.threads = 64, .warp = 2, .barrier = 7});
   run_to(60);
   ASSERT_THAT(resumes.cycles(), ElementsAre(29, 39));
@@ -116,7 +123,7 @@ TEST_F(BarrierTest, ANamedBarrierWaitsForItsOwnCountAndAnArrivalDoesNotWait) {
 
 TEST_F(BarrierTest, CountsTheVotesOfTheWholeBlock) {
   for (std::uint8_t warp = 0; warp < 3; ++warp)
-    arrive_at(10, {.mode = BarrierMode::kCount, .warp = warp, .true_votes = 5});
+    arrive_at(10, {.kind = BarrierKind::kCount, .warp = warp, .true_votes = 5});
   questions.send_at(30, operation(0, 1));
   run_to(80);
   ASSERT_THAT(answers.cycles(), ElementsAre(63));

@@ -14,28 +14,28 @@ class RegisterFileTest : public testing::Test, public SmBench {
     starts.send_at(1, start_of(0));
     starts.send_at(2, start_of(1));
   }
-  void write_at(Cycle cycle, Operation result, std::uint32_t value) {
+  void write_at(Cycle cycle, LightOperation result, std::uint32_t value) {
     result.data = context.lane_store.take();
     result.data->results[0].fill(value);
-    writes.send_at(cycle, result);
+    writes.send_at(cycle, {result});
   }
 
   RegisterFile registers{"registers", context};
   StartSource starts{clock, registers.start_i};
-  Source<Operation, WriteBus> writes{clock, registers.write_i};
-  OperationSource issued{clock, registers.issued_i};
-  Source<Operation> unread{clock, registers.late_i};
-  OperationSink lanes{clock, registers.route_o[static_cast<unsigned>(Route::kLanes)]};
-  OperationSink queue{clock, registers.route_o[static_cast<unsigned>(Route::kMemoryQueue)]};
-  Sink<Operation> read_late{clock, registers.late_o};
+  BusSource<LightResult> writes{clock, registers.write_i};
+  BusSource<LightIssued> issued{clock, registers.issued_i};
+  Source<LightIssued> unread{clock, registers.late_i};
+  OperationSink lanes{clock, registers.lanes_o};
+  BusSink<LightIssued> queue{clock, registers.queue_o};
+  Sink<LightOperation> read_late{clock, registers.late_o};
   WarpsSink reads{clock, registers.read_o};
 };
 
 TEST_F(RegisterFileTest, BypassesAWriteOfTheSameCycleInItsLanesAndItsWarpAlone) {
   start({add(3, 0, 0), add(4, 3, 0)});
   write_at(5, operation(0, 0, 0b10), 77);
-  issued.send_at(5, operation(1, 0));
-  issued.send_at(5, operation(1, 1));
+  issued.send_at(5, issued_at(1, 0));
+  issued.send_at(5, issued_at(1, 1));
   run_to(10);
   ASSERT_THAT(lanes.cycles(), ElementsAre(7, 7));
   EXPECT_EQ(lanes.seen[0].item.data->sources[0][0], 0);
@@ -46,9 +46,9 @@ TEST_F(RegisterFileTest, BypassesAWriteOfTheSameCycleInItsLanesAndItsWarpAlone) 
 TEST_F(RegisterFileTest, AGuardSwitchesLanesOff) {
   Instruction guarded = add(1, 8, 9);
   guarded.guard = predicate(32);
-  start({with(make_instruction(Opcode::kIsetp), {predicate(32)}, {}), guarded});
+  start({compare_into(32), guarded});
   write_at(4, operation(0, 0, 0xff), 1);
-  issued.send_at(5, operation(1, 0, 0xf0f0));
+  issued.send_at(5, issued_at(1, 0, 0xf0f0));
   run_to(10);
   EXPECT_EQ(lanes.seen.at(0).item.lanes, 0xf0);
   EXPECT_EQ(counter(registers, "enabled_thread_instructions"), 4);
@@ -56,12 +56,11 @@ TEST_F(RegisterFileTest, AGuardSwitchesLanesOff) {
 
 TEST_F(RegisterFileTest, AStoreReadsItsOperandsWhenItLeavesTheQueue) {
   start({store(8, 3), add(3, 0, 0)});
-  issued.send_at(5, operation(0));
+  issued.send_at(5, issued_at(0));
   write_at(8, operation(1), 77);
-  unread.send_at(10, operation(0));
+  unread.send_at(10, issued_at(0));
   run_to(15);
   ASSERT_THAT(queue.cycles(), ElementsAre(7));
-  EXPECT_EQ(queue.seen[0].item.data, nullptr);
   ASSERT_THAT(read_late.cycles(), ElementsAre(12));
   EXPECT_EQ(read_late.seen[0].item.data->sources[1][0], 77);
   EXPECT_THAT(reads.cycles(), ElementsAre(12));
@@ -72,9 +71,10 @@ TEST_F(RegisterFileTest, AStoreReadsItsOperandsWhenItLeavesTheQueue) {
 TEST(ExecutionUnit, GivesEachResultAfterItsUnitsLatency) {
   SmBench bench;
   bench.load_kernel({with(make_instruction(Opcode::kPopc), {reg(0)}, {reg(1)}), add(0, 1, 2)});
-  ExecutionUnit unit("unit", bench.context, kUnitResults);
+  ExecutionUnit<UnitPorts> unit("unit", bench.context);
   OperationSource operations(bench.clock, unit.operation_i);
-  Sink<Operation, EarlyResultBus> results(bench.clock, unit.result_o);
+  BusSink<LightResult> results(bench.clock, unit.result_o);
+  bench.tie_off(unit.retire_o);
   operations.send_at(10, bench.operation_with(0, {{0, 1}}));
   operations.send_at(10, bench.operation_with(1, {{100, 1}, {0, 2}, {0, 0}}, 1));
   bench.run_to(40);
@@ -86,20 +86,22 @@ TEST(ExecutionUnit, GivesEachResultAfterItsUnitsLatency) {
 TEST(ExecutionUnit, ResultsBeyondItsWidthWaitACycle) {
   SmBench bench;
   bench.load_kernel({add(0, 1, 2)});
-  ExecutionUnit unit("unit", bench.context, 1);
+  ExecutionUnit<UnitPorts> unit("unit", bench.context);
   OperationSource operations(bench.clock, unit.operation_i);
-  Sink<Operation, EarlyResultBus> results(bench.clock, unit.result_o);
-  for (std::uint8_t warp : {0, 1}) operations.send_at(10, bench.operation_with(0, {}, warp));
+  BusSink<LightResult> results(bench.clock, unit.result_o);
+  bench.tie_off(unit.retire_o);
+  for (std::uint8_t warp = 0; warp <= kUnitResults; ++warp) operations.send_at(10, bench.operation_with(0, {}, warp));
   bench.run_to(20);
-  EXPECT_THAT(results.cycles(), ElementsAre(12, 13));
+  EXPECT_THAT(results.cycles(), ElementsAre(12, 12, 12, 12, 13));
 }
 
 TEST(ShuffleUnit, AMatchMakesATripForEachDistinctValue) {
   SmBench bench;
   bench.load_kernel({with(make_instruction(Opcode::kMatchAny), {reg(0)}, {reg(1), number(0), number(~0U)})});
   ShuffleUnit unit("unit", bench.context);
-  Source<Operation> operations(bench.clock, unit.operation_i);
-  Sink<Operation, EarlyResultBus> results(bench.clock, unit.result_o);
+  Source<LightOperation> operations(bench.clock, unit.operation_i);
+  BusSink<LightResult> results(bench.clock, unit.result_o);
+  bench.tie_off(unit.retire_o);
   operations.send_at(4, bench.operation_with(0, {{0, 1U << 30}, {0, 0}, {~0U, 0}}));
   operations.send_at(5, bench.operation_with(0, {{0, 0}, {0, 0}, {~0U, 0}}));
   bench.run_to(100);
@@ -113,13 +115,13 @@ TEST(WriteBack, ALoadTakesThePortsThatArithmeticLeaves) {
       with(make_access({.bytes = 16}), {reg(4), reg(5), reg(6), reg(7)}, {reg(8), reg(9)});
   bench.load_kernel({add(0, 1, 2), wide_load});
   WriteBack write_back("write_back", bench.context);
-  Source<Operation, EarlyResultBus> early(bench.clock, write_back.early_i);
-  Source<Operation, LateResultBus> late(bench.clock, write_back.late_i);
-  Sink<Operation, WriteBus> writes(bench.clock, write_back.write_o);
-  Sink<Operation, GrantBus> grants(bench.clock, write_back.granted_o);
-  late.send_at(10, bench.operation_with(1, {}));
-  late.send_at(20, bench.operation_with(1, {}));
-  for (Cycle cycle : {20, 21}) early.send_at(cycle, bench.operation_with(0, {}));
+  BusSource<LightResult> early(bench.clock, write_back.early_i);
+  Source<LightResult> late(bench.clock, write_back.late_i[0]);
+  BusSink<LightResult> writes(bench.clock, write_back.write_o);
+  BusSink<LightRetire> grants(bench.clock, write_back.retire_o);
+  late.send_at(10, {bench.operation_with(1, {})});
+  late.send_at(20, {bench.operation_with(1, {})});
+  for (Cycle cycle : {20, 21}) early.send_at(cycle, {bench.operation_with(0, {})});
   bench.run_to(30);
   EXPECT_THAT(grants.cycles(), ElementsAre(13, 24));
   EXPECT_THAT(writes.cycles(), ElementsAre(13, 22, 23, 24));

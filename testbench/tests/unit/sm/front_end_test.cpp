@@ -10,19 +10,20 @@ namespace {
 TEST(BlockManager, StartsAWarpACycleAndEndsTheBlockWithItsLastWarp) {
   SmBench bench;
   bench.load_kernel({add(0, 0, 0)});
-  bench.launch.block = {40};
-  BlockManager manager("manager", bench.context, bench.decoder);
+  bench.kernel.block = {40};
+  BlockManager manager("manager", bench.context);
   Source<BlockStart> blocks(bench.clock, manager.start_i);
   WarpsSource drained(bench.clock, manager.drained_i);
-  Sink<WarpStart, WarpStartBus> warps(bench.clock, manager.warp_o);
-  Sink<Activity, Bus<Activity>> activity(bench.clock, manager.activity_o);
+  BusSink<WarpStart> warps(bench.clock, manager.warp_o);
+  BusSink<Activity> activity(bench.clock, manager.activity_o);
   Sink<BlockEnd> ends(bench.clock, manager.end_o);
-  blocks.send_at(1, {.launch = &bench.launch, .block_slot = 3, .warp_slots = 0b10100});
+  bench.tie_off(manager.fault_i, manager.halted_i);
+  blocks.send_at(1, {.kernel = bench.kernel, .warp_slots = 0b10100, .block_slot = 3});
   drained.send_at(10, {0b10000});
   drained.send_at(20, {0b00100});
   bench.run_to(30);
   ASSERT_THAT(warps.cycles(), ElementsAre(3, 4));
-  EXPECT_EQ(warps.seen[1].item.warp(), 4);
+  EXPECT_EQ(warps.seen[1].item.warp, 4);
   EXPECT_EQ(warps.seen[1].item.lanes, 0xff);
   ASSERT_THAT(ends.cycles(), ElementsAre(22));
   EXPECT_EQ(ends.seen[0].item.block_slot, 3);
@@ -34,22 +35,29 @@ TEST(BlockManager, StartsAWarpACycleAndEndsTheBlockWithItsLastWarp) {
 class FetchTest : public testing::Test, public SmBench {
  protected:
   FetchTest() {
+    tie_off(fetch.halt_i, fetch.restore_i);
     requests.on_item = [this](const LineRequest& request) {
-      replies.send_at(domain.now() + 10, {.id = request.id});
+      LineReply reply{.id = request.id};
+      const std::size_t first = (request.address - kernel.code_address) / sizeof(MachineWord);
+      if (first < words.size()) {
+        std::memcpy(reply.data.data(), &words[first],
+                    std::min<std::size_t>(kLineBytes, (words.size() - first) * sizeof(MachineWord)));
+      }
+      replies.send_at(domain.now() + 10, reply);
     };
   }
   std::vector<unsigned> fetched_pcs() const {
     std::vector<unsigned> pcs;
-    for (const auto& [cycle, item] : fetched.seen) pcs.push_back(item.first->pc);
+    for (const auto& [cycle, item] : fetched.seen) pcs.push_back(item.pc);
     return pcs;
   }
 
   Fetch fetch{"fetch", context};
   StartSource starts{clock, fetch.start_i};
-  Source<Redirect, RedirectBus> redirects{clock, fetch.redirect_i};
+  BusSource<Redirect> redirects{clock, fetch.redirect_i};
   WarpsSource resumes{clock, fetch.resume_i}, credits{clock, fetch.credit_i};
   Source<LineReply> replies{clock, fetch.reply_i};
-  Sink<Fetched, FetchedBus> fetched{clock, fetch.fetched_o};
+  BusSink<LightFetchGroup> fetched{clock, fetch.fetched_o};
   WarpsSink missed{clock, fetch.missed_o};
   Sink<LineRequest> requests{clock, fetch.line_o};
 };
@@ -73,7 +81,8 @@ TEST_F(FetchTest, StopsAtABranchUntilItIsResolved) {
   redirects.send_at(20, {.pc = 0, .active = kAllLanes});
   redirects.send_at(40, {.pc = 2, .active = kAllLanes});
   run_to(60);
-  EXPECT_THAT(fetched.cycles(), ElementsAre(15, 22 + 3 + 1, 42 + 3));
+  // Decode is one of a branch's cycles, so fetch keeps only two for itself.
+  EXPECT_THAT(fetched.cycles(), ElementsAre(15, 22 + 2 + 1, 42 + 2));
   EXPECT_THAT(fetched_pcs(), ElementsAre(0, 0, 2));
   EXPECT_EQ(fetched.seen[0].item.count, 2);
 }
@@ -93,81 +102,80 @@ class ScoreboardTest : public testing::Test, public SmBench {
   void fetch_all(const std::vector<Instruction>& instructions) {
     load_kernel(instructions);
     starts.send_at(1, start_of(0));
-    fetched.send_at(1, {.first = code, .count = static_cast<std::uint8_t>(instructions.size())});
+    fetched.send_at(1, {.first = code, .active = kAllLanes, .count = static_cast<std::uint8_t>(instructions.size())});
   }
   // The cycle in which issue hears of each instruction.
-  std::vector<Cycle> clearances() const {
+  std::vector<Cycle> ready_cycles() const {
     std::vector<Cycle> cycles;
-    for (const auto& [cycle, item] : cleared.seen)
+    for (const auto& [cycle, item] : ready.seen)
       cycles.insert(cycles.end(), item.first + item.second, cycle);
     return cycles;
   }
 
   std::unique_ptr<Scoreboard> scoreboard = make_scoreboard_model("scoreboard", context);
   StartSource starts{clock, scoreboard->start_i};
-  Source<Fetched, FetchedBus> fetched{clock, scoreboard->fetched_i};
-  Source<Operation, EarlyResultBus> early{clock, scoreboard->early_i};
-  Source<Operation, GrantBus> granted{clock, scoreboard->granted_i};
+  BusSource<LightDecodeGroup> fetched{clock, scoreboard->decoded_i};
+  BusSource<LightRetire> retires{clock, scoreboard->retire_i};
   WarpsSource reads{clock, scoreboard->read_i}, exits{clock, scoreboard->exited_i};
-  Sink<Clearance, Bus<Clearance>> cleared{clock, scoreboard->cleared_o};
+  BusSink<ReadyWarps> ready{clock, scoreboard->ready_o};
   WarpsSink drained{clock, scoreboard->drained_o};
 };
 
-TEST_F(ScoreboardTest, ClearsTwoIndependentInstructionsACycle) {
+TEST_F(ScoreboardTest, ReadiesTwoIndependentInstructionsACycle) {
   fetch_all({add(0, 8, 9), add(1, 8, 9), add(2, 8, 9)});
   run_to(10);
-  EXPECT_THAT(clearances(), ElementsAre(3, 3, 4));
+  EXPECT_THAT(ready_cycles(), ElementsAre(3, 3, 4));
 }
 
 TEST_F(ScoreboardTest, HoldsAReadAfterAWrite) {
   fetch_all({add(0, 8, 9), add(1, 0, 9)});
-  early.send_at(10, operation(0));
+  retires.send_at(10, {code});
   run_to(20);
-  EXPECT_THAT(clearances(), ElementsAre(3, 12));
+  EXPECT_THAT(ready_cycles(), ElementsAre(3, 12));
 }
 
 TEST_F(ScoreboardTest, HoldsAWriteAfterAWriteAndSaysThatItWaitsForMemory) {
   fetch_all({load(0, 8, Space::kGlobal), add(0, 4, 5)});
-  granted.send_at(10, operation(0));
+  retires.send_at(10, {code});
   run_to(20);
-  EXPECT_THAT(clearances(), ElementsAre(3, 12));
-  EXPECT_EQ(cleared.seen[0].item.long_waits, 1);
-  EXPECT_EQ(cleared.seen[1].item.long_waits, 0);
+  EXPECT_THAT(ready_cycles(), ElementsAre(3, 12));
+  EXPECT_EQ(ready.seen[0].item.long_waits, 1);
+  EXPECT_EQ(ready.seen[1].item.long_waits, 0);
 }
 
 TEST_F(ScoreboardTest, HoldsAWriteUntilAStoreHasReadTheRegister) {
   fetch_all({store(8, 0), add(0, 4, 5)});
   reads.send_at(10, {1});
   run_to(20);
-  EXPECT_THAT(clearances(), ElementsAre(3, 12));
-  EXPECT_EQ(cleared.seen[0].item.short_waits, 1);
+  EXPECT_THAT(ready_cycles(), ElementsAre(3, 12));
+  EXPECT_EQ(ready.seen[0].item.short_waits, 1);
 }
 
 TEST_F(ScoreboardTest, HoldsAGuardUntilItsPredicateIsWritten) {
   Instruction guarded = add(1, 8, 9);
   guarded.guard = predicate(32);
-  fetch_all({with(make_instruction(Opcode::kIsetp), {predicate(32)}, {reg(8), reg(9), number(1)}), guarded});
-  early.send_at(10, operation(0));
+  fetch_all({compare_into(32), guarded});
+  retires.send_at(10, {code});
   run_to(20);
-  EXPECT_THAT(clearances(), ElementsAre(3, 12));
+  EXPECT_THAT(ready_cycles(), ElementsAre(3, 12));
 }
 
 TEST_F(ScoreboardTest, HoldsABarrierUntilEarlierAccessesAreOnTheirWay) {
   fetch_all({store(8, 0), barrier()});
   reads.send_at(10, {1});
   run_to(20);
-  EXPECT_THAT(clearances(), ElementsAre(3, 12));
+  EXPECT_THAT(ready_cycles(), ElementsAre(3, 12));
 }
 
 TEST_F(ScoreboardTest, AWarpDrainsOnlyWhenItsLastResultIsIn) {
   fetch_all({store(8, 0), make_instruction(Opcode::kExit)});
   exits.send_at(5, {1});
-  granted.send_at(10, operation(0));
+  retires.send_at(10, {code});
   run_to(20);
   EXPECT_THAT(drained.cycles(), ElementsAre(12));
 }
 
-// Each warp has its instructions buffered and cleared, two a cycle, from cycle 3 on.
+// Each warp has its instructions buffered and marked ready, two a cycle, from cycle 3 on.
 struct IssueRig {
   IssueRig(SmBench& bench, const std::vector<Instruction>& instructions,
            const std::vector<std::uint8_t>& warps)
@@ -181,11 +189,11 @@ struct IssueRig {
       all |= bit(warp);
     }
     for (std::uint8_t warp : warps) {
-      fetched.send_at(cycle, {bench.code, kAllLanes, warp, static_cast<std::uint8_t>(instructions.size())});
+      fetched.send_at(cycle, {bench.code, 0, kAllLanes, warp, static_cast<std::uint8_t>(instructions.size())});
     }
     first_issue = cycle + 3;
     for (unsigned left = instructions.size(); left != 0; left -= std::min(left, 2U)) {
-      cleared.send_at(++cycle, {.first = all, .second = left > 1 ? all : 0});
+      ready.send_at(++cycle, {.first = all, .second = left > 1 ? all : 0});
     }
   }
   // Counted from the first issue.
@@ -206,12 +214,12 @@ struct IssueRig {
   Cycle first_issue = 0;
   Issue issue{"issue", bench.context};
   StartSource starts{bench.clock, issue.start_i};
-  Source<Activity, Bus<Activity>> activity{bench.clock, issue.activity_i};
-  Source<Fetched, FetchedBus> fetched{bench.clock, issue.fetched_i};
-  Source<Clearance, Bus<Clearance>> cleared{bench.clock, issue.cleared_i};
+  BusSource<Activity> activity{bench.clock, issue.activity_i};
+  BusSource<LightDecodeGroup> fetched{bench.clock, issue.decoded_i};
+  BusSource<ReadyWarps> ready{bench.clock, issue.ready_i};
   WarpsSource missed{bench.clock, issue.missed_i}, exits{bench.clock, issue.exited_i};
   WarpsSource dequeued{bench.clock, issue.dequeued_i};
-  OperationSink issued{bench.clock, issue.issued_o};
+  BusSink<LightIssued> issued{bench.clock, issue.issued_o};
   WarpsSink credits{bench.clock, issue.credit_o};
 };
 
@@ -279,9 +287,7 @@ TEST(Issue, APredicateReachesAGuardThirteenCyclesAfterItsCompare) {
   SmBench bench;
   Instruction guarded = add(1, 8, 9);
   guarded.guard = predicate(32);
-  const Instruction compare =
-      with(make_instruction(Opcode::kIsetp), {predicate(32)}, {reg(8), reg(9), number(1)});
-  EXPECT_THAT(IssueRig(bench, {compare, guarded}, {0}).cycles(), ElementsAre(0, 13));
+  EXPECT_THAT(IssueRig(bench, {compare_into(32), guarded}, {0}).cycles(), ElementsAre(0, 13));
 }
 
 TEST(Issue, StopsWhenTheMemoryQueueIsFull) {

@@ -12,10 +12,10 @@ TEST(MemoryQueue, PassesOneInstructionACycleAndOneOfASchedulerEveryFour) {
   SmBench bench;
   bench.load_kernel({store(0, 1)});
   MemoryQueue queue("queue", bench.context);
-  OperationSource operations(bench.clock, queue.operation_i);
-  Sink<Operation> passed(bench.clock, queue.operation_o);
+  BusSource<LightIssued> operations(bench.clock, queue.issued_i);
+  Sink<LightIssued> passed(bench.clock, queue.issued_o);
   WarpsSink dequeued(bench.clock, queue.dequeued_o);
-  for (std::uint8_t warp : {0, 4, 1}) operations.send_at(10, bench.operation(0, warp));
+  for (std::uint8_t warp : {0, 4, 1}) operations.send_at(10, bench.issued_at(0, warp));
   bench.run_to(30);
   ASSERT_THAT(passed.cycles(), ElementsAre(12, 13, 16));
   EXPECT_EQ(passed.seen[2].item.warp, 4);
@@ -36,13 +36,14 @@ class MemoryPortTest : public testing::Test, public SmBench {
 
   MemoryPort port{"port", context};
   StartSource starts{clock, port.start_i};
-  Source<Operation> operations{clock, port.operation_i};
-  Source<LsuResult, LsuResultBus> results{clock, port.result_i};
-  Source<LsuEvent, LsuEventBus> events{clock, port.event_i};
+  Source<LightOperation> operations{clock, port.operation_i};
+  BusSource<LsuResult> results{clock, port.result_i};
+  BusSource<LsuEvent> events{clock, port.event_i};
   Source<FenceToken> fenced{clock, port.fenced_i};
   Sink<LsuRequest> requests{clock, port.request_o};
   Sink<FenceToken> fences{clock, port.fence_o};
-  Sink<Operation, LateResultBus> finished{clock, port.result_o};
+  Sink<LightResult> finished{clock, port.result_o[0]}, also_finished{clock, port.result_o[1]};
+  BusSink<FaultReport> faults{clock, port.fault_o};
   WarpsSink resumes{clock, port.resume_o};
 };
 
@@ -57,7 +58,7 @@ TEST_F(MemoryPortTest, GathersPartialResultsThatComeInAnyOrder) {
   ASSERT_THAT(requests.cycles(), ElementsAre(12, 13));
   EXPECT_EQ(requests.seen[0].item.addresses[3], 12);
   ASSERT_THAT(finished.cycles(), ElementsAre(23, 24));
-  EXPECT_EQ(finished.seen[1].item.decoded->pc, 0);
+  EXPECT_EQ(finished.seen[1].item.pc, 0);
   EXPECT_EQ(finished.seen[1].item.data->results[0][15], 5);
   EXPECT_EQ(finished.seen[1].item.data->results[0][16], 7);
 }
@@ -86,7 +87,11 @@ TEST_F(MemoryPortTest, AWarpGetsAWavefrontEveryOtherCycle) {
 TEST_F(MemoryPortTest, AnAccessOutOfBoundsIsAFault) {
   start({load(0, 8)});
   operations.send_at(10, operation_with(0, {{0, 64}}));
-  EXPECT_THROW(run_to(20), KernelError);
+  run_to(20);
+  ASSERT_THAT(faults.cycles(), ElementsAre(12));
+  EXPECT_EQ(faults.seen[0].item.cause, FaultCause::kOutOfBounds);
+  EXPECT_EQ(faults.seen[0].item.address, 1024);
+  EXPECT_EQ(requests.seen.at(0).item.lanes, 0);
 }
 
 TEST_F(MemoryPortTest, AFenceWaitsForEarlierStoresAndThenForTheL1) {
@@ -101,12 +106,10 @@ TEST_F(MemoryPortTest, AFenceWaitsForEarlierStoresAndThenForTheL1) {
 }
 
 TEST_F(MemoryPortTest, AWaitForCopiesLeavesTheNewestGroupsPending) {
-  const std::uint64_t buffer = memory.allocate({.name = "x", .bytes = 128}).address;
   start({with(make_access({.kind = AccessKind::kCopyAsync}), {}, {reg(0), reg(1), reg(2), reg(3)}),
          make_instruction(Opcode::kCommitCopies), make_instruction(Opcode::kWaitCopies, 1)});
   for (Cycle cycle : {10, 12}) {
-    const Ramp low{static_cast<std::uint32_t>(buffer), 4}, high{static_cast<std::uint32_t>(buffer >> 32)};
-    operations.send_at(cycle, operation_with(0, {low, high, {0, 4}, {4}}));
+    operations.send_at(cycle, operation_with(0, {{0x2000, 4}, {1}, {0, 4}, {4}}));
     operations.send_at(cycle + 1, operation(1));
   }
   operations.send_at(14, operation(2));
@@ -130,10 +133,10 @@ class ConstantCacheTest : public testing::Test, public SmBench {
 
   ConstantCache cache{"cache", context};
   StartSource starts{clock, cache.start_i};
-  Source<Operation> loads{clock, cache.load_i};
+  Source<LightOperation> loads{clock, cache.operation_i};
   Source<LineReply> replies{clock, cache.reply_i};
   Sink<LineRequest> requests{clock, cache.line_o};
-  Sink<Operation, LateResultBus> results{clock, cache.result_o};
+  Sink<LightResult> results{clock, cache.result_o};
 };
 
 TEST_F(ConstantCacheTest, BroadcastsOneAddressAndReplaysForEachOther) {

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "isa/machine/instruction_table.h"
+#include "isa/machine/modifiers.h"
+#include "systemc/host/assembler.h"
 #include "systemc/sm/sm_block.h"
 #include "testbench/tests/unit/support/bench.h"
 
@@ -35,6 +37,10 @@ inline Instruction store(unsigned address, unsigned value) {
   return with(make_access({.kind = AccessKind::kStore, .space = Space::kShared}), {},
               {reg(address), reg(value)});
 }
+inline Instruction compare_into(unsigned result) {
+  const CompareMode mode{.type = Number::kU32};
+  return with(make_instruction(Opcode::kIsetp, encode(mode)), {predicate(result)}, {reg(8), reg(9), number(1)});
+}
 inline Instruction barrier() {
   return with(make_instruction(Opcode::kBarrier), {}, {number(0), number(0), number(0)});
 }
@@ -43,30 +49,32 @@ inline Instruction barrier() {
 // builds the block, and a kernel of 32 registers and 8 predicates.
 struct SmBench : Bench {
   void load_kernel(const std::vector<Instruction>& instructions) {
-    auto kernel = std::make_shared<Kernel>();
-    kernel->name = "probe";
-    kernel->code = instructions;
-    kernel->origins.resize(1);
-    kernel->registers = 32;
-    kernel->predicates = 8;
-    kernel->shared_bytes = 1024;
-    launch.kernel = kernel;
-    code = decoder.decode(kernel);
+    Kernel compiled;
+    compiled.code = instructions;
+    compiled.registers = kernel.window.registers;
+    compiled.predicates = kernel.window.predicates;
+    kernel.instructions = instructions.size();
+    words = machine_words(compiled, config);
+    std::vector<MicroOp> ops;
+    for (const MachineWord& word : words) ops.push_back(decode_cache.decode(word, kernel.window));
+    code = decode_cache.ops(ops);
+    for (unsigned pc = 0; pc < ops.size(); ++pc) EXPECT_FALSE(code[pc].illegal) << "at pc " << pc;
   }
-  WarpStart start_of(std::uint32_t warp, LaneMask lanes = kAllLanes) const {
-    return {.identity = {.launch = &launch, .warp_in_block = warp, .warp_slot = warp},
-            .code = code,
-            .lanes = lanes};
+  WarpStart start_of(std::uint8_t warp, LaneMask lanes = kAllLanes) const {
+    return {.kernel = kernel, .lanes = lanes, .warp = warp, .warp_in_block = warp};
   }
-  Operation operation(unsigned pc, std::uint8_t warp = 0, LaneMask lanes = kAllLanes) const {
-    return {.decoded = code + pc, .lanes = lanes, .warp = warp};
+  LightIssued issued_at(unsigned pc, std::uint8_t warp = 0, LaneMask lanes = kAllLanes) const {
+    return {.decoded = code + pc, .lanes = lanes, .pc = pc, .warp = warp};
+  }
+  LightOperation operation(unsigned pc, std::uint8_t warp = 0, LaneMask lanes = kAllLanes) const {
+    return without_operands(issued_at(pc, warp, lanes));
   }
   // Each source is `first + step * lane`.
   struct Ramp {
     std::uint32_t first = 0, step = 0;
   };
-  Operation operation_with(unsigned pc, const std::vector<Ramp>& sources, std::uint8_t warp = 0) {
-    Operation result = operation(pc, warp);
+  LightOperation operation_with(unsigned pc, const std::vector<Ramp>& sources, std::uint8_t warp = 0) {
+    LightOperation result = operation(pc, warp);
     result.data = context.lane_store.take();
     for (unsigned row = 0; row < sources.size(); ++row) {
       for (unsigned lane = 0; lane < kWarpSize; ++lane) {
@@ -75,6 +83,16 @@ struct SmBench : Bench {
     }
     return result;
   }
+  // For the buses of a block that a test leaves idle.
+  template <class... Ports>
+  void tie_off(Ports&... ports) {
+    const auto bind = [this]<class Each>(Each& port) {
+      const auto bus = std::make_shared<Bus<typename Each::Message>>(Each::kSlots);
+      port.bind(*bus);
+      ties.push_back(bus);
+    };
+    (bind(ports), ...);
+  }
   static std::uint64_t counter(const Block& block, std::string_view name) {
     Counters counters;
     block.report(counters);
@@ -82,19 +100,22 @@ struct SmBench : Bench {
   }
 
   SmConfig config;
-  GlobalMemory memory;
-  std::vector<SmObserver*> observers;
-  SmContext context{.config = config, .clock = clock, .memory = memory, .observers = observers};
-  Decoder decoder{config};
-  Launch launch{
-      .constant_bank = std::vector<std::uint32_t>(64), .bank_address = 0x8000, .code_address = 0x1000};
+  DecodeCache decode_cache{config};
+  SmMonitor monitor;
+  SmContext context{.config = config, .clock = clock, .decode_cache = decode_cache, .monitor = monitor};
+  KernelDescriptor kernel{.code_address = 0x1000,
+                          .constant_address = 0x8000,
+                          .shared_bytes = 1024,
+                          .window = {.registers = 32, .predicates = 8}};
+  std::vector<MachineWord> words;
   const Decoded* code = nullptr;
+  std::vector<std::shared_ptr<void>> ties;
 };
 
-using StartSource = Source<WarpStart, WarpStartBus>;
-using WarpsSource = Source<Warps, WarpsBus>;
-using WarpsSink = Sink<Warps, WarpsBus>;
-using OperationSource = Source<Operation, OperationBus>;
-using OperationSink = Sink<Operation, OperationBus>;
+using StartSource = BusSource<WarpStart>;
+using WarpsSource = BusSource<Warps>;
+using WarpsSink = BusSink<Warps>;
+using OperationSource = BusSource<LightOperation>;
+using OperationSink = BusSink<LightOperation>;
 
 }  // namespace heddle::test

@@ -30,6 +30,16 @@ struct Timed {
   T item;
 };
 
+// A bus is as wide as the port under test.
+template <class Channel>
+Channel channel_for(const Port<Channel>& port) {
+  if constexpr (std::is_same_v<Channel, Fifo<typename Channel::Message>>) {
+    return Channel();
+  } else {
+    return Channel(port.entry().slots);
+  }
+}
+
 // Drives an input port of the block under test. Channel is a Bus or a Fifo of T.
 template <class T, class Channel = Fifo<T>>
 class Source : public Block {
@@ -47,7 +57,7 @@ class Source : public Block {
 
  private:
   Source(const sc_core::sc_module_name& name, ClockGroup& clock, typename Channel::In& port)
-      : Block(name, clock) {
+      : Block(name, clock), channel_(channel_for<Channel>(port)) {
     connect(channel_, item_o, port);
   }
   void tick() override {
@@ -89,7 +99,7 @@ class Sink : public Block {
 
  private:
   Sink(const sc_core::sc_module_name& name, ClockGroup& clock, typename Channel::Out& port)
-      : Block(name, clock) {
+      : Block(name, clock), channel_(channel_for<Channel>(port)) {
     connect(channel_, port, item_i);
   }
   void tick() override {
@@ -110,5 +120,10 @@ class Sink : public Block {
   typename Channel::In item_i{this, "item_i"};
   Cycle stalled_until_ = 0;
 };
+
+template <class T>
+using BusSource = Source<T, Bus<T>>;
+template <class T>
+using BusSink = Sink<T, Bus<T>>;
 
 }  // namespace heddle::test
