@@ -28,7 +28,7 @@ class Bus {
       bus.readers_clock_ = &reader.clock();
       bus.readers_ |= reader.wake_mask();
     }
-    std::span<const T> read() const { return this->channel_->items_of(this->now()); }
+    [[gnu::always_inline]] std::span<const T> read() const { return this->channel_->items_of(this->now()); }
     // What has been sent so far for the next cycle. It is for look_ahead() alone.
     std::span<const T> coming() const { return this->channel_->items_of(this->now() + 1); }
   };
@@ -39,8 +39,8 @@ class Bus {
         : Port<Bus>(owner, name, PortKind::kBusOut, slots) {}
     void bind(Bus& bus) { this->attach(bus); }
     // The next free item, to be filled in place. It holds stale values.
-    T& send() { return this->channel_->append(this->now() + 1, this); }
-    void send(const T& item) { send() = item; }
+    [[gnu::always_inline]] T& send() { return this->channel_->append(this->now() + 1, this); }
+    [[gnu::always_inline]] void send(const T& item) { send() = item; }
     // What this port has sent in this cycle, for waveforms. It is right from the second call on.
     std::span<const T> sent() const { return this->channel_->sent_by(this->now() + 1, this); }
   };

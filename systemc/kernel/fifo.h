@@ -29,6 +29,7 @@ class Fifo {
     // The oldest item that has arrived, or null. Each arrival wakes the reader, and so does a pop that leaves
     // another item waiting; a reader that leaves the oldest item where it is must arrange its own waking.
     const T* peek() const { return front_at(this->now()); }
+    bool has_item(Cycle now) const { return head_arrival_ <= now; }
     // What peek() will see in the next cycle, as far as is known. It is for look_ahead() alone.
     const T* coming() const { return front_at(this->now() + 1); }
     // The item stays readable until the end of the cycle.

@@ -20,6 +20,14 @@ IssueState::IssueState(const SmContext& context) : settings_(context.config.issu
   if (monitor().observed()) tell_observers();
 }
 
+bool Issue::look_ahead() const {
+  WarpMask warps = 0;
+  for (const LightDecodeGroup& group : decoded_i.coming()) warps |= bit(group.warp);
+  for (const ReadyWarps& ready : ready_i.coming()) warps |= ready.first;
+  for (unsigned slot : SetBits(warps)) prefetch(warps_[slot]);
+  return false;
+}
+
 // Returns the warps whose state may have changed.
 WarpMask Issue::read_inputs() {
   WarpMask changed = 0;
@@ -46,7 +54,7 @@ WarpMask Issue::read_inputs() {
     }
     for (unsigned index = 0; index < group.count; ++index) {
       if (group.first[index].reads_constants)
-        warp.constants[warp.buffer.place(warp.buffer.size() + index)] = group.constants[index];
+        constants_.use(group.warp)[warp.buffer.place(warp.buffer.size() + index)] = group.constants[index];
     }
     warp.buffer.push(group);
   }
@@ -168,7 +176,7 @@ void Issue::issue(Scheduler& scheduler, unsigned slot) {
   const Decoded& decoded = warp.buffer.front();
   LightIssued& issued = issued_o.send();
   issued.decoded = &decoded;
-  if (decoded.reads_constants) issued.constants = warp.constants[warp.buffer.place(0)];
+  if (decoded.reads_constants) issued.constants = constants_[slot][warp.buffer.place(0)];
   issued.lanes = warp.active;
   issued.pc = warp.pc;
   issued.serial = warp_instructions_++;
@@ -248,7 +256,7 @@ std::uint32_t Issue::pc_of(unsigned slot) const {
 
 // A warp that has just issued begins to wait in the next cycle.
 [[gnu::noinline]] void Issue::tell_observers() {
-  for (unsigned slot = 0; slot < config().max_warps; ++slot) {
+  for (unsigned slot : SetBits(warps_.used())) {
     const Told state{stall_of(slot), pc_of(slot)};
     Told& told = told_.use(slot);
     if (state.stall == told.stall && (state.pc == told.pc || state.stall == Stall::kIdle)) continue;

@@ -27,7 +27,6 @@ class IssueState {
     std::array<std::uint8_t, 2> pipes{};  // of the next instruction, while the warp is ready
     std::array<std::uint16_t, kForwardingWindow> issued_at{};  // by pc; the low bits of the cycle
     InstructionBuffer buffer;
-    std::array<ConstantWords, kBufferDepth> constants{};
   };
   struct Scheduler {
     Cycle free_at = 0;
@@ -49,6 +48,7 @@ class IssueState {
   std::array<WarpMask, kStallCount> by_stall_{};
   std::array<WarpMask, kQueuePipe + 1> by_pipe_{};  // the ready warps that could use each
   PerWarp<Warp> warps_;
+  PerWarp<std::array<ConstantWords, kBufferDepth>> constants_;  // beside each buffer
   WarpMask forwarding_warps_ = 0;
   DelayLine<std::uint8_t> forwarding_{kMaxWarps};
   std::array<Scheduler, kMaxSchedulers> schedulers_{};
@@ -66,7 +66,9 @@ class IssueState {
 // the scoreboard has marked as ready and whose pipe is free, or counts the one reason why it did not.
 class Issue final : public SmUnit<IssuePorts, IssueState> {
  public:
-  using SmUnit::SmUnit;
+  Issue(const sc_core::sc_module_name& name, SmContext& context) : SmUnit(name, context) {
+ ask_to_look_ahead();
+ }
 
   Stall stall_of(unsigned slot) const;
   // The instruction that the warp waits to issue, or else the one that holds it.
@@ -79,6 +81,7 @@ class Issue final : public SmUnit<IssuePorts, IssueState> {
 
  private:
   void tick() override;
+  bool look_ahead() const override;
   WarpMask read_inputs();
   void refresh(unsigned slot);
   void run(unsigned index);

@@ -126,13 +126,14 @@ void RegisterFile::show(SignalSink& sink) const {
   }
 }
 
-void RegisterFile::count(const LightIssued& issued, LaneMask enabled) {
-  const auto threads = [](LaneMask lanes) { return lanes == kAllLanes ? kWarpSize : count_ones(lanes); };
+[[gnu::always_inline]] inline void RegisterFile::count(const LightIssued& issued, LaneMask enabled) {
+  const unsigned threads = issued.lanes == kAllLanes ? kWarpSize : count_ones(issued.lanes);
+  const unsigned enabled_threads = enabled == issued.lanes ? threads : count_ones(enabled);
   InstructionCounts& counts = by_launch_[launches_[issued.warp]];
   ++counts.warps;
-  counts.threads += threads(issued.lanes);
-  counts.enabled_threads += threads(enabled);
-  enabled_lanes_ += threads(enabled);
+  counts.threads += threads;
+  counts.enabled_threads += enabled_threads;
+  enabled_lanes_ += enabled_threads;
 }
 
 void RegisterFile::report(Counters& counters) const {
