@@ -130,7 +130,8 @@ TEST_F(DispatcherTest, APreemptedBlockIsSavedAndLaterRestoredInItsOwnSlots) {
   ContextRoutines routines = make_context_routines(launch, 1024);
   routines.save.code_address = 0x4000;
   commands.send_at(1, command_for({.launch = &launch}));
-  commands.send_at(20, command_for({.kind = GridCommandKind::kPreempt, .launch = &launch, .routines = &routines}));
+  commands.send_at(
+      20, command_for({.kind = GridCommandKind::kPreempt, .launch = &launch, .routines = &routines}));
   first.ends.send_at(30, {.stopped = 0b11});
   first.ends.send_at(40, {});
   commands.send_at(60, command_for({.kind = GridCommandKind::kResume, .launch = &launch}));

@@ -71,18 +71,22 @@ TEST(SyncStack, AnswersEachStepButAPushInTheNextCycle) {
   EXPECT_THAT(exits.cycles(), ElementsAre(17));
 }
 
-// A block of three warps. An arrival that is sent in cycle n opens the barrier, at the soonest, in n + 9.
+// A block of three warps. An arrival that is sent in cycle n opens the barrier, at the soonest, in n + 8.
 class BarrierTest : public testing::Test, public SmBench {
  protected:
   BarrierTest() {
     tie_off(unit.halted_i, unit.restore_i);
     load_kernel({with(make_instruction(Opcode::kBarrierResult), {reg(0)}, {})});
-    kernel.block = {96};
+    kernel.block[0] = 96;
     for (unsigned warp = 0; warp < 3; ++warp) starts.send_at(1 + warp, start_of(warp));
   }
   void arrive_at(Cycle cycle, const BarrierRequest& request) {
     requests.send_at(cycle - 1, request);
     arrivals.send_at(cycle, {bit(request.warp)});
+  }
+  void all_arrive_at(Cycle cycle, BarrierRequest request) {
+    for (request.warp = 0; request.warp < 3; ++request.warp) requests.send_at(cycle - 1, request);
+    arrivals.send_at(cycle, {0b111});
   }
 
   BarrierUnit unit{"barrier", context};
@@ -95,9 +99,9 @@ class BarrierTest : public testing::Test, public SmBench {
 };
 
 TEST_F(BarrierTest, CountsAWarpEveryTwoCyclesAndOpensForAll) {
-  for (std::uint8_t warp = 0; warp < 3; ++warp) arrive_at(10, {.warp = warp});
+  all_arrive_at(10, {});
   run_to(50);
-  ASSERT_THAT(resumes.cycles(), ElementsAre(14 + 9));
+  ASSERT_THAT(resumes.cycles(), ElementsAre(14 + 8));
   EXPECT_EQ(resumes.seen[0].item.warps, 0b111);
 }
 
@@ -108,7 +112,7 @@ TEST_F(BarrierTest, DoesNotWaitForAWarpThatExits) {
   run_to(30);
   EXPECT_EQ(unit.wait_of(1), "barrier 0 (64 of 96 threads have arrived)");
   run_to(60);
-  EXPECT_THAT(resumes.cycles(), ElementsAre(49));
+  EXPECT_THAT(resumes.cycles(), ElementsAre(48));
 }
 
 TEST_F(BarrierTest, ANamedBarrierWaitsForItsOwnCountAndAnArrivalDoesNotWait) {
@@ -116,14 +120,13 @@ TEST_F(BarrierTest, ANamedBarrierWaitsForItsOwnCountAndAnArrivalDoesNotWait) {
   arrive_at(20, {.threads = 64, .kind = BarrierKind::kArrive, .warp = 1, .barrier = 7});
   arrive_at(30, {.threads = 64, .warp = 2, .barrier = 7});
   run_to(60);
-  ASSERT_THAT(resumes.cycles(), ElementsAre(29, 39));
+  ASSERT_THAT(resumes.cycles(), ElementsAre(28, 38));
   EXPECT_EQ(resumes.seen[0].item.warps, 0b010);
   EXPECT_EQ(resumes.seen[1].item.warps, 0b100);
 }
 
 TEST_F(BarrierTest, CountsTheVotesOfTheWholeBlock) {
-  for (std::uint8_t warp = 0; warp < 3; ++warp)
-    arrive_at(10, {.kind = BarrierKind::kCount, .warp = warp, .true_votes = 5});
+  all_arrive_at(10, {.kind = BarrierKind::kCount, .true_votes = 5});
   questions.send_at(30, operation(0, 1));
   run_to(80);
   ASSERT_THAT(answers.cycles(), ElementsAre(63));

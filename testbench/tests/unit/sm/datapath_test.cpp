@@ -90,7 +90,8 @@ TEST(ExecutionUnit, ResultsBeyondItsWidthWaitACycle) {
   OperationSource operations(bench.clock, unit.operation_i);
   BusSink<LightResult> results(bench.clock, unit.result_o);
   bench.tie_off(unit.retire_o);
-  for (std::uint8_t warp = 0; warp <= kUnitResults; ++warp) operations.send_at(10, bench.operation_with(0, {}, warp));
+  for (std::uint8_t warp = 0; warp <= kUnitResults; ++warp)
+    operations.send_at(10, bench.operation_with(0, {}, warp));
   bench.run_to(20);
   EXPECT_THAT(results.cycles(), ElementsAre(12, 12, 12, 12, 13));
 }

@@ -10,7 +10,7 @@ namespace {
 TEST(BlockManager, StartsAWarpACycleAndEndsTheBlockWithItsLastWarp) {
   SmBench bench;
   bench.load_kernel({add(0, 0, 0)});
-  bench.kernel.block = {40};
+  bench.kernel.block[0] = 40;
   BlockManager manager("manager", bench.context);
   Source<BlockStart> blocks(bench.clock, manager.start_i);
   WarpsSource drained(bench.clock, manager.drained_i);
@@ -102,13 +102,13 @@ class ScoreboardTest : public testing::Test, public SmBench {
   void fetch_all(const std::vector<Instruction>& instructions) {
     load_kernel(instructions);
     starts.send_at(1, start_of(0));
-    fetched.send_at(1, {.first = code, .active = kAllLanes, .count = static_cast<std::uint8_t>(instructions.size())});
+    fetched.send_at(
+        1, {.first = code, .active = kAllLanes, .count = static_cast<std::uint8_t>(instructions.size())});
   }
   // The cycle in which issue hears of each instruction.
   std::vector<Cycle> ready_cycles() const {
     std::vector<Cycle> cycles;
-    for (const auto& [cycle, item] : ready.seen)
-      cycles.insert(cycles.end(), item.first + item.second, cycle);
+    for (const auto& [cycle, item] : ready.seen) cycles.insert(cycles.end(), item.first + item.second, cycle);
     return cycles;
   }
 
@@ -189,7 +189,8 @@ struct IssueRig {
       all |= bit(warp);
     }
     for (std::uint8_t warp : warps) {
-      fetched.send_at(cycle, {bench.code, 0, kAllLanes, warp, static_cast<std::uint8_t>(instructions.size())});
+      fetched.send_at(cycle,
+                      {bench.code, 0, kAllLanes, warp, static_cast<std::uint8_t>(instructions.size())});
     }
     first_issue = cycle + 3;
     for (unsigned left = instructions.size(); left != 0; left -= std::min(left, 2U)) {

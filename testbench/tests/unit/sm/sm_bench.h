@@ -39,7 +39,8 @@ inline Instruction store(unsigned address, unsigned value) {
 }
 inline Instruction compare_into(unsigned result) {
   const CompareMode mode{.type = Number::kU32};
-  return with(make_instruction(Opcode::kIsetp, encode(mode)), {predicate(result)}, {reg(8), reg(9), number(1)});
+  return with(make_instruction(Opcode::kIsetp, encode(mode)), {predicate(result)},
+              {reg(8), reg(9), number(1)});
 }
 inline Instruction barrier() {
   return with(make_instruction(Opcode::kBarrier), {}, {number(0), number(0), number(0)});
