@@ -11,7 +11,7 @@ class BranchUnitState {
 
  protected:
   // A warp stops after any step but a push, of which its stack holds only so many.
-  DelayLine<WarpStep> steps_{kMaxWarps * (kWarpSize + PathTable::kMaxMeetings)};
+  DelayLine<WarpStep> steps_{kMaxWarps * (kWarpSize + PathTable::kMaxReconvergencePoints)};
   DelayLine<std::uint8_t> sleepers_{kMaxWarps};
   std::array<std::uint32_t, kMaxWarps> instructions_{};  // in each warp's kernel
 };

@@ -7,7 +7,7 @@
 
 namespace heddle::ir {
 
-using ValueList = SmallVector<Value, 8>;
+using ValueList = boost::container::small_vector<Value, 8>;
 
 // The values that are live at each block's ends, in rising order. The procedure has no phis.
 struct Liveness {
@@ -18,7 +18,7 @@ struct Liveness {
   std::vector<ValueList> live_in, live_out;
 };
 
-// A stretch of the laid-out code in which a value is live. A node reads at an even time and writes at the
+// A part of the laid-out code in which a value is live. A node reads at an even time and writes at the
 // next.
 struct Segment {
   std::uint32_t start = 0, end = 0;  // the end is not part of it
@@ -26,7 +26,7 @@ struct Segment {
 };
 
 // A value's segments, in order. None spans two blocks.
-using Lifetime = SmallVector<Segment, 1>;
+using Lifetime = boost::container::small_vector<Segment, 1>;
 using Lifetimes = std::vector<Lifetime>;  // of each value
 
 // Each node of the layout takes two times, and so does each block's branch.
