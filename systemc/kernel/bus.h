@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <span>
@@ -45,7 +46,11 @@ class Bus {
     std::span<const T> sent() const { return this->channel_->sent_by(this->now() + 1, this); }
   };
 
-  void clear() { cycles_ = {}; }
+  // The stale values go too, since they would show at a module's pins.
+  void clear() {
+    cycles_ = {};
+    if (frames_[0] != nullptr) std::fill_n(frames_[0], 2 * slots_, T{});
+  }
 
  protected:
   // Two frames of `slots` items.

@@ -78,6 +78,7 @@ class Fifo {
 
   void clear() {
     head_ = tail_ = count_ = pops_ = 0;
+    slots_.reset();  // stale values would show at a module's pins
     if (head_arrival_ != nullptr) *head_arrival_ = kNever;
   }
 

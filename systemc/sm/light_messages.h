@@ -33,10 +33,7 @@ class LaneStore {
   }
   void give_back(LaneData* data) { free_.push_back(data); }
   // At a reset, which ends every operation.
-  void take_all_back() {
-    free_.clear();
-    for (const auto& data : owned_) free_.push_back(data.get());
-  }
+  void take_all_back() { *this = {}; }
 
  private:
   std::vector<LaneData*> free_;
