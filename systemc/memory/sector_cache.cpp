@@ -27,6 +27,8 @@ void SectorCache::check_inputs() const {
     require(request == nullptr || (request->address % kLineBytes == 0 && request->op != LineOp::kFence),
             request_i[client].entry().name,
             "address must be that of a line, and fences have a port of their own");
+    require(request == nullptr || request->sectors != 0 || request->op == LineOp::kPrefetch,
+            request_i[client].entry().name, "it asks for no sector");
   }
 }
 
@@ -249,7 +251,7 @@ bool SectorCache::read(unsigned client, const LineRequest& request) {
 
   if ((request.sectors & ~valid) == 0 && slot != kNoSlot) {
     if (!can_reply(client)) return false;
-    start_reply(client, request.id, request.mshr).data = lines_[slot].data;
+    copy_sectors(start_reply(client, request.id, request.mshr).data, lines_[slot].data, request.sectors);
   } else {
     if (mshrs_.taken() == config_.miss_registers || (fetched != 0 && !miss_o.ready())) return false;
     if (slot == kNoSlot) slot = allocate(lookup, request);
