@@ -31,6 +31,7 @@ class DelayLine {
   bool has_due(Cycle now) const { return next_ <= now; }
   unsigned size() const { return size_; }
   bool full() const { return size_ == capacity_; }
+  unsigned capacity() const { return capacity_; }
   bool empty() const { return size_ == 0; }
   Cycle due(unsigned place) const { return place < size_ ? slots_[(head_ + place) & mask_].due : kNever; }
   const T& operator[](unsigned place) const { return slots_[(head_ + place) & mask_].item; }

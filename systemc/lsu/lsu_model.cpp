@@ -58,9 +58,16 @@ void LsuModel::check_inputs() const {
   const bool by_words = request->kind >= AccessKind::kLoadMatrix && request->kind <= AccessKind::kCopyAsync;
   require(std::has_single_bit(request->bytes) && (!by_words || request->bytes >= 4), "request_i",
           "bytes must be 1, 2, 4, 8 or 16, and at least 4 for a matrix or a copy");
-  require(!is_atomic || request->space != Space::kShared || request->bytes == 4 || request->bytes == 8,
-          "request_i", "an atomic on shared memory has 4 or 8 bytes");
-  require(!tracker_.has_open(request->tag), "request_i", "an access with this tag is still in flight");
+  bool shared = request->space == Space::kShared;
+  for (unsigned lane : SetBits(request->space == Space::kGeneric ? request->lanes : 0))
+    shared |= request->addresses[lane] >> 32 == kSharedWindow;
+  require(!is_atomic || !shared ||
+              ((request->bytes == 4 || request->bytes == 8) && request->atomic_type <= AtomicType::kSigned),
+          "request_i", "an atomic on shared memory is on integers of 4 or 8 bytes");
+  require(request->shared_base % 16 == 0 && request->local_base % kLineBytes == 0, "request_i",
+          "shared_base must be a multiple of 16, and local_base of 128");
+  require(!tracker_.has_open(request->tag) && !(progress_.valid && progress_.event.tag == request->tag),
+          "request_i", "an access with this tag is still in flight");
 }
 
 void LsuModel::tick() {

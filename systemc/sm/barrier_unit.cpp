@@ -119,6 +119,42 @@ void BarrierUnit::answer(LightOperation operation) {
   answers_.push(now() + own_stages(config().barrier.result_latency, kBarrierResultLoop), operation);
 }
 
+bool BarrierUnit::could_be_saved(const SavedContext& saved) const {
+  if (saved.owner == ContextOwner::kBarrierBlock)
+    return saved.slot < blocks_.size() && restored<ThreadBlock>(saved).in_use <= low_bits(kBarriersPerBlock);
+  if (saved.owner != ContextOwner::kBarrierWarp) return true;
+  started_.require(bit(saved.slot), "restore_i");
+  const Warp warp = restored<Warp>(saved);
+  return warp.barrier < kBarriersPerBlock && warp.block_slot < blocks_.size();
+}
+
+void BarrierUnit::check_inputs() const {
+  started_.note(start_i.read());
+  started_.require_each(request_i);
+  started_.require_each(arrived_i);
+  started_.require_each(exited_i);
+  started_.require_each(question_i);
+  started_.require_each(halted_i);
+  for (const SavedContext& saved : restore_i.read())
+    require(could_be_saved(saved), "restore_i", "the barrier unit did not save these words");
+  WarpMask held = waiting_, stopping = 0;
+  for (unsigned place = 0; place < arrivals_.size(); ++place) held |= bit(arrivals_[place]);
+  for (unsigned place = 0; place < releases_.size(); ++place) held |= releases_[place];
+  for (unsigned place = 0; place < stopping_.size(); ++place) stopping |= stopping_[place];
+  for (const Warps& arrived : arrived_i.read())
+    require((arrived.warps & held) == 0, "arrived_i", "this warp is already at a barrier");
+  for (const Warps& halted : halted_i.read()) {
+    require(halted.warps != 0 && (halted.warps & stopping) == 0, "halted_i",
+            "it names no warp, or one that has been halted already");
+  }
+  for (const LightOperation& question : question_i.read()) {
+    require(question.instruction().action == Action::kBarrierResult, "question_i",
+            "op.word does not ask for a barrier's result");
+  }
+  require(answers_.size() + question_i.read().size() <= answers_.capacity(), "question_i",
+          "more answers are in flight than the warps have rows");
+}
+
 std::string BarrierUnit::wait_of(unsigned slot) const {
   if ((waiting_ & bit(slot)) == 0) return "";
   const ThreadBlock& block = blocks_[warps_[slot].block_slot];

@@ -89,11 +89,16 @@ void BlockManager::set_resident(WarpMask warps, std::uint32_t blocks) {
 }
 
 void BlockManager::check_inputs() const {
+  for (const Warps& drained : drained_i.read())
+    require((drained.warps & ~resident_) == 0, "drained_i", "this warp slot holds no warp");
   const BlockStart* block = start_i.peek();
   if (block == nullptr || block->kind == StartKind::kHalt) return;
   require(count_ones(block->warp_slots) == block->kernel.warps() && block->warp_slots != 0, "start_i",
           "warp_slots must have a bit for each warp of the block");
   require(block->kind != StartKind::kResume || block->stopped != 0, "start_i", "no warp is there to resume");
+  require(
+      unstarted_ != 0 || ((block->warp_slots & resident_) == 0 && (blocks_ & bit(block->block_slot)) == 0),
+      "start_i", "the block's slot, or one of its warp slots, is still in use");
 }
 
 void BlockManager::show(SignalSink& sink) const {

@@ -111,7 +111,17 @@ void BranchUnit::sleep(const LightOperation& operation) {
 }
 
 void BranchUnit::check_inputs() const {
+  started_.note(start_i.read());
+  started_.require_each(operation_i);
+  require(steps_.size() + kWarpSize * operation_i.read().size() <= steps_.capacity() ||
+              operation_i.read().empty(),
+          "operation_i", "the warps have not stopped for their earlier control instructions");
+  WarpMask stopped = 0;
+  for (unsigned place = 0; place < sleepers_.size(); ++place) stopped |= bit(sleepers_[place]);
   for (const LightOperation& operation : operation_i.read()) {
+    require((stopped & bit(operation.warp)) == 0, "operation_i",
+            "this warp is asleep, or has another control instruction in this cycle");
+    if (operation.instruction().action != Action::kPush) stopped |= bit(operation.warp);
     const Action action = operation.instruction().action;
     require(
         action == Action::kPush || action == Action::kSleep || action == Action::kTrap || redirects(action),

@@ -18,6 +18,11 @@ class Decode final : public SmUnit<DecodePorts, DecodeState> {
  public:
   using SmUnit::SmUnit;
 
+  void check_inputs() const override {
+    started_.note(start_i.read());
+    started_.require_each(fetched_i);
+  }
+
  private:
   void tick() override;
 };

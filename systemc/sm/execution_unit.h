@@ -30,6 +30,8 @@ class ExecutionUnit final : public SmUnit<Ports, ExecutionState> {
   using SmUnit<Ports, ExecutionState>::SmUnit;
 
   void check_inputs() const override {
+    Block::require(this->stages_.size() + this->operation_i.read().size() <= this->stages_.capacity(),
+                   "operation_i", "more operations are in flight than the warps have rows");
     for (const LightOperation& operation : this->operation_i.read()) {
       Block::require(operation.instruction().action == Action::kCompute, "operation_i",
                      "op.word is no arithmetic instruction");

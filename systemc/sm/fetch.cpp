@@ -268,15 +268,29 @@ void Fetch::empty_caches() {
 
 void Fetch::check_inputs() const {
   if (const LineReply* reply = reply_i.peek()) {
-    require((reply->id & kConstantId) != 0 ? constants_.is_pending(reply->id - kConstantId)
-                                           : code_.is_pending(reply->id),
-            "reply_i", "no request with this id waits for a reply");
+    bool asked = (reply->id & kConstantId) != 0 ? constants_.is_pending(reply->id - kConstantId)
+                                                : code_.is_pending(reply->id);
+    for (unsigned place = 0; place < requests_.size(); ++place) asked &= requests_[place] != reply->id;
+    require(asked, "reply_i", "no request with this id waits for a reply");
   }
+  WarpMask going = running_;
+  for (unsigned place = 0; place < redirected_.size(); ++place) going |= bit(redirected_[place]);
+  const auto restart = [&](WarpMask warps, const char* port) {
+    require((warps & (going | ~live_)) == 0, port, "this warp has not stopped at a control instruction");
+    going |= warps;
+  };
+  for (const SavedContext& saved : restore_i.read()) {
+    if (saved.owner == ContextOwner::kFetch) restart(bit(saved.slot), "restore_i");
+  }
+  for (const Redirect& redirect : redirect_i.read()) restart(bit(redirect.warp), "redirect_i");
+  for (const Warps& resumed : resume_i.read()) restart(resumed.warps, "resume_i");
   for (const WarpStart& start : start_i.read())
-    require(((running_ | missing_) & bit(start.warp)) == 0, "start_i", "this warp is still running");
-  for (const Redirect& redirect : redirect_i.read()) {
-    require((live_ & ~running_ & bit(redirect.warp)) != 0, "redirect_i",
-            "this warp has not stopped at a control instruction");
+    require((going & bit(start.warp)) == 0, "start_i", "this warp is still running");
+  for (const Warps& credit : credit_i.read()) {
+    for (unsigned slot : SetBits(credit.warps)) {
+      require((live_ & bit(slot)) != 0 && warps_[slot].room + kFetchWidth <= kBufferDepth, "credit_i",
+              "the warp's buffer does not hold that many instructions");
+    }
   }
 }
 

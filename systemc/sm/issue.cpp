@@ -260,6 +260,19 @@ std::uint32_t Issue::pc_of(unsigned slot) const {
 }
 
 void Issue::check_inputs() const {
+  started_.note(start_i.read());
+  started_.require_each(decoded_i);
+  started_.require_each(missed_i);
+  started_.require_each(exited_i);
+  for (const WarpStart& start : start_i.read())
+    require(warps_.peek(start.warp).buffer.empty(), "start_i", "this warp still has instructions to issue");
+  for (const Warps& dequeued : dequeued_i.read()) {
+    for (unsigned index = 0; index < schedulers(); ++index) {
+      require(schedulers_[index].queue_room + count_ones(dequeued.warps & warps_of(index)) <=
+                  config().memory_queue.depth,
+              "dequeued_i", "the warp's scheduler has no instruction in the memory queue");
+    }
+  }
   const auto buffered = [&](unsigned warp) { return warps_.peek(warp).buffer.size(); };
   require(groups_fit(decoded_i.read(), buffered), "decoded_i",
           "the warp's buffer has no room for these instructions");

@@ -19,12 +19,14 @@ void MemoryPort::tick() {
   for (const LsuResult& result : result_i.read()) gather(result);
   if (const FenceToken* token = fenced_i.peek()) {
     finish(warps_[token->tag].held, config().memory_queue.fence_cycles);
+    fenced_ &= ~bit(token->tag);
     fenced_i.pop();
   }
   if (const LightOperation* operation = operation_i.peek(); operation != nullptr && accept(*operation))
     operation_i.pop();
   if (fencing_ != 0 && fence_o.ready()) {
     fence_o.push({static_cast<std::uint16_t>(std::countr_zero(fencing_))});
+    fenced_ |= bit(std::countr_zero(fencing_));
     fencing_ &= fencing_ - 1;
     if (fencing_ != 0) stay_awake();
   }
@@ -234,10 +236,30 @@ void MemoryPort::check_inputs() const {
   };
   for (const LsuEvent& event : event_i.read())
     require(in_use(event.tag), "event_i", "this tag is not in use");
-  for (const LsuResult& result : result_i.read())
-    require(in_use(result.tag), "result_i", "this tag is not in use");
-  if (const FenceToken* token = fenced_i.peek())
-    require(warps_.peek(token->tag).held.decoded != nullptr, "fenced_i", "no fence was sent with this tag");
+  unsigned ended = kLsuTags;
+  for (const LsuResult& result : result_i.read()) {
+    require(in_use(result.tag) && result.tag != ended, "result_i", "this tag is not in use");
+    if (result.done) ended = result.tag;
+  }
+  if (const FenceToken* token = fenced_i.peek()) {
+    require(token->tag < kMaxWarps && (fenced_ & bit(token->tag)) != 0, "fenced_i",
+            "no fence was sent with this tag");
+  }
+  for (const WarpStart& start : start_i.read()) {
+    const bool has_access = std::ranges::any_of(tags_, [&](const InFlight& entry) {
+      return entry.operation.decoded != nullptr && entry.operation.warp == start.warp;
+    });
+    require(!has_access && ((fencing_ | fenced_) & bit(start.warp)) == 0, "start_i",
+            "this warp still has an access or a fence in flight");
+  }
+  started_.note(start_i.read());
+  const LightOperation* operation = operation_i.peek();
+  if (operation == nullptr) return;
+  started_.require(bit(operation->warp), "operation_i");
+  require(route_of(operation->instruction()) == Route::kMemoryQueue, "operation_i",
+          "op.word is no instruction for the memory queue");
+  require(warps_.peek(operation->warp).awaited == 0 && ((fencing_ | fenced_) & bit(operation->warp)) == 0,
+          "operation_i", "this warp waits at a fence or for its copies");
 }
 
 void MemoryPort::show(SignalSink& sink) const {

@@ -29,6 +29,7 @@ class MemoryPortState {
   // No instruction is taken while kLsuTags wait here, and then each tag and each warp can add one more.
   DelayLine<LightOperation> finished_{2 * kLsuTags + kMaxWarps};
   WarpMask fencing_ = 0;  // their fences have yet to be sent to the L1
+  WarpMask fenced_ = 0;   // the L1 has yet to answer theirs
   std::vector<InFlight> tags_;
   std::vector<std::uint8_t> free_tags_;
   PerWarp<Warp> warps_;

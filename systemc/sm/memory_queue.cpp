@@ -30,6 +30,7 @@ void MemoryQueue::check_inputs() const {
   std::array<unsigned, kMaxSchedulers> coming{};
   for (const LightIssued& issued : issued_i.read()) {
     const unsigned scheduler = scheduler_of(issued.warp);
+    require(issued.decoded->route == Route::kMemoryQueue, "issued_i", "op.route is not memory_queue");
     require(queues_[scheduler].size() + ++coming[scheduler] <= config().memory_queue.depth, "issued_i",
             "the queue of this warp's scheduler is full");
   }

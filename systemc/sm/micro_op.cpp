@@ -9,35 +9,6 @@
 namespace heddle {
 namespace {
 
-Route route_of(const Instruction& instruction) {
-  switch (instruction.action) {
-    case Action::kCompute:
-      break;
-    case Action::kMemory:
-    case Action::kTexture:
-    case Action::kFence:
-    case Action::kCommitCopies:
-    case Action::kWaitCopies:
-      return Route::kMemoryQueue;
-    case Action::kBarrierResult:
-      return Route::kBarrierUnit;
-    default:
-      return Route::kBranchUnit;
-  }
-  switch (instruction.unit) {
-    case Unit::kSpecial:
-      return Route::kSfu;
-    case Unit::kFloat64:
-      return Route::kFloat64;
-    case Unit::kTensor:
-      return Route::kTensor;
-    case Unit::kShuffle:
-      return Route::kMemoryQueue;
-    default:
-      return Route::kLanes;
-  }
-}
-
 ResultKind result_kind_of(const Instruction& instruction) {
   using enum ResultKind;
   if (instruction.action == Action::kTexture) return kLongMemory;
@@ -113,6 +84,35 @@ RegisterWindow window_of(const Kernel& kernel) {
 std::optional<Instruction> instruction_of(const MachineWord& word, const RegisterWindow& window) {
   return decode_instruction({word[0], word[1]},
                             {window.registers, window.predicates, window.uniform_registers});
+}
+
+Route route_of(const Instruction& instruction) {
+  switch (instruction.action) {
+    case Action::kCompute:
+      break;
+    case Action::kMemory:
+    case Action::kTexture:
+    case Action::kFence:
+    case Action::kCommitCopies:
+    case Action::kWaitCopies:
+      return Route::kMemoryQueue;
+    case Action::kBarrierResult:
+      return Route::kBarrierUnit;
+    default:
+      return Route::kBranchUnit;
+  }
+  switch (instruction.unit) {
+    case Unit::kSpecial:
+      return Route::kSfu;
+    case Unit::kFloat64:
+      return Route::kFloat64;
+    case Unit::kTensor:
+      return Route::kTensor;
+    case Unit::kShuffle:
+      return Route::kMemoryQueue;
+    default:
+      return Route::kLanes;
+  }
 }
 
 Stall hold_of(Action action) {

@@ -41,4 +41,6 @@ InlineVector<std::uint32_t, 2> constant_offsets(const Instruction& instruction);
 // The logic of the decode stage: all of a micro-operation but its word.
 MicroOp micro_op_of(const Instruction& instruction, const RegisterWindow& window, const SmConfig& config);
 
+Route route_of(const Instruction& instruction);
+
 }  // namespace heddle

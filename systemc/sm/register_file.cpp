@@ -82,12 +82,15 @@ void RegisterFile::prefetch_sources(const LightIssued& issued) const {
 }
 
 void RegisterFile::check_inputs() const {
+  started_.require_each(write_i);
+  started_.note(start_i.read());
   const auto has_rows = [&](unsigned warp, const auto& operands) {
     const std::size_t rows = windows_.peek(warp).rows.size();
     return std::ranges::all_of(operands,
                                [&](const Operand& each) { return !each.is_row() || each.value < rows; });
   };
   const auto check = [&](const LightIssued& issued, const char* port) {
+    started_.require(bit(issued.warp), port);
     const Instruction& instruction = issued.decoded->instruction;
     require(
         has_rows(issued.warp, instruction.sources) && has_rows(issued.warp, std::array{instruction.guard}),

@@ -87,6 +87,9 @@ Scoreboard::Outputs ScoreboardLogic::step(const Scoreboard& ports) {
 }
 
 void ScoreboardLogic::check_inputs(const Scoreboard& ports) const {
+  started_.note(ports.start_i.read());
+  started_.require_each(ports.decoded_i);
+  started_.require_each(ports.exited_i);
   Block::require(
       groups_fit(ports.decoded_i.read(), [&](unsigned warp) { return warps_.peek(warp).waiting.size(); }),
       "decoded_i", "the warp's buffer has no room for these instructions");

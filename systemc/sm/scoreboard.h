@@ -65,6 +65,7 @@ class ScoreboardLogic {
   bool hazard_check_;
   WarpMask unfinished_ = 0, exited_ = 0, short_waits_ = 0, long_waits_ = 0;
   PerWarp<Warp> warps_;
+  StartedWarps started_;
 };
 
 std::unique_ptr<Scoreboard> make_scoreboard_model(const char* name, SmContext& context);

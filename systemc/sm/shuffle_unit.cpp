@@ -44,7 +44,7 @@ void ShuffleUnit::start(const LightOperation& operation) {
 
 void ShuffleUnit::check_inputs() const {
   const LightOperation* operation = operation_i.peek();
-  require(operation == nullptr || operation->instruction().action == Action::kCompute, "operation_i",
+  require(operation == nullptr || operation->instruction().unit == Unit::kShuffle, "operation_i",
           "op.word is no shuffle, match or reduction");
 }
 

@@ -6,6 +6,7 @@
 #include "systemc/config/sm_config.h"
 #include "systemc/sm/light_messages.h"
 #include "systemc/sm/sm_monitor.h"
+#include "systemc/sm/started_warps.h"
 
 namespace heddle {
 
@@ -151,7 +152,11 @@ class SmUnit : public SmBlock, public PortsOf<Channels>, protected State {
   void reset() final {
     static_cast<State&>(*this) = State(context());
     lane_store().take_all_back();
+    started_ = {};
   }
+
+ protected:
+  StartedWarps started_;
 };
 
 // The first of `candidates` after position `last`, going round. There must be one.

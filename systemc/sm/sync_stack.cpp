@@ -27,6 +27,21 @@ void show_top(SignalSink& sink, const PathTable::Entries& entries) {
   sink.bits("top_lanes", kWarpSize, top.lanes);
 }
 
+// Each lane is on at most one path, which is what bounds the stack.
+bool could_be_saved(const PathTable::Saved& saved) {
+  if (saved.depth > saved.entries.size()) return false;
+  LaneMask placed = saved.active;
+  unsigned reconvergence_points = 0;
+  for (const PathTable::Saved::Entry& entry : std::span(saved.entries).first(saved.depth)) {
+    const bool is_path = entry.kind != PathTable::Kind::kReconvergence;
+    const LaneMask waiting = is_path ? entry.lanes : entry.other;
+    if (entry.kind > PathTable::Kind::kAtBarrier || entry.lanes == 0 || (placed & waiting) != 0) return false;
+    placed |= waiting;
+    reconvergence_points += !is_path;
+  }
+  return reconvergence_points <= PathTable::kMaxReconvergencePoints;
+}
+
 }  // namespace
 
 SyncStack::Redirects SyncStackLogic::step(SyncStack& block) {
@@ -57,6 +72,11 @@ SyncStack::Redirects SyncStackLogic::step(SyncStack& block) {
 }
 
 void SyncStackLogic::check_inputs(const SyncStack& block) const {
+  for (const SavedContext& saved : block.restore_i.read()) {
+    Block::require(saved.owner != ContextOwner::kSyncStack ||
+                       ((used_ & bit(saved.slot)) != 0 && could_be_saved(restored<PathTable::Saved>(saved))),
+                   "restore_i", "the sync stack did not save these words, or the warp has had no start");
+  }
   unsigned banks = 0;
   for (const WarpStep& step : block.step_i.read()) {
     const unsigned bank = bit(step.warp % kStackBanks);

@@ -65,7 +65,7 @@ struct KernelDescriptor {
   std::array<std::uint16_t, 3> block{1, 1, 1};
   RegisterWindow window;
 
-  unsigned threads() const { return block[0] * block[1] * block[2]; }
+  unsigned threads() const { return unsigned{block[0]} * block[1] * block[2]; }
   unsigned warps() const { return (threads() + kWarpSize - 1) / kWarpSize; }
 
   static constexpr void fields(auto& self, auto visit) {
