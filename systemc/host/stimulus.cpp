@@ -19,6 +19,11 @@ namespace {
 constexpr std::uint64_t kCodeAddress = 0x10000, kBankAddress = 0x1000, kVariablesAddress = 0x100'0000;
 static_assert(Program::kFirstParameter * 4 == kParameterOffset);
 
+void check_warp(unsigned warp) {
+  if (warp >= kMaxWarps)
+    throw InputError(fmt::format("error: warp slots go from 0 to {}, not to {}", kMaxWarps - 1, warp));
+}
+
 void check_range(const Program& program, std::uint32_t pc, unsigned count) {
   if (count == 0 || count > kFetchWidth)
     throw InputError(fmt::format("error: a group has 1 to {} instructions, not {}", kFetchWidth, count));
@@ -68,6 +73,12 @@ Program assemble(std::string_view ptx, const std::string& kernel, const std::str
   return program;
 }
 
+Row ramp(std::uint32_t first, std::uint32_t step) {
+  Row row;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) row[lane] = first + lane * step;
+  return row;
+}
+
 std::uint32_t Program::find(std::string_view text, std::uint32_t from) const {
   for (std::uint32_t pc = from; pc < listing.size(); ++pc) {
     if (listing[pc].find(text) != std::string::npos) return pc;
@@ -78,6 +89,7 @@ std::uint32_t Program::find(std::string_view text, std::uint32_t from) const {
 }
 
 WarpStart Program::start(unsigned warp) const {
+  check_warp(warp);
   return {.kernel = kernel, .warp = static_cast<std::uint8_t>(warp)};
 }
 
@@ -97,6 +109,7 @@ FetchGroup Program::fetched(unsigned warp, std::uint32_t pc, unsigned count) con
 
 DecodeGroup Program::decoded(unsigned warp, std::uint32_t pc, unsigned count) const {
   check_range(*this, pc, count);
+  check_warp(warp);
   DecodeGroup group{static_cast<std::uint8_t>(warp), static_cast<std::uint8_t>(count), pc, kAllLanes};
   for (unsigned index = 0; index < count; ++index) {
     group.ops[index] = ops[pc + index];
@@ -118,6 +131,20 @@ Operation Program::operation(unsigned warp, std::uint32_t pc, const std::vector<
   Operation operation{.warp = item.warp, .pc = pc, .lanes = kAllLanes, .op = item.op};
   std::ranges::copy(sources, operation.sources.begin());
   return operation;
+}
+
+Result Program::result(unsigned warp, std::uint32_t pc, const std::vector<Row>& values) const {
+  const Issued item = issued(warp, pc);
+  const auto instruction = instruction_of(words[pc], kernel.window);
+  const std::size_t count = instruction ? instruction->results.size() : 0;
+  if (values.size() != count) {
+    throw InputError(
+        fmt::format("error: the instruction at pc {} writes {} rows, not {}", pc, count, values.size()));
+  }
+  Result result{item.warp, pc, 0, kAllLanes, static_cast<std::uint8_t>(count), item.op.rows.results,
+                count != 0};
+  std::ranges::copy(values, result.values.begin());
+  return result;
 }
 
 Retire Program::retire(unsigned warp, std::uint32_t pc) const {

@@ -56,7 +56,10 @@ std::map<std::string, std::uint64_t> PinModuleBase::counters() const {
   return {counters.values().begin(), counters.values().end()};
 }
 
+// A testbench may let the simulation go on after an error. The module is then idle until its next reset.
 void PinModuleBase::on_edge() {
+  failed_ &= rst_ni.read();
+  if (failed_) return;
   try {
     if (clk_i.posedge()) {
       core_->edge(!rst_ni.read());
@@ -64,6 +67,8 @@ void PinModuleBase::on_edge() {
       core_->reset();
     }
   } catch (const std::exception& error) {
+    failed_ = true;
+    core_->drive_idle();
     core_->fail(name(), error);
   }
 }

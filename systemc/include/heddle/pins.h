@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <systemc>
 #include <vector>
@@ -22,6 +23,12 @@ template <Bundle T>
 struct Wire {
   explicit Wire(const char* name = sc_core::sc_gen_unique_name("wire"))
       : valid((std::string(name) + "_valid").c_str()), data((std::string(name) + "_data").c_str()) {}
+
+  // Puts an item on the wire, where it stays until the next send() or idle().
+  void send(const T& item) { valid.write(true), data.write(item); }
+  void idle() { valid.write(false); }
+  // What it carries now: nothing while valid is low.
+  std::optional<T> item() const { return valid.read() ? std::optional(data.read()) : std::nullopt; }
 
   sc_core::sc_signal<bool> valid;
   sc_core::sc_signal<T> data;
@@ -207,6 +214,7 @@ class HEDDLE_API PinModuleBase : public sc_core::sc_module {
   std::unique_ptr<PinCore> core_;
   std::unique_ptr<sc_core::sc_signal<bool>> no_reset_;
   mutable std::vector<sc_core::sc_trace_file*> trace_files_;
+  bool failed_ = false;
 };
 
 template <template <class> class Ports>

@@ -32,8 +32,12 @@ struct HEDDLE_API Program {
   DecodeGroup decoded(unsigned warp, std::uint32_t pc, unsigned count = 1) const;
   Issued issued(unsigned warp, std::uint32_t pc) const;
   Operation operation(unsigned warp, std::uint32_t pc, const std::vector<Row>& sources) const;
+  Result result(unsigned warp, std::uint32_t pc, const std::vector<Row>& values) const;
   Retire retire(unsigned warp, std::uint32_t pc) const;
 };
+
+// A row in which lane l holds first + l * step.
+HEDDLE_API Row ramp(std::uint32_t first, std::uint32_t step = 1);
 
 // Compiles one kernel of a PTX module for a GPU: a preset or the path of a description, with settings of the
 // form "key=value". Throws std::runtime_error with the compiler's message.
