@@ -302,6 +302,26 @@ TEST_P(Preemption, LeavesTheResultUnchangedWheneverItComes) {
   EXPECT_EQ(device.values(out, kWeaveWords), expected);
 }
 
+TEST(PreemptionWithPins, GivesTheSameValuesInTheSameCycles) {
+  const auto run = [](bool pins) {
+    SmallDevice device({.settings = {"chip.sms=1"}}, {.pins = pins});
+    const Address out = device.allocate(4 * 2 * 96);
+    const std::uint64_t launch = device.launch(device.kernel("weave"), {{2}, {96}}, {out, 4});
+    std::vector<std::uint64_t> stops;
+    while (!device.done(kDefaultStream)) {
+      device.step(3000);
+      device.preempt(launch);
+      stops.push_back(device.cycle());
+      device.resume(launch);
+      device.step(3000);
+    }
+    return std::tuple(stops, device.values(out, 2 * 96), device.launches().at(0).counters);
+  };
+  const auto light = run(false);
+  EXPECT_GT(std::get<0>(light).size(), 2);
+  EXPECT_EQ(run(true), light);
+}
+
 TEST(PreemptionCost, IsThatOfWritingTheContextOut) {
   SmallDevice device;
   const FunctionId spin = device.kernel("spin");

@@ -163,7 +163,7 @@ TEST_P(EveryModule, SurvivesTrafficWithSpoiledFields) {
   for (unsigned round = 0; round < rounds(); ++round) {
     rig.reset();
     rig.tamper = [&](const RigPort& port, void* bundle) {
-      if (random() % (2 << round % 4) == 0) spoil_a_field(port.layout, bundle, random);
+      if (random() % (2 << round % 6) == 0) spoil_a_field(port.layout, bundle, random);
     };
     changed += run(1, 120) != fresh;
   }

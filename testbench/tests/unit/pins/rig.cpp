@@ -22,7 +22,8 @@ RigBase::RigBase(std::unique_ptr<PinModuleBase> module) : module_(std::move(modu
 }
 
 void RigBase::run_to(unsigned cycle) {
-  if (!sc_core::sc_start_of_simulation_invoked()) sc_core::sc_start(sc_core::SC_ZERO_TIME);
+  if (sc_core::sc_time_stamp() == sc_core::SC_ZERO_TIME)
+    sc_core::sc_start(clk_.period());  // for `ready` to rise
   for (; now_ <= cycle; ++now_) {
     for (RigPort* port : ports_) port->act();
     sc_core::sc_start(clk_.period());

@@ -10,6 +10,8 @@ struct Traffic {
   std::function<std::unique_ptr<RigBase>()> make_rig;
   // For such a rig when it is new or has just been reset. The traffic follows from the rig's `random`.
   std::function<void(RigBase&)> load;
+
+  friend std::ostream& operator<<(std::ostream& out, const Traffic& traffic) { return out << traffic.name; }
 };
 
 inline constexpr unsigned kTrafficCycles = 500;

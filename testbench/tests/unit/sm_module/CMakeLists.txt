@@ -1,1 +1,1 @@
-heddle_test(sm_module SYSTEMC SOURCES sm_module_test.cpp LINK heddle_host)
+heddle_test(sm_module SYSTEMC SOURCES corruption_test.cpp sm_module_test.cpp LINK heddle_host heddle_test_files)

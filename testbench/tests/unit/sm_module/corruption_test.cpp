@@ -1,0 +1,146 @@
+// The SM runs what lies in the user's memory, not what the host compiled.
+
+#include <cstring>
+#include <gmock/gmock.h>
+#include <heddle/sm_module.h>
+#include <heddle/stimulus.h>
+#include <random>
+
+#include "testbench/examples/platform/sparse_memory.h"
+#include "testbench/tests/unit/support/files.h"
+
+namespace heddle::test {
+namespace {
+
+// Stores `value`, combined with each thread's number by an instruction such as "add.u32".
+std::string combine_by(const std::string& instruction) {
+  return R"(.version 8.0 .target sm_90 .address_size 64
+    .entry combine(.param .u64 out, .param .u32 value) {
+      .reg .b32 thread, word;
+      .reg .b64 place;
+      mov.u32 thread, %tid.x;
+      ld.param.u32 word, [value];
+      )" +
+         instruction + R"( word, word, thread;
+      ld.param.u64 place, [out];
+      mad.wide.u32 place, thread, 4, place;
+      st.global.u32 [place], word;
+    })";
+}
+
+struct Platform {
+  Platform(const std::string& ptx, const std::string& kernel)
+      : program(assemble(ptx, kernel)), function(sm.function(sm.load(ptx, "kernel.ptx"), kernel)) {
+    sm.socket.bind(memory.socket);
+    memory.latency = sc_core::sc_time(20, sc_core::SC_NS);
+  }
+
+  // Lets the driver write code and parameters, and stops before the SM has read any.
+  void launch(const LaunchShape& shape, const std::vector<Argument>& arguments) {
+    sm.launch(function, shape, arguments);
+    sc_core::sc_start(1, sc_core::SC_PS);
+  }
+  void run(double microseconds = 50) {
+    sc_core::sc_start(microseconds, sc_core::SC_US);
+    sm.rethrow_failure();
+  }
+
+  template <class T>
+  T read(Address address) const {
+    std::array<unsigned char, sizeof(T)> bytes{};
+    for (unsigned index = 0; index < bytes.size(); ++index) {
+      const auto found = memory.bytes.find(address + index);
+      if (found != memory.bytes.end()) bytes[index] = found->second;
+    }
+    return std::bit_cast<T>(bytes);
+  }
+  template <class T>
+  void write(Address address, const T& value) {
+    for (const unsigned char byte : std::bit_cast<std::array<unsigned char, sizeof(T)>>(value))
+      memory.bytes[address++] = byte;
+  }
+  // The lowest address at which memory holds the value.
+  template <class T>
+  Address find(const T& value) const {
+    Address lowest = ~Address{0};
+    for (const auto& [address, byte] : memory.bytes) {
+      if (address % sizeof(T) == 0 && address < lowest && read<T>(address) == value) lowest = address;
+    }
+    if (lowest == ~Address{0}) throw std::logic_error("the value is not in memory");
+    return lowest;
+  }
+
+  SmModule sm{"sm"};
+  SparseMemory memory{"memory"};
+  Program program;
+  FunctionId function;
+  Address out = sm.allocate(1024, "out", 4);
+};
+
+class Corruption : public testing::Test, protected Platform {
+ protected:
+  static constexpr std::uint32_t kValue = 0x5eed'00ff;
+
+  Corruption() : Platform(combine_by("add.u32"), "combine") { launch({.block = {32}}, {out, kValue}); }
+
+  std::uint32_t result_of_thread_1() {
+    run();
+    return read<std::uint32_t>(out + 4);
+  }
+
+  std::uint32_t add = program.find("IADD3");
+};
+
+TEST_F(Corruption, WithoutItTheKernelAdds) { EXPECT_EQ(result_of_thread_1(), kValue + 1); }
+
+TEST_F(Corruption, OfAnInstructionWordChangesWhatTheKernelComputes) {
+  const Program other = assemble(combine_by("xor.b32"), "combine");
+  write(find(program.words[add]), other.words[other.find("LOP3")]);
+  EXPECT_EQ(result_of_thread_1(), kValue ^ 1);
+}
+
+TEST_F(Corruption, OfAParameterChangesTheResult) {
+  write(find(kValue), std::uint32_t{1000});
+  EXPECT_EQ(result_of_thread_1(), 1001);
+}
+
+TEST_F(Corruption, ThatMakesAWordIllegalIsAFaultThatNamesItsAddress) {
+  const Address address = find(program.words[add]);
+  write(address, MachineWord{~0ULL, ~0ULL});
+  const std::string place = (std::ostringstream() << std::hex << address).str();
+  EXPECT_THAT([&] { run(); },
+              testing::ThrowsMessage<std::runtime_error>(
+                  testing::AllOf(testing::HasSubstr("kernel.ptx:7"),
+                                 testing::HasSubstr("the word at 0x" + place + " is no legal instruction"))));
+  EXPECT_FALSE(memory.bytes.contains(out));
+}
+
+// A run ends, faults, or is still going at the limit. HEDDLE_FUZZ_ROUNDS makes a longer search.
+TEST(BitFlipsInCode, NeverCrashOrHangTheSimulator) {
+  const std::string ptx = read_file(source_path("testbench/tests/unit/chip/kernels.ptx"));
+  const char* more = std::getenv("HEDDLE_FUZZ_ROUNDS");
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp)
+  unsigned faults = 0, ends = 0;
+  for (unsigned round = 0; round < (more != nullptr ? std::stoul(more) : 60); ++round) {
+    sc_core::sc_get_curr_simcontext()->reset();
+    Platform platform(ptx, "weave");
+    platform.launch({.block = {96}}, {platform.out, 2});
+    const Address code = platform.find(platform.program.words[0]);
+    for (unsigned flips = 1 + round % 3; flips != 0; --flips) {
+      const std::size_t byte = random() % (platform.program.words.size() * sizeof(MachineWord));
+      platform.memory.bytes.at(code + byte) ^= 1 << random() % 8;
+    }
+    try {
+      platform.run(20);
+      ends += platform.sm.launches().size();
+    } catch (const std::exception& error) {
+      EXPECT_EQ(failure_of(error), Failure::kKernel) << "in round " << round << ": " << error.what();
+      ++faults;
+    }
+  }
+  EXPECT_GT(faults, 5);
+  EXPECT_GT(ends, 5);
+}
+
+}  // namespace
+}  // namespace heddle::test
