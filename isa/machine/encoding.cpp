@@ -174,6 +174,8 @@ class Transcoder {
     const auto [results, sources] = count_operands(held_);
     Access& access = held_.access;
     const bool accesses = held_.action == Action::kMemory;
+    // A literal or constant takes the place of the offset.
+    if (accesses && given_.access.offset == 0) operands_.offer_wide_field();
     unsigned next = 0;
     for (unsigned index = 0; index < sources; ++index) {
       add_source(operand_field(next++));
@@ -181,7 +183,7 @@ class Transcoder {
     }
     for (unsigned index = 0; index < results; ++index) add_result(operand_field(next++));
     if (!accesses) return;
-    const unsigned bits = offset_bits(access);
+    const unsigned bits = operands_.has_filled_wide_field() ? 0 : offset_bits(access);
     access.offset = word_.signed_field({kControlField.first - bits, bits}, given_.access.offset);
     if (access.kind == AccessKind::kCopyAsync)
       access.shared_offset = word_.signed_field(kSharedOffsetField, given_.access.shared_offset);

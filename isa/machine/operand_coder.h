@@ -28,6 +28,7 @@ class OperandCoder {
 
   // Lets sources use the wide field: for one literal, or for up to two constants.
   void offer_wide_field() { wide_ = Wide::kFree; }
+  bool has_filled_wide_field() const { return wide_ == Wide::kLiteral || wide_ == Wide::kConstants; }
 
   Operand source(BitField field, Operand given);
   Operand result(BitField field, Operand given);

@@ -71,7 +71,7 @@ bool fits_signed(std::int64_t value, unsigned bits) {
   return -span <= 2 * value && 2 * value < span;
 }
 
-// An access has no room for a literal beside its offset, so a literal address becomes the offset. An offset
+// An access has room for a literal or an offset, so a literal address and its offset become one. An offset
 // that is too long for its field is added to the address beforehand.
 void fit_offsets(Procedure& procedure, Node& node, std::vector<Node*>& code) {
   Access& access = node.access;
@@ -86,10 +86,13 @@ void fit_offsets(Procedure& procedure, Node& node, std::vector<Node*>& code) {
 
   const unsigned bits = offset_bits(access);
   const bool one_word = access.address_words() == 1;
-  const std::int64_t total = std::int64_t{in[0].value} + access.offset;
-  if (is_immediate(in[0]) && (one_word || in[1] == kZero) && fits_signed(total, bits)) {
-    in[0] = kZero;
-    access.offset = static_cast<std::int32_t>(total);
+  if (is_immediate(in[0]) && (one_word || in[1] == kZero)) {
+    const std::int64_t total = std::int64_t{in[0].value} + access.offset;
+    const bool as_offset = fits_signed(total, bits);
+    if (as_offset || (total >= 0 && total <= UINT32_MAX)) {
+      in[0] = immediate(as_offset ? 0 : total);
+      access.offset = static_cast<std::int32_t>(as_offset ? total : 0);
+    }
   }
   if (fits_signed(access.offset, bits)) return;
   if (one_word) return add_to_word(in[0], access.offset);

@@ -72,6 +72,12 @@ TEST(Encoding, ALoadLiesWhereTheManualSays) {
               word_of({{0, 73}, {8, 31}, {14, 256 + 1}, {32, 5}, {41, 2}, {69, 3}, {72, 1}, {75, -16U}}));
 }
 
+TEST(Encoding, ALiteralAddressTakesThePlaceOfTheOffset) {
+  expect_word(
+      with_operands(make_access({.space = Space::kConstant}), {uniform(0)}, {number(0xf000'0000), number(0)}),
+      word_of({{0, 73}, {8, 31}, {14, 320}, {23, 255}, {32, 256}, {69, 2}, {72, 4}, {75, 0xf000'0000}}));
+}
+
 TEST(Encoding, SmallIntegersAndConstantsLieWhereTheManualSays) {
   expect_word(multiply_add(bank_word(0xfffc), number(-64U), bank_word(8)),
               word_of({{0, 9}, {8, 31}, {23, 322}, {32, 384}, {41, 323}, {75, 0xfffc}, {91, 8}}));
@@ -107,7 +113,7 @@ TEST(Encoding, RefusesASourceWithoutRoomAndSaysWhich) {
       {multiply_add(number(1000), general(1), number(1001)), 2},
       {multiply_add(number(1000), bank_word(0), general(1)), 1},
       {multiply_add(bank_word(0), bank_word(4), bank_word(8)), 2},
-      {with_operands(make_access({.space = Space::kShared}), {general(0)}, {number(64)}), 0}};
+      {with_operands(make_access({.space = Space::kShared, .offset = 4}), {general(0)}, {number(64)}), 0}};
   for (const auto& [instruction, source] : cases) {
     EXPECT_THROW(encode_instruction(instruction, kCounts), std::logic_error);
     EXPECT_EQ(source_without_room(instruction, kCounts), source);
