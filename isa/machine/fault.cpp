@@ -10,7 +10,10 @@ namespace {
 
 bool reaches(const Access& access, Space space) {
   if (moves_matrices(access)) return space == Space::kShared;
-  return space != Space::kLocal || (access.kind != AccessKind::kAtomic && access.kind != AccessKind::kReduce);
+  if (access.kind != AccessKind::kAtomic && access.kind != AccessKind::kReduce) return true;
+  // Only corrupt code sends any other atomic to shared memory, through a generic address.
+  if (space == Space::kShared) return access.atomic_type <= AtomicType::kSigned && access.bytes >= 4;
+  return space != Space::kLocal;
 }
 
 Fault bad_access(Fault fault, unsigned lane, const AddressRange& range, std::uint64_t address,

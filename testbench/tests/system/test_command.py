@@ -126,6 +126,11 @@ class QuestionsTest(Scratch):
         self.assertNotIn("churn", listing)
         self.assertIn("churn", self.heddle("disasm", self.case()).stdout)
 
+    def test_disasm_shows_the_words_on_request(self):
+        exit_word = r"0{16}_0{12}1f56  EXIT"  # opcode 86, and the guard that is always true
+        self.assertRegex(self.heddle("disasm", SMALL, "--encoding").stdout, exit_word)
+        self.assertNotRegex(self.heddle("disasm", SMALL).stdout, exit_word)
+
     def test_occupancy_has_the_register_cliff(self):
         for registers, blocks in ((10, 3), (11, 2)):
             answer = self.heddle("occupancy", "--gpu", "g80", "--block", 256, "--registers", registers).stdout

@@ -14,6 +14,8 @@ namespace {
 
 constexpr unsigned kWordBits = 8 * kInstructionBytes;
 
+Operand row(std::uint32_t index) { return {.kind = Operand::Kind::kRegister, .value = index}; }
+
 InstructionWord flipped(InstructionWord word, unsigned position) {
   (position < 64 ? word.low : word.high) ^= std::uint64_t{1} << position % 64;
   return word;
@@ -36,9 +38,6 @@ std::vector<InstructionWord> real_words() {
     });
   }
   // No recorded PTX has an indexed branch or a texture.
-  const auto row = [](std::uint32_t index) {
-    return Operand{.kind = Operand::Kind::kRegister, .value = index};
-  };
   Instruction indexed = make_instruction(Opcode::kBranchIndirect),
               sample = make_instruction(Opcode::kTexture);
   indexed.sources = {row(0)};
@@ -105,6 +104,22 @@ TEST(Corruption, HeavilyChangedWordsRun) {
     }
   }
   EXPECT_GT(finished, 20'000U);
+}
+
+TEST(Corruption, AGenericFloatAtomicFaultsInSharedMemory) {
+  const auto runs_that_finish = [](AtomicType type) {
+    Instruction add = make_access({.kind = AccessKind::kReduce,
+                                   .space = Space::kGeneric,
+                                   .synchronizing = true,
+                                   .atomic_type = type,
+                                   .cache = CachePolicy::kBypassL1});
+    add.sources = {row(0), row(1), row(2)};
+    const InstructionWord word = encode_instruction(add, kWordProgramCounts);
+    return run_word_program({&word, 1});
+  };
+  // In each way of diverging: with global addresses, and for the integer also with shared ones.
+  EXPECT_EQ(runs_that_finish(AtomicType::kUnsigned), 4U);
+  EXPECT_EQ(runs_that_finish(AtomicType::kF32), 2U);
 }
 
 TEST(Corruption, ControlInstructionsRunInAnyOrder) {
