@@ -15,18 +15,24 @@ void Block::show_signals(SignalSink& sink) const {
   show(sink);
 }
 
-PortBase::PortBase(Block* owner)
-    : owner_(owner != nullptr ? owner
-                              : static_cast<Block*>(sc_core::sc_get_curr_simcontext()->hierarchy_curr())) {}
+PortBase::PortBase(Block* owner) {
+  if (owner == nullptr) owner = static_cast<Block*>(sc_core::sc_get_curr_simcontext()->hierarchy_curr());
+  clock_ = &owner->clock();
+  owner_ = std::countr_zero(owner->wake_mask());
+}
 
-void PortBase::enlist(const PortEntry& entry) { owner_->ports_.push_back(entry); }
+void PortBase::enlist(const PortEntry& entry) {
+  constexpr std::size_t kUsualPorts = 12;
+  owner().ports_.reserve(kUsualPorts);
+  owner().ports_.push_back(entry);
+}
 
 const PortEntry& PortBase::entry(const void* port) const {
-  return *std::ranges::find(owner_->ports_, port, &PortEntry::port);
+  return *std::ranges::find(owner().ports_, port, &PortEntry::port);
 }
 
 void PortBase::bound_twice(const void* port) const {
-  throw std::logic_error(std::string(owner_->name()) + "." + entry(port).name + " is bound twice");
+  throw std::logic_error(std::string(owner().name()) + "." + entry(port).name + " is bound twice");
 }
 
 }  // namespace heddle

@@ -31,17 +31,27 @@ class ProtocolError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A base class of its own, so that it lies with the rarely used members of sc_module.
+class PortList {
+ public:
+  // In the order of their declarations.
+  const std::vector<PortEntry>& ports() const { return ports_; }
+
+ protected:
+  virtual ~PortList() = default;
+
+  std::vector<PortEntry> ports_;
+};
+
 // A clocked module. Its tick reads what its input ports carried at the edge, updates its own state and
 // drives its output ports, which others see from the next cycle on.
 //
 // A block sleeps unless an input wakes it or it asks to be woken. A tick with nothing to do must change
 // nothing, so that sleeping cannot change a result.
-class Block : public sc_core::sc_module, public Clocked {
+class Block : public sc_core::sc_module, public PortList, public Clocked {
  public:
   ClockGroup& clock() const { return clock_; }
   std::uint64_t wake_mask() const { return wake_mask_; }
-  // In the order of their declarations.
-  const std::vector<PortEntry>& ports() const { return ports_; }
 
   // Returns the block to its state at power-on, whatever it has in flight. It is called in place of a tick.
   virtual void reset() {}
@@ -68,7 +78,6 @@ class Block : public sc_core::sc_module, public Clocked {
 
  private:
   friend class PortBase;
-  std::vector<PortEntry> ports_;
   const ClockDomain& domain_;
   ClockGroup& clock_;
   std::uint64_t wake_mask_;

@@ -18,7 +18,9 @@ class Bus {
  public:
   using Message = T;
 
-  explicit Bus(unsigned slots = 1) : slots_(slots) {}
+  explicit Bus(unsigned slots = 1) : slots_(slots), frame_bytes_(slots * sizeof(T)) {
+    if (frame_bytes_ != slots * sizeof(T)) throw std::length_error("a bus is too wide");
+  }
 
   class In : public Port<Bus> {
    public:
@@ -26,12 +28,22 @@ class Bus {
         : Port<Bus>(owner, name, PortKind::kBusIn, slots) {}
     void bind(Bus& bus) {
       const Block& reader = this->attach(bus);
+      if (bus.readers_ == 0) bus.number_ = reader.clock().number_bus();
       bus.readers_clock_ = &reader.clock();
       bus.readers_ |= reader.wake_mask();
+      number_ = bus.number_;
     }
-    [[gnu::always_inline]] std::span<const T> read() const { return this->channel_->items_of(this->now()); }
+    [[gnu::always_inline]] std::span<const T> read() const { return items_of(this->now()); }
     // What has been sent so far for the next cycle. It is for look_ahead() alone.
-    std::span<const T> coming() const { return this->channel_->items_of(this->now() + 1); }
+    std::span<const T> coming() const { return items_of(this->now() + 1); }
+
+   private:
+    [[gnu::always_inline]] std::span<const T> items_of(Cycle cycle) const {
+      if (!this->clock_->may_have_traffic(number_, cycle)) return {};
+      return this->channel().items_of(cycle);
+    }
+
+    std::uint8_t number_ = 0;
   };
 
   class Out : public Port<Bus> {
@@ -40,48 +52,55 @@ class Bus {
         : Port<Bus>(owner, name, PortKind::kBusOut, slots) {}
     void bind(Bus& bus) { this->attach(bus); }
     // The next free item, to be filled in place. It holds stale values.
-    [[gnu::always_inline]] T& send() { return this->channel_->append(this->now() + 1, this); }
+    [[gnu::always_inline]] T& send() { return this->channel().append(this->now() + 1, this); }
     [[gnu::always_inline]] void send(const T& item) { send() = item; }
     // What this port has sent in this cycle, for waveforms. It is right from the second call on.
-    std::span<const T> sent() const { return this->channel_->sent_by(this->now() + 1, this); }
+    std::span<const T> sent() const { return this->channel().sent_by(this->now() + 1, this); }
   };
 
-  // The stale values go too, since they would show at a module's pins.
   void clear() {
     cycles_ = {};
-    if (frames_[0] != nullptr) std::fill_n(frames_[0], 2 * slots_, T{});
+    if (items_ != nullptr) std::fill_n(items_, 2 * slots_, T{});
   }
 
  protected:
   // Two frames of `slots` items.
   void use_storage(T* items) {
-    frames_ = {items, items + slots_};
+    items_ = items;
     room_ = slots_;
   }
 
  private:
+  T* frame_of(Cycle cycle) const {
+    return reinterpret_cast<T*>(reinterpret_cast<char*>(items_) + cycle % 2 * frame_bytes_);
+  }
+
   [[gnu::always_inline]] std::span<const T> items_of(Cycle cycle) const {
-    const unsigned frame = cycle % 2;
-    if (cycles_[frame] != cycle) return {};
-    return {frames_[frame], counts_[frame]};
+    if (cycles_[cycle % 2] != cycle) return {};
+    return {frame_of(cycle), counts_[cycle % 2]};
   }
 
   [[gnu::always_inline]] T& append(Cycle next, const Out* writer) {
     const unsigned frame = next % 2;
+    unsigned slot = counts_[frame];
     if (cycles_[frame] != next) {
       cycles_[frame] = next;
-      counts_[frame] = 0;
-      if (readers_ != 0) readers_clock_->wake_next(readers_);
+      slot = 0;
+      if (readers_ != 0) {
+        readers_clock_->note_traffic(number_, next);
+        readers_clock_->wake_next(readers_);
+      }
     }
-    if (counts_[frame] >= room_) [[unlikely]] {
-      append_slowly(counts_[frame], writer);
+    if (slot >= room_) [[unlikely]] {
+      append_slowly(slot, writer);
     }
-    return frames_[frame][counts_[frame]++];
+    counts_[frame] = static_cast<Count>(slot + 1);
+    return frame_of(next)[slot];
   }
 
   [[gnu::noinline]] void append_slowly(unsigned slot, const Out* writer) {
     if (slot == slots_) throw std::logic_error("more items were sent in a cycle than the bus has slots");
-    if (frames_[0] == nullptr) use_storage((own_storage_ = std::make_unique<T[]>(2 * slots_)).get());
+    if (items_ == nullptr) use_storage((own_storage_ = std::make_unique<T[]>(2 * slots_)).get());
     if (!writers_) return;
     writers_[slot] = writer;
     room_ = 0;
@@ -98,26 +117,32 @@ class Bus {
     return items.subspan(first, count);
   }
 
-  // Odd and even cycles use different frames, so the order of reader and writer cannot matter.
-  std::array<Cycle, 2> cycles_{};
-  std::array<T*, 2> frames_{};
-  ClockGroup* readers_clock_ = nullptr;
-  std::uint64_t readers_ = 0;
-  std::array<unsigned, 2> counts_{};
-  unsigned room_ = 0;  // the slots that need no more than a count: none without storage, or while traced
+  // No character type, since a store to one could change anything as far as the compiler knows.
+  using Count = std::uint16_t;
+
   unsigned slots_;
   std::unique_ptr<T[]> own_storage_;
   std::unique_ptr<const Out*[]> writers_;  // of each slot
+  // The rest shares a line of the host's cache with a CompactBus's first items. Odd and even cycles use
+  // different frames, so the order of reader and writer cannot matter.
+  alignas(kHostLineBytes) std::array<Cycle, 2> cycles_{};
+  T* items_ = nullptr;
+  ClockGroup* readers_clock_ = nullptr;
+  std::uint64_t readers_ = 0;
+  std::array<Count, 2> counts_{};
+  std::uint16_t frame_bytes_;
+  std::uint8_t room_ = 0;  // the slots that need no more than a count: none without storage, or while traced
+  std::uint8_t number_ = 0;  // in the readers' clock group
 };
 
 // A bus whose items lie beside it in the host's memory.
 template <class T, unsigned Slots>
-class alignas(kHostLineBytes) CompactBus : public Bus<T> {
+class CompactBus : public Bus<T> {
  public:
-  CompactBus() : Bus<T>(Slots) { this->use_storage(items_.data()); }
+  CompactBus() : Bus<T>(Slots) { this->use_storage(storage_.data()); }
 
  private:
-  std::array<T, std::size_t{2} * Slots> items_{};
+  std::array<T, std::size_t{2} * Slots> storage_{};
 };
 
 }  // namespace heddle

@@ -176,7 +176,12 @@ Cycle ClockGroup::tick() {
   } else {
     for (unsigned index : SetBits(due)) clocked_[index]->tick();
   }
-  if (watcher_ != nullptr) watcher_->after_edge(*this, due);
+  // A watcher may look at the ports again later in the cycle.
+  if (watcher_ != nullptr) {
+    watcher_->after_edge(*this, due);
+  } else {
+    traffic_[cursor_ % 2] = 0;
+  }
   ticking_ = false;
 
   if (next_ != 0 || options.never_sleep) return cursor_ + 1;

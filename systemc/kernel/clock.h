@@ -130,12 +130,18 @@ class alignas(kHostLineBytes) ClockGroup {
     wake_slowly(blocks, cycle);
   }
   // The same for now() + 1, as most wake-ups are.
-  void wake_next(std::uint64_t blocks) {
+  [[gnu::always_inline]] void wake_next(std::uint64_t blocks) {
     if (!ticking_) [[unlikely]] {
       return wake_slowly(blocks, now() + 1);
     }
     next_ |= blocks;
   }
+
+  // Most buses are idle in most cycles. These let a reader know that without a visit to the bus, which would
+  // be a miss in the host's cache. Numbers repeat after 64 buses, so only the answer no is certain.
+  unsigned number_bus() { return buses_++ % 64; }
+  [[gnu::always_inline]] void note_traffic(unsigned bus, Cycle cycle) { traffic_[cycle % 2] |= bit(bus); }
+  bool may_have_traffic(unsigned bus, Cycle cycle) const { return (traffic_[cycle % 2] >> bus & 1) != 0; }
 
  private:
   friend class Block;
@@ -158,7 +164,9 @@ class alignas(kHostLineBytes) ClockGroup {
   void look_further();
 
   ClockDomain& domain_;
+  std::array<std::uint64_t, 2> traffic_{};  // in even and odd cycles
   bool ticking_ = false;
+  std::uint8_t buses_ = 0;
   unsigned index_;
   Cycle cursor_ = 0;  // the last cycle ticked; the wheel covers those just after it
   std::uint64_t next_ = 0, marked_ = 0;

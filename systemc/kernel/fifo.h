@@ -12,12 +12,12 @@ namespace heddle {
 // its slot is free again in the cycle after it is popped, so one item a cycle needs a depth of latency + 1.
 // Items are filled and read in place.
 template <class T>
-class Fifo {
+class alignas(kHostLineBytes) Fifo {
  public:
   using Message = T;
 
   Fifo() : Fifo(2) {}
-  explicit Fifo(unsigned depth, unsigned latency = 1) : depth_(depth), latency_(latency) {}
+  explicit Fifo(unsigned depth, unsigned latency = 1) : latency_(latency), depth_(depth) {}
 
   class In : public Port<Fifo> {
    public:
@@ -33,13 +33,13 @@ class Fifo {
     // What peek() will see in the next cycle, as far as is known. It is for look_ahead() alone.
     const T* coming() const { return front_at(this->now() + 1); }
     // The item stays readable until the end of the cycle.
-    void pop() { this->channel_->pop(); }
+    void pop() { this->channel().pop(); }
     // For waveforms: the item that was popped in this cycle, or null.
-    const T* popped() const { return this->channel_->popped(); }
+    const T* popped() const { return this->channel().popped(); }
 
    private:
     const T* front_at(Cycle cycle) const {
-      return head_arrival_ <= cycle ? &this->channel_->front() : nullptr;
+      return head_arrival_ <= cycle ? &this->channel().front() : nullptr;
     }
 
     Cycle head_arrival_ = kNever;  // here, so that a reader need not visit its empty queues
@@ -57,17 +57,18 @@ class Fifo {
       fifo.domain_ = &writer.clock().domain();
     }
     // After a false answer the writer is woken as soon as there is room.
-    bool ready() const { return this->channel_->has_room(); }
+    bool ready() const { return this->channel().has_room(); }
     // The next free slot, to be filled in place. It holds stale values.
-    T& push() { return this->channel_->append(); }
+    T& push() { return this->channel().append(); }
     void push(const T& item) { push() = item; }
     // For waveforms: the item that was pushed in this cycle, or null, and whether there was room for one.
-    const T* pushed() const { return this->channel_->pushed(); }
-    bool had_room() const { return this->channel_->had_room(); }
-    const Fifo& queue() const { return *this->channel_; }
+    const T* pushed() const { return this->channel().pushed(); }
+    bool had_room() const { return this->channel().had_room(); }
+    const Fifo& queue() const { return this->channel(); }
 
    private:
-    unsigned depth_ = 2, latency_ = 1;
+    std::uint16_t depth_ = 2;
+    unsigned latency_ = 1;
   };
 
   unsigned size() const { return count_; }
@@ -97,7 +98,7 @@ class Fifo {
     std::uint64_t mask = 0;
   };
 
-  unsigned after(unsigned index) const { return index + 1 == depth_ ? 0 : index + 1; }
+  unsigned after(unsigned index) const { return index + 1U == depth_ ? 0 : index + 1; }
   unsigned before(unsigned index) const { return (index == 0 ? depth_ : index) - 1; }
   unsigned popped_now() const { return pop_cycle_ == domain_->now() ? pops_ : 0; }
 
@@ -155,14 +156,16 @@ class Fifo {
     if (std::exchange(writer_waits_, false)) writer_.wake_next();
   }
 
+  // All but the writer's end fits in one line of the host's cache.
   Cycle* head_arrival_ = nullptr;  // in the reader's port
   const ClockDomain* domain_ = nullptr;
   std::unique_ptr<Slot[]> slots_;
   Cycle pop_cycle_ = kNever;
-  unsigned depth_, latency_;
-  unsigned head_ = 0, tail_ = 0, count_ = 0, pops_ = 0;
+  End reader_;
+  unsigned latency_;
+  std::uint16_t depth_, head_ = 0, tail_ = 0, count_ = 0, pops_ = 0;
   bool writer_waits_ = false;
-  End reader_, writer_;
+  End writer_;
 };
 
 }  // namespace heddle

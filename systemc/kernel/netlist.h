@@ -16,7 +16,8 @@ class Netlist {
  public:
   using Ends = Channels;
 
-  explicit Netlist(ClockGroup& clock) : clock_(clock) {}
+  // Only with `notes_links` can it answer joins().
+  explicit Netlist(ClockGroup& clock, bool notes_links = false) : clock_(clock), notes_links_(notes_links) {}
 
   // `make(name, clock)` returns the block, which is also left in `block`.
   template <template <class> class Ports, class Part>
@@ -66,19 +67,20 @@ class Netlist {
 
  private:
   void note_links(const PortBase& writer, const auto&... readers) {
-    (links_.emplace_back(&writer.owner(), &readers.owner()), ...);
+    if (notes_links_) (links_.emplace_back(&writer.owner(), &readers.owner()), ...);
   }
 
   template <class Channel>
   Channel& own(auto&&... arguments) {
-    auto channel = std::make_shared<Channel>(std::forward<decltype(arguments)>(arguments)...);
-    channels_.push_back(channel);
+    auto* channel = new Channel(std::forward<decltype(arguments)>(arguments)...);
+    channels_.emplace_back(channel, [](void* owned) { delete static_cast<Channel*>(owned); });
     return *channel;
   }
 
   ClockGroup& clock_;
+  bool notes_links_;
   std::vector<std::unique_ptr<Block>> blocks_;
-  std::vector<std::shared_ptr<void>> channels_;
+  std::vector<std::unique_ptr<void, void (*)(void*)>> channels_;
   std::vector<std::pair<const Block*, const Block*>> links_;
 };
 

@@ -20,6 +20,12 @@ class PerLaunch {
     return latest_.second;
   }
 
+  // The counts that have not been taken.
+  void for_each(auto visit) const {
+    visit(latest_.second);
+    for (const Entry& entry : others_) visit(entry.second);
+  }
+
   // What was counted since the last call.
   std::optional<Counts> take(std::uint64_t launch) {
     if (launch == latest_.first) return std::exchange(latest_, {kNone, {}}).second;

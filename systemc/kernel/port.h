@@ -13,7 +13,7 @@ class PortBase {
   PortBase(const PortBase&) = delete;
   PortBase& operator=(const PortBase&) = delete;
 
-  Block& owner() const { return *owner_; }
+  Block& owner() const { return *clock_->blocks()[owner_]; }
 
  protected:
   // Null stands for the block that is being constructed.
@@ -22,10 +22,13 @@ class PortBase {
   void enlist(const PortEntry& entry);
   const PortEntry& entry(const void* port) const;
   [[noreturn]] void bound_twice(const void* port) const;
-  Cycle now() const { return owner_->now(); }
+  Cycle now() const { return clock_->now(); }
+
+  ClockGroup* clock_;
+  void* channel_ = nullptr;
 
  private:
-  Block* owner_;
+  std::uint8_t owner_;  // its place in the clock group
 };
 
 // One block's end of a channel. It is no sc_port, because a chip has tens of thousands and each sc_object
@@ -36,7 +39,7 @@ class Port : public PortBase {
   bool bound() const { return channel_ != nullptr; }
   const PortEntry& entry() const { return PortBase::entry(this); }
   void empty_channel() {
-    if (bound()) channel_->clear();
+    if (bound()) channel().clear();
   }
 
  protected:
@@ -49,8 +52,7 @@ class Port : public PortBase {
     channel_ = &channel;
     return owner();
   }
-
-  Channel* channel_ = nullptr;
+  Channel& channel() const { return *static_cast<Channel*>(channel_); }
 };
 
 // connect(channel, a.item_o, b.item_i) joins ports through a channel.

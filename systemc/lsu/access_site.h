@@ -12,6 +12,7 @@ struct WarpIdentity;
 struct AccessSite {
   const WarpIdentity* warp = nullptr;
   std::uint32_t pc = 0;
+  std::uint32_t launch = 0;  // the low bits of its number
 };
 using AccessSites = std::vector<AccessSite>;  // by tag
 

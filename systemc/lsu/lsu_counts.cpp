@@ -18,6 +18,16 @@ void LsuCounts::add(const LsuEvent& event, unsigned same_word_turns) {
   totals.same_word_wavefronts += turns;
 }
 
+void LsuCounts::add(const LsuCounts& other) {
+  for (std::size_t kind = 0; kind < totals_.size(); ++kind) {
+    for (const auto count : {&Totals::global_requests, &Totals::shared_requests, &Totals::local_requests,
+                             &Totals::global_sectors, &Totals::local_sectors, &Totals::wavefronts,
+                             &Totals::conflicts, &Totals::same_word_wavefronts}) {
+      totals_[kind].*count += other.totals_[kind].*count;
+    }
+  }
+}
+
 // The names and their meanings are Nsight Compute's: matrix accesses count as wavefronts but not as shared
 // requests, and a copy counts as a global load.
 void LsuCounts::report(Counters& counters) const {

@@ -13,6 +13,7 @@ class LsuCounts {
  public:
   // Up to `same_word_turns` of the event's conflicts are lanes of an atomic that update one word.
   void add(const LsuEvent& event, unsigned same_word_turns);
+  void add(const LsuCounts& other);
   void report(Counters& counters) const;
 
  private:

@@ -30,14 +30,14 @@ struct LsuTraffic {
 class LoadStoreUnit : public Block, public LsuPorts<Channels> {
  public:
   void reset() override;
-  void report(Counters& counters) const final { totals_.report(counters); }
+  void report(Counters& counters) const final;
 
   // For statistics by launch, and for messages. `sites` must outlive the unit.
   void name_accesses_by(const AccessSites& sites) { sites_ = &sites; }
   AccessSite site_of(std::uint8_t tag) const {
     return sites_ != nullptr && tag < sites_->size() ? (*sites_)[tag] : AccessSite{};
   }
-  std::optional<LsuCounts> take_counts(std::uint64_t launch) { return by_launch_.take(launch); }
+  std::optional<LsuCounts> take_counts(std::uint64_t launch);
 
  protected:
   using Block::Block;
@@ -51,14 +51,10 @@ class LoadStoreUnit : public Block, public LsuPorts<Channels> {
   LsuTraffic traffic_;  // of the last tick
 
  private:
-  struct Tagged {
-    std::uint64_t launch = 0;
-    unsigned same_word_turns = 0;
-  };
   const AccessSites* sites_ = nullptr;
-  std::array<Tagged, kLsuTags> tagged_{};
-  LsuCounts totals_;
+  std::array<std::uint8_t, kLsuTags> same_word_turns_{};  // of atomics
   PerLaunch<LsuCounts> by_launch_;
+  LsuCounts taken_;
 };
 
 using LsuFactory = std::function<std::unique_ptr<LoadStoreUnit>(const char* name, ClockGroup& clock,

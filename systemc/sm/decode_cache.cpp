@@ -100,11 +100,16 @@ MicroOp DecodeCache::decode(const MachineWord& word, const RegisterWindow& windo
   return op;
 }
 
-const Decoded* DecodeCache::decode_anew(const CodeLine& line, const RegisterWindow& window) const {
-  std::vector<Decoded> ops;
-  ops.reserve(kLineInstructions);
-  for (const MachineWord& word : line.words) ops.emplace_back(decode(word, window));
-  return line.decodings.emplace_front(window, std::move(ops)).second.data();
+void DecodeCache::turn_to(const CodeLine& line, const RegisterWindow& window) const {
+  auto known = std::ranges::find(line.decodings, window, [](const auto& each) { return each.first; });
+  if (known == line.decodings.end()) {
+    std::vector<Decoded>& ops = line.decodings.emplace_front(window, std::vector<Decoded>()).second;
+    ops.reserve(kLineInstructions);
+    for (const MachineWord& word : line.words) ops.emplace_back(decode(word, window));
+    known = line.decodings.begin();
+  }
+  line.last_window = window;
+  line.last_ops = known->second.data();
 }
 
 const Decoded* DecodeCache::ops(std::span<const MicroOp> ops) {

@@ -64,7 +64,9 @@ struct CodeLine {
   explicit CodeLine(const Words& line);
 
   std::uint8_t holds = 0, indirect = 0, reads_constants = 0;
-  // The micro-operations for each window in which it has been decoded.
+  // The micro-operations for the window in which it was last decoded, and for each.
+  mutable RegisterWindow last_window;
+  mutable const Decoded* last_ops = nullptr;
   mutable std::forward_list<std::pair<RegisterWindow, std::vector<Decoded>>> decodings;
   std::array<InlineVector<std::uint32_t, 2>, kLineInstructions> constant_offsets;
   Words words;
@@ -77,10 +79,10 @@ class DecodeCache {
   const CodeLine& line(const CodeLine::Words& words);
   // The first of a line's micro-operations.
   const Decoded* decode(const CodeLine& line, const RegisterWindow& window) const {
-    for (const auto& [known, ops] : line.decodings) {
-      if (known == window) return ops.data();
+    if (line.last_ops == nullptr || line.last_window != window) [[unlikely]] {
+      turn_to(line, window);
     }
-    return decode_anew(line, window);
+    return line.last_ops;
   }
   MicroOp decode(const MachineWord& word, const RegisterWindow& window) const;
 
@@ -90,7 +92,7 @@ class DecodeCache {
   const Decoded* results(std::span<const std::uint16_t> rows);
 
  private:
-  const Decoded* decode_anew(const CodeLine& line, const RegisterWindow& window) const;
+  void turn_to(const CodeLine& line, const RegisterWindow& window) const;
 
   const SmConfig& config_;
   std::unordered_map<std::string_view, std::unique_ptr<CodeLine>> lines_;  // by their bytes

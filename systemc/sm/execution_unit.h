@@ -54,7 +54,7 @@ class ExecutionUnit final : public SmUnit<Ports, ExecutionState> {
   }
 
  private:
-  void tick() override {
+  [[gnu::flatten]] void tick() override {
     const Cycle now = this->now();
     DelayLine<LightOperation>& stages = this->stages_;
     unsigned room = this->result_o.kSlots;

@@ -195,8 +195,14 @@ bool Fetch::deliver(unsigned slot) {
     count = ahead;
     break;
   }
-  fetched_o.send({&code, warp.pc, warp.active, static_cast<std::uint8_t>(slot),
-                  static_cast<std::uint8_t>(count), constants});
+  LightFetchGroup& group = fetched_o.send();
+  group.line = &code;
+  group.pc = warp.pc;
+  group.active = warp.active;
+  group.warp = slot;
+  group.count = count;
+  group.with_constants = code.reads_constants >> first & low_bits(count);
+  if (group.with_constants != 0) group.constants = constants;
   if (const unsigned last = bit(first + count - 1); (code.holds & last) != 0) {
     running_ &= ~bit(slot);
     warp.stopped_at_indirect = (code.indirect & last) != 0;

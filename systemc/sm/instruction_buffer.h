@@ -7,27 +7,45 @@
 
 namespace heddle {
 
-// The micro-operations that one warp has waiting, oldest first.
+// The micro-operations that one warp has waiting, oldest first. They are kept as runs that lie together in
+// the decode cache. The oldest run comes last, to share a line of the host's cache with what follows the
+// buffer.
 class InstructionBuffer {
  public:
   unsigned size() const { return size_; }
   bool empty() const { return size_ == 0; }
-  const Decoded& front() const { return *ops_[head_]; }
-  // Where the item at `index` lies, for whatever is kept beside the buffer.
-  unsigned place(unsigned index) const { return (head_ + index) % kBufferDepth; }
+  const Decoded& front() const { return *next_; }
 
   void push(const LightDecodeGroup& group) {
-    for (unsigned index = 0; index < group.count; ++index) ops_[place(size_ + index)] = group.first + index;
+    if (size_ == 0) next_ = group.first;
+    if (size_ == left_ && next_ + left_ == group.first) {
+      left_ += group.count;
+    } else {
+      later_[later_runs_] = group.first;
+      later_counts_[later_runs_++] = group.count;
+    }
     size_ += group.count;
   }
+
   void pop() {
-    head_ = place(1);
+    ++next_;
     --size_;
+    if (--left_ != 0 || size_ == 0) return;
+    next_ = later_[0];
+    left_ = later_counts_[0];
+    for (unsigned run = 1; run < later_runs_; ++run) {
+      later_[run - 1] = later_[run];
+      later_counts_[run - 1] = later_counts_[run];
+    }
+    --later_runs_;
   }
 
  private:
-  std::uint8_t head_ = 0, size_ = 0;
-  std::array<const Decoded*, kBufferDepth> ops_{};
+  std::array<const Decoded*, kBufferDepth - 1> later_{};
+  std::array<std::uint8_t, kBufferDepth - 1> later_counts_{};
+  std::uint8_t later_runs_ = 0;
+  const Decoded* next_ = nullptr;
+  std::uint16_t size_ = 0, left_ = 0;  // in all, and in the oldest run
 };
 
 // Whether each warp has room for its groups. `buffered(warp)` is what it holds.

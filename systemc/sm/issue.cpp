@@ -24,7 +24,7 @@ bool Issue::look_ahead() const {
   WarpMask warps = 0;
   for (const LightDecodeGroup& group : decoded_i.coming()) warps |= bit(group.warp);
   for (const ReadyWarps& ready : ready_i.coming()) warps |= ready.first;
-  for (unsigned slot : SetBits(warps)) prefetch(warps_[slot]);
+  for (unsigned slot : SetBits(warps)) prefetch(warps_[slot].pc);
   return false;
 }
 
@@ -49,13 +49,10 @@ WarpMask Issue::read_inputs() {
       warp.pc = group.pc;
       warp.active = group.active;
       warp.when_empty = Stall::kFetch;
-      warp.held = false;
       changed |= bit(group.warp);
     }
-    for (unsigned index = 0; index < group.count; ++index) {
-      if (group.first[index].reads_constants)
-        constants_.use(group.warp)[warp.buffer.place(warp.buffer.size() + index)] = group.constants[index];
-    }
+    for (unsigned index : SetBits(unsigned{group.with_constants}))
+      constants_.use(group.warp)[(group.pc + index) % kBufferDepth] = group.constants[index];
     warp.buffer.push(group);
   }
   for (const Warps& missed : missed_i.read()) {
@@ -176,7 +173,7 @@ void Issue::issue(Scheduler& scheduler, unsigned slot) {
   const Decoded& decoded = warp.buffer.front();
   LightIssued& issued = issued_o.send();
   issued.decoded = &decoded;
-  if (decoded.reads_constants) issued.constants = constants_[slot][warp.buffer.place(0)];
+  if (decoded.reads_constants) issued.constants = constants_[slot][warp.pc % kBufferDepth];
   issued.lanes = warp.active;
   issued.pc = warp.pc;
   issued.serial = warp_instructions_++;
@@ -202,7 +199,6 @@ void Issue::issue(Scheduler& scheduler, unsigned slot) {
   warp.run += warp.run < kForwardingWindow;
   if (decoded.holds != Stall::kNone) {
     warp.when_empty = decoded.holds;
-    warp.held = true;
     warp.uncredited = 0;
   } else if (++warp.uncredited == kFetchWidth) {
     warp.uncredited = 0;
@@ -251,7 +247,9 @@ Stall Issue::stall_of(unsigned slot) const {
 
 std::uint32_t Issue::pc_of(unsigned slot) const {
   const Warp& warp = warps_.peek(slot);
-  return warp.pc - (warp.held && warp.buffer.empty() ? 1 : 0);
+  const bool held =
+      warp.buffer.empty() && warp.when_empty != Stall::kFetch && warp.when_empty != Stall::kIdle;
+  return warp.pc - (held ? 1 : 0);
 }
 
 // A warp that has just issued begins to wait in the next cycle.

@@ -15,6 +15,7 @@ class IssueState {
 
  protected:
   struct alignas(kHostLineBytes) Warp {
+    InstructionBuffer buffer;
     std::uint32_t pc = 0;  // of the next instruction
     LaneMask active = 0;
     std::uint8_t active_count = 0;
@@ -23,10 +24,8 @@ class IssueState {
     std::uint8_t run = 0;         // issued since its last jump, up to kForwardingWindow
     Stall stall = Stall::kIdle;
     Stall when_empty = Stall::kIdle;
-    bool held = false;                    // by the last instruction that it issued
     std::array<std::uint8_t, 2> pipes{};  // of the next instruction, while the warp is ready
     std::array<std::uint16_t, kForwardingWindow> issued_at{};  // by pc; the low bits of the cycle
-    InstructionBuffer buffer;
   };
   struct Scheduler {
     Cycle free_at = 0;
@@ -48,7 +47,7 @@ class IssueState {
   std::array<WarpMask, kStallCount> by_stall_{};
   std::array<WarpMask, kQueuePipe + 1> by_pipe_{};  // the ready warps that could use each
   PerWarp<Warp> warps_;
-  PerWarp<std::array<ConstantWords, kBufferDepth>> constants_;  // beside each buffer
+  PerWarp<std::array<ConstantWords, kBufferDepth>> constants_;  // of the instructions in each buffer, by pc
   WarpMask forwarding_warps_ = 0;
   DelayLine<std::uint8_t> forwarding_{kMaxWarps};
   std::array<Scheduler, kMaxSchedulers> schedulers_{};
@@ -67,8 +66,8 @@ class IssueState {
 class Issue final : public SmUnit<IssuePorts, IssueState> {
  public:
   Issue(const sc_core::sc_module_name& name, SmContext& context) : SmUnit(name, context) {
- ask_to_look_ahead();
- }
+    ask_to_look_ahead();
+  }
 
   Stall stall_of(unsigned slot) const;
   // The instruction that the warp waits to issue, or else the one that holds it.

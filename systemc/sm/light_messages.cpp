@@ -20,14 +20,16 @@ LightFetchGroup light_form(const FetchGroup& group, SmContext& context) {
   check_count(group.count, 1, std::min(kFetchWidth, kLineInstructions - first));
   CodeLine::Words words{};
   std::copy_n(group.words.begin(), group.count, words.begin() + first);
-  return {
-      &context.decode_cache.line(words), group.pc, group.active, group.warp, group.count, group.constants};
+  const CodeLine& line = context.decode_cache.line(words);
+  const auto with_constants = static_cast<std::uint8_t>(line.reads_constants >> first);
+  return {&line, group.pc, group.active, group.warp, group.count, with_constants, group.constants};
 }
 
 LightDecodeGroup light_form(const DecodeGroup& group, SmContext& context) {
   check_count(group.count, 1, kFetchWidth);
   const Decoded* first = context.decode_cache.ops(std::span(group.ops).first(group.count));
-  return {first, group.pc, group.active, group.warp, group.count, group.constants};
+  const auto all = static_cast<std::uint8_t>(low_bits(group.count));
+  return {first, group.pc, group.active, group.warp, group.count, all, group.constants};
 }
 
 LightIssued light_form(const Issued& issued, SmContext& context) {

@@ -45,6 +45,7 @@ struct LightFetchGroup {
   std::uint32_t pc = 0;
   LaneMask active = 0;
   std::uint8_t warp = 0, count = 0;
+  std::uint8_t with_constants = 0;  // a bit for each instruction that reads any; the others' are stale
   std::array<ConstantWords, kFetchWidth> constants{};
 };
 
@@ -53,6 +54,7 @@ struct LightDecodeGroup {
   std::uint32_t pc = 0;
   LaneMask active = 0;
   std::uint8_t warp = 0, count = 0;
+  std::uint8_t with_constants = 0;  // a bit for each instruction that reads any; the others' are stale
   std::array<ConstantWords, kFetchWidth> constants{};
 };
 

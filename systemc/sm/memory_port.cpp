@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/machine/address_range.h"
 #include "isa/support/error.h"
 
 namespace heddle {
@@ -48,7 +49,8 @@ void MemoryPort::start(const WarpStart& start) {
   warps_.use(start.warp) = {
       .local_base = kernel.local_address + slot_on_chip * round_up(kernel.local_bytes, 4) * kWarpSize,
       .shared_base = start.shared_base,
-      .windows = {kernel.shared_bytes, kernel.local_bytes}};
+      .windows = {kernel.shared_bytes, kernel.local_bytes},
+      .launch = static_cast<std::uint32_t>(kernel.launch)};
 }
 
 bool MemoryPort::look_ahead() const {
@@ -110,7 +112,7 @@ bool MemoryPort::send_access(const LightOperation& operation) {
   request.lanes = operation.lanes;
   request.shared_base = warp.shared_base;
   request.local_base = warp.local_base;
-  monitor().tagged(request.tag, operation);
+  monitor().tagged(request.tag, operation, warp.launch);
   if (operation.data != nullptr) {
     if (!find_addresses(operation, request.addresses)) request.lanes = 0;
     const unsigned first = instruction.access.address_words();
@@ -147,6 +149,18 @@ bool MemoryPort::find_addresses(const LightOperation& operation, LaneAddresses& 
   const Row* sources = operation.data->sources.data();
   form_addresses(access, sources, addresses);
   monitor().check_access(now(), operation, addresses);
+  if (access.space == Space::kGlobal && access.kind != AccessKind::kCopyAsync) return true;
+  if (access.space == Space::kShared && access.kind <= AccessKind::kStore) {
+    const AddressRange shared{.bytes = warps_[operation.warp].windows.shared_bytes};
+    if ((operation.lanes & ~lanes_within(shared, addresses, access.bytes)) == 0) return true;
+  }
+  return check_closely(operation, addresses);
+}
+
+[[gnu::noinline]] bool MemoryPort::check_closely(const LightOperation& operation,
+                                                 const LaneAddresses& addresses) {
+  const Access& access = operation.instruction().access;
+  const Row* sources = operation.data->sources.data();
   const std::optional<Fault> outside =
       check_windows(access, sources, addresses, operation.lanes, warps_[operation.warp].windows);
   if (!outside) return true;

@@ -15,6 +15,7 @@ class MemoryPortState {
     Cycle wavefronts_done = 0;
     std::uint32_t shared_base = 0;
     WindowSizes windows;
+    std::uint32_t launch = 0;  // for the monitor
     std::uint32_t committed_groups = 0;
     std::uint32_t awaited = 0;  // accesses that `held` waits for
     LightOperation held;
@@ -57,6 +58,7 @@ class MemoryPort final : public SmUnit<MemoryPortPorts, MemoryPortState> {
   bool send_access(const LightOperation& operation);
   bool send_constant_load(const LightOperation& operation);
   bool find_addresses(const LightOperation& operation, LaneAddresses& addresses);
+  bool check_closely(const LightOperation& operation, const LaneAddresses& addresses);
   void raise(const FaultReport& fault);
   void note(const LsuEvent& event);
   void gather(const LsuResult& result);

@@ -105,8 +105,8 @@ void ScoreboardLogic::check_inputs(const Scoreboard& ports) const {
 }
 
 void ScoreboardLogic::look_ahead(const Scoreboard& ports) const {
-  for (const LightRetire& result : ports.retire_i.coming()) prefetch_lines<2>(&warps_[result.warp]);
-  for (const LightDecodeGroup& group : ports.decoded_i.coming()) prefetch_lines<2>(&warps_[group.warp]);
+  for (const LightRetire& result : ports.retire_i.coming()) prefetch(warps_[result.warp].in_flight);
+  for (const LightDecodeGroup& group : ports.decoded_i.coming()) prefetch(warps_[group.warp].in_flight);
 }
 
 [[gnu::always_inline]] inline WarpMask ScoreboardLogic::release(const LightRetire& result) {

@@ -52,7 +52,7 @@ Sm::Sm(const sc_core::sc_module_name& name, SmEnvironment& environment, unsigned
     build_from_pins(*parts_);
     return;
   }
-  const auto netlist = std::make_shared<Netlist>(parts_->clock);
+  const auto netlist = std::make_shared<Netlist>(parts_->clock, index == 0);
   parts_->netlist = netlist;
   SmBuilder(*parts_, *netlist);
   if (index == 0) check_loops(*netlist);

@@ -11,6 +11,8 @@ void SmMonitor::warp_started(Cycle cycle, const WarpStart& start) {
   if (host_ == nullptr) return;
   const auto [x, y, z] = start.block_index;
   warps_[start.warp] = {&host_->launches.find(start.kernel), {x, y, z}, start.warp_in_block, start.warp, sm_};
+  odd_shared_ = (odd_shared_ & ~bit(start.warp)) | WarpMask{start.kernel.shared_bytes % kSharedGranule != 0}
+                                                       << start.warp;
   for (SmObserver* observer : *observers_) observer->warp_started(cycle, warps_[start.warp]);
 }
 
@@ -47,19 +49,9 @@ InstructionEvent SmMonitor::event_of(Cycle cycle, const LightOperation& operatio
           data != nullptr ? data->results.data() : nullptr};
 }
 
-void SmMonitor::tagged(std::uint8_t tag, const LightOperation& operation) {
-  if (host_ == nullptr) return;
-  if (tag >= sites_.size()) sites_.resize(tag + 1);
-  sites_[tag] = {&warps_[operation.warp], operation.pc};
-}
-
-void SmMonitor::check_access(Cycle cycle, const LightOperation& operation,
-                             const LaneAddresses& addresses) const {
-  const Access& access = operation.instruction().access;
-  if (host_ == nullptr || access.space == Space::kLocal) return;
-  // The hardware checks the windows of shared and local memory, the first only to a whole granule.
+void SmMonitor::check_buffers(Cycle cycle, const LightOperation& operation,
+                              const LaneAddresses& addresses) const {
   const WarpIdentity& warp = warps_[operation.warp];
-  if (access.space == Space::kShared && warp.launch->shared_bytes() % kSharedGranule == 0) return;
   if (auto fault = heddle::check_access(operation.instruction(), within_code(operation.warp, operation.pc),
                                         operation.data->sources.data(), addresses, operation.lanes, warp,
                                         host_->memory)) {

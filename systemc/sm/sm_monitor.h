@@ -47,8 +47,18 @@ class SmMonitor {
     for (SmObserver* observer : *observers_) (observer->*call)(event, details...);
   }
 
-  void tagged(std::uint8_t tag, const LightOperation& operation);
-  void check_access(Cycle cycle, const LightOperation& operation, const LaneAddresses& addresses) const;
+  void tagged(std::uint8_t tag, const LightOperation& operation, std::uint32_t launch) {
+    if (host_ == nullptr) return;
+    if (tag >= sites_.size()) sites_.resize(tag + 1);
+    sites_[tag] = {&warps_[operation.warp], operation.pc, launch};
+  }
+  // The hardware checks the windows of shared and local memory, the first only to a whole granule.
+  void check_access(Cycle cycle, const LightOperation& operation, const LaneAddresses& addresses) const {
+    const Space space = operation.instruction().access.space;
+    const bool is_exact =
+        space == Space::kLocal || (space == Space::kShared && (odd_shared_ & bit(operation.warp)) == 0);
+    if (host_ != nullptr && !is_exact) check_buffers(cycle, operation, addresses);
+  }
   // `descriptor` is null until it has been read.
   void check_texture(const LightOperation& operation, unsigned lane, std::uint64_t handle,
                      const TextureDescriptor* descriptor) const;
@@ -58,11 +68,13 @@ class SmMonitor {
 
  private:
   InstructionEvent event_of(Cycle cycle, const LightOperation& operation) const;
+  void check_buffers(Cycle cycle, const LightOperation& operation, const LaneAddresses& addresses) const;
 
   static inline const std::vector<SmObserver*> kNoObservers;
   const HostView* host_ = nullptr;
   const std::vector<SmObserver*>* observers_ = &kNoObservers;
   unsigned sm_ = 0;
+  WarpMask odd_shared_ = 0;  // their blocks' shared memory ends within a granule
   AccessSites sites_;
   std::array<WarpIdentity, kMaxWarps> warps_;
 };

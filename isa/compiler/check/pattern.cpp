@@ -4,7 +4,8 @@
 #include <array>
 #include <fmt/format.h>
 #include <functional>
-#include <unordered_map>
+#include <map>
+#include <mutex>
 
 #include "isa/compiler/check/oddities.h"
 #include "isa/compiler/check/operand_type.h"
@@ -92,19 +93,30 @@ OrderedKind ordered_kind(std::string_view modifier) {
 }
 
 std::span<const Pattern> patterns_of(std::string_view mnemonic) {
-  static const auto patterns = [] {
-    std::unordered_map<std::string_view, std::vector<Pattern>> all;
+  // A module uses few of the mnemonics, so each one's patterns are made when it is first met.
+  struct Entry {
+    std::vector<const select::PtxForm*> forms;
+    std::once_flag made;
+    std::vector<Pattern> patterns;
+  };
+  static auto entries = [] {
+    std::map<std::string_view, Entry> all;
     for (const select::PtxFamily& family : select::ptx_families()) {
       for (const select::PtxForm& form : family.forms) {
         for (const std::string_view name :
              choices_of(form.syntax.substr(0, form.syntax.find_first_of(".{ "))))
-          all[name].emplace_back(form, name);
+          all[name].forms.push_back(&form);
       }
     }
     return all;
   }();
-  const auto found = patterns.find(mnemonic);
-  return found != patterns.end() ? std::span(found->second) : std::span<const Pattern>();
+  const auto found = entries.find(mnemonic);
+  if (found == entries.end()) return {};
+  Entry& entry = found->second;
+  std::call_once(entry.made, [&] {
+    for (const select::PtxForm* form : entry.forms) entry.patterns.emplace_back(*form, found->first);
+  });
+  return entry.patterns;
 }
 
 }  // namespace

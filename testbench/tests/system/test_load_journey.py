@@ -12,6 +12,11 @@ FOREVER = float("inf")
 # The stages that the load passes on the H100, in order. The journey starts when the load first appears in the
 # first of them, and ends when it last appears in the last.
 ROUTE = [
+    "sm0.lsu.line_o",
+    "sm0.memory.l1.request0_i",
+    "sm0.memory.l1.miss_o",
+    "sm0.memory.bus.data_request_i",
+    "sm0.memory.bus.outbound",
     "sm0.memory.bus.socket.request",
     "memory.crossbar.port0.socket.request",
     "memory.page_walker.queue",
@@ -35,9 +40,14 @@ ROUTE = [
     "memory.crossbar.port0.reply_path",
     "memory.crossbar.port0.socket.response",
     "sm0.memory.bus.socket.response",
+    "sm0.memory.bus.data_reply_o",
+    "sm0.memory.l1.fill_i",
+    "sm0.memory.l1.returning",
+    "sm0.lsu.reply_i",
+    "sm0.lsu.reply",
 ]
 # These hold a load for as long as others work on it, and so would hide a gap.
-WAITING_ROOMS = (".data_wait",)
+WAITING_ROOMS = (".data_wait", ".l1.mshrs", ".bus.outbound")
 
 
 def value_at(changes, time):
@@ -93,7 +103,7 @@ class Journey:
 
 class LoadJourneyTest(Traced):
     def follow(self, *words):
-        """The journey of the first request that leaves SM 0's L1."""
+        """The journey of the first request that leaves SM 0's LSU."""
         waves = self.trace(LONE_LOAD, *WHOLE_CHIP, *words)
         load = next(shown for shown, _, _ in stays_in(waves, ROUTE[0]) if shown >> 16 == 0)
         return Journey(waves, load)
@@ -103,15 +113,14 @@ class LoadJourneyTest(Traced):
         arrivals = journey.arrivals(ROUTE)
         self.assertEqual(ROUTE[len(arrivals):], [], "it never reached these")
         self.assertEqual(journey.hidden_cycles(arrivals[0], arrivals[-1], WAITING_ROOMS), [])
-        self.assertGreater(len(journey.hidden_cycles(arrivals[0], arrivals[-1], (".reply_path",))), 100)
+        self.assertGreater(len(journey.hidden_cycles(arrivals[0], arrivals[-1], (*WAITING_ROOMS, ".reply_path"))), 100)
 
     def test_it_shows_in_every_cycle_on_other_gpus(self):
         for gpu in "a100", "p100", "gt200":
             with self.subTest(gpu):
                 journey = self.follow("--gpu", gpu)
-                commands = journey.waves["gpu.sm0.memory.bus.socket.response.command"]
-                back = next(time for time, command in commands.items() if command == "read")
-                self.assertEqual(journey.hidden_cycles(journey.arrivals(ROUTE)[0], back), [])
+                first, last = journey.arrivals([ROUTE[0], ROUTE[-1]])
+                self.assertEqual(journey.hidden_cycles(first, last, (".l1.mshrs",)), [])
 
     def test_the_dram_commands_and_the_socket_phases_carry_its_id(self):
         journey = self.follow()
@@ -131,7 +140,8 @@ class LoadJourneyTest(Traced):
     def test_every_signal_of_the_layout_changes(self):
         waves = self.follow().waves
         for name in signals_of(ROOT / "waves/load.gtkw"):
-            self.assertGreater(len(set(waves[name].values())), 1, name)
+            least = 1 if name.endswith("line_o.id[15:0]") else 2  # the first id is 0, as at the reset
+            self.assertGreaterEqual(len(set(waves[name].values())), least, name)
 
     def test_an_id_names_its_sm_and_a_write_back_has_none(self):
         small_l2 = ["--set", "memory.l2.slices=2", "--set", "memory.l2.dirty_percent=0"]
