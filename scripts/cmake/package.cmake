@@ -4,7 +4,14 @@
 add_library(heddle_api SHARED $<TARGET_OBJECTS:heddle_host>)
 add_library(heddle::heddle ALIAS heddle_api)
 target_link_libraries(heddle_api PRIVATE heddle_host PUBLIC PkgConfig::SystemC)
-target_include_directories(heddle_api INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/systemc/include>)
+# The bundles use two leaf headers of the instruction set. A copy of them keeps the rest of the source tree off
+# a user's include path. Installed, they lie beside the headers that include them.
+set(isa_headers isa/machine/access.h isa/machine/warp.h)
+foreach(header IN LISTS isa_headers)
+  configure_file(${header} include/${header} COPYONLY)
+endforeach()
+target_include_directories(heddle_api INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/systemc/include>
+                           $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 target_compile_features(heddle_api INTERFACE cxx_std_20)
 set_target_properties(heddle_api PROPERTIES OUTPUT_NAME heddle EXPORT_NAME heddle VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
@@ -12,6 +19,7 @@ set_target_properties(heddle_api PROPERTIES OUTPUT_NAME heddle EXPORT_NAME heddl
 install(TARGETS heddle RUNTIME DESTINATION bin)
 install(TARGETS heddle_api EXPORT heddle-targets LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(DIRECTORY systemc/include/heddle DESTINATION include)
+install(FILES ${isa_headers} DESTINATION include/heddle/isa/machine)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(heddle-config-version.cmake COMPATIBILITY SameMajorVersion)

@@ -14,6 +14,7 @@ include(FetchContent)
 FetchContent_Declare(heddle GIT_REPOSITORY "{url}" GIT_TAG {commit})
 FetchContent_MakeAvailable(heddle)
 add_subdirectory(bench)
+add_subdirectory(scoreboard_bench)
 """
 
 
@@ -32,8 +33,18 @@ class Installed(Scratch):
             self.assertTrue((prefix / "share" / path).is_file(), path)
         return prefix
 
+    def check_headers(self, prefix):
+        """Each compiles alone, and all compile together."""
+        includes = [f"#include <heddle/{path.name}>\n" for path in sorted(prefix.glob("include/heddle/*.h"))]
+        self.assertIn("#include <heddle/modules.h>\n", includes)
+        for text in [*includes, "".join(includes)]:
+            with self.subTest(text):
+                self.write("header.cpp", text)
+                self.call("c++", "-std=c++20", "-fsyntax-only", "-Wall", "-Werror", "-I", prefix / "include",
+                          "header.cpp")
+
     def check_examples(self, prefix):
-        for example in ("bench", "platform", "dram_traffic"):
+        for example in ("bench", "platform", "dram_traffic", "scoreboard_bench"):
             with self.subTest(example):
                 source = prefix / "share/heddle/examples" / example
                 self.call("cmake", "-S", source, "-B", example, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
@@ -44,7 +55,7 @@ class Installed(Scratch):
 class InstallLongTest(Installed):
     def test_cmake_installs_a_tree_that_can_move(self):
         self.call("cmake", "--install", BUILD, "--prefix", self.folder / "prefix")
-        self.check_prefix(self.folder / "prefix")
+        self.check_headers(self.check_prefix(self.folder / "prefix"))
 
     @needs("dpkg-deb", "dpkg-shlibdeps", "file")
     def test_the_debian_package_builds_the_examples(self):
@@ -64,11 +75,13 @@ class FetchLongTest(Installed):
         if commit.returncode:
             self.skipTest("the source is not a git clone")
         self.write("user/CMakeLists.txt", FETCHING_PROJECT.format(url=ROOT, commit=commit.stdout.strip()))
-        shutil.copytree(ROOT / "testbench/examples/bench", self.folder / "user/bench")
+        for example in ("bench", "scoreboard_bench"):
+            shutil.copytree(ROOT / "testbench/examples" / example, self.folder / "user" / example)
         options = ["-GNinja", "-DCMAKE_CXX_COMPILER=clang++-19", "-DCMAKE_BUILD_TYPE=Unoptimized"]
         self.call("cmake", "-S", "user", "-B", "build", *options)
         self.call("cmake", "--build", "build", "--parallel", JOBS, timeout=1500)
         self.call("build/bench/bench")
+        self.call("ctest", "--test-dir", "build/scoreboard_bench", "--no-tests=error", "--output-on-failure")
         self.call("cmake", "--install", "build", "--prefix", self.folder / "prefix")
         shutil.rmtree(self.folder / "build")
         self.check_examples(self.check_prefix(self.folder / "prefix"))
