@@ -9,12 +9,13 @@ set_target_properties(heddle_verilated PROPERTIES SUPPORT ${support})
 
 # heddle_verilate(TOP [HOT] SOURCES glob... [OPTIONS ...]) declares the static library heddle_rtl_TOP, which
 # defines `extern "C" const HeddleRtlApi heddle_rtl_TOP` for the module rtl/TOP.sv. The globs name the files of
-# rtl/ that it is made of. A HOT one is optimized and can be traced.
+# rtl/ that it is made of, besides rtl/common. A HOT one is optimized and can be traced.
 function(heddle_verilate top)
   cmake_parse_arguments(ARG "HOT" "" "SOURCES;OPTIONS" ${ARGN})
   set(rtl ${PROJECT_SOURCE_DIR}/rtl)
   set(out ${CMAKE_CURRENT_BINARY_DIR}/${top})
   get_target_property(support heddle_verilated SUPPORT)
+  list(APPEND ARG_SOURCES common/*)
   list(TRANSFORM ARG_SOURCES PREPEND ${rtl}/)
   file(GLOB sources CONFIGURE_DEPENDS ${ARG_SOURCES})
   if(ARG_HOT)
@@ -42,11 +43,13 @@ heddle_verilate(heddle_lsu HOT SOURCES lsu/*)
 heddle_verilate(heddle_scoreboard HOT SOURCES scoreboard/*)
 heddle_verilate(heddle_sync_stack HOT SOURCES sync_stack/*)
 
-heddle_library(cosim SOURCES cosimulation.cpp lsu_cosim.cpp lsu_pins.cpp referee.cpp rtl_design.cpp rtl_instance.cpp
-               scoreboard_cosim.cpp sync_stack_cosim.cpp
+heddle_library(cosim SOURCES bundle_pins.cpp cosimulation.cpp lsu_cosim.cpp lsu_pins.cpp referee.cpp rtl_design.cpp
+               rtl_instance.cpp scoreboard_cosim.cpp sync_stack_cosim.cpp
                LINK heddle_sm heddle_rtl_heddle_scoreboard heddle_rtl_heddle_sync_stack
                heddle_lsu heddle_io heddle_trace heddle_rtl_heddle_lsu ${CMAKE_DL_LIBS})
-set_source_files_properties(lsu_cosim.cpp lsu_pins.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(bundle_pins.cpp lsu_cosim.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # --rtl-dir builds with the same scripts, wherever Heddle is installed.
 file(GLOB support_files CONFIGURE_DEPENDS verilated/*)
 heddle_embed(heddle_cosim verilated_support_files FILES ${support_files})
+
+add_subdirectory(generate)

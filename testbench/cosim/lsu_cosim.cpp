@@ -22,6 +22,9 @@ class LazyDriver {
     if (!driver_) driver_ = std::make_unique<LsuDriver>(unit_, design_, config_, lockstep_);
     return *driver_;
   }
+  void reset() {
+    if (driver_) driver_->reset();
+  }
 
  private:
   LoadStoreUnit& unit_;
@@ -39,6 +42,13 @@ class RtlLsu final : public LoadStoreUnit {
          const LsuConfig& config)
       : LoadStoreUnit(name, clock), driver_(*this, design, config, false), shared_(config.shared) {}
 
+  void reset() override {
+    LoadStoreUnit::reset();
+    open_accesses_ = lines_in_flight_ = 0;
+    ids_in_flight_.reset();
+    accesses_ = {};
+    driver_.reset();
+  }
   void show(SignalSink& sink) const override { driver_.get().referee.show(sink); }
 
  private:
@@ -56,13 +66,14 @@ class RtlLsu final : public LoadStoreUnit {
     driver.settle();
     if (driver.takes_request()) take_request(*driver.request);
     if (driver.takes_reply()) take_reply(*driver.reply);
-    if (*pins.event_valid != 0) traffic_.event = pass_event(driver, pins.event());
-    if (*pins.copy_event_valid != 0) traffic_.copy_event = pass_event(driver, pins.copy_event());
+    if (pins.event.valid() != 0) traffic_.event = pass_event(driver, pins.event.get());
+    if (pins.copy_event.valid() != 0) traffic_.copy_event = pass_event(driver, pins.copy_event.get());
     if (driver.sends_line()) pass_line(driver);
-    if (*pins.result_valid != 0) pass_result(driver);
-    if (*pins.release_valid != 0) {
-      close(driver, *pins.release_tag, pins.release_valid.name());
-      traffic_.release = release(*pins.release_tag);
+    if (pins.result.valid() != 0) pass_result(driver);
+    if (pins.release.valid() != 0) {
+      const std::uint8_t tag = pins.release.get().tag;
+      close(driver, tag, pins.release.valid_name());
+      traffic_.release = release(tag);
     }
 
     const bool stuck = is_stuck(driver);
@@ -110,7 +121,7 @@ class RtlLsu final : public LoadStoreUnit {
 
   void pass_line(const LsuDriver& driver) {
     LineRequest& line = line_o.push();
-    driver.pins.read(line);
+    driver.pins.line.read(line);
     if (const char* fault = fault_of(line)) {
       driver.referee.fail(fmt::format("sent a request for line {:#x} {}", line.address, fault),
                           driver.latest());
@@ -139,8 +150,8 @@ class RtlLsu final : public LoadStoreUnit {
 
   void pass_result(const LsuDriver& driver) {
     LsuResult& result = result_o.send();
-    driver.pins.read(result);
-    check_open(driver, result.tag, driver.pins.result_valid.name());
+    driver.pins.result.read(result);
+    check_open(driver, result.tag, driver.pins.result.valid_name());
     const OpenAccess& access = accesses_[result.tag];
     if (result.lanes != 0 && ((result.lanes & ~access.lanes) != 0 || (result.rows & ~access.rows) != 0)) {
       driver.referee.fail(
@@ -148,7 +159,7 @@ class RtlLsu final : public LoadStoreUnit {
                       result.lanes, result.rows, access.lanes, access.rows),
           driver.site(result.tag));
     }
-    if (result.done) close(driver, result.tag, driver.pins.result_valid.name());
+    if (result.done) close(driver, result.tag, driver.pins.result.valid_name());
     traffic_.result = &result;
   }
 
@@ -159,7 +170,7 @@ class RtlLsu final : public LoadStoreUnit {
     if (progress) return false;
     if (driver.reply != nullptr) return true;
     const bool waits_for_memory =
-        lines_in_flight_ != 0 || (*driver.pins.line_valid != 0 && !driver.sends_line());
+        lines_in_flight_ != 0 || (driver.pins.line.valid() != 0 && !driver.sends_line());
     return !waits_for_memory && (open_accesses_ != 0 || driver.request != nullptr);
   }
 
@@ -181,120 +192,26 @@ class RtlLsu final : public LoadStoreUnit {
   std::array<OpenAccess, kLsuTags> accesses_{};
 };
 
-// Compares one cycle of the Verilog's outputs with the model's. Fields count while their `valid` is high.
-class LsuComparison {
- public:
-  explicit LsuComparison(const LsuDriver& driver)
-      : driver_(driver), referee_(driver.referee), pins_(driver.pins) {}
+// Compares one cycle of the Verilog's outputs with the model's.
+void compare(const LsuDriver& driver, const LsuTraffic& model) {
+  const Referee& referee = driver.referee;
+  const LsuPins& pins = driver.pins;
+  const InstructionSite& latest = driver.latest();
+  // These two can belong to any access in flight.
+  const auto expect_tagged = [&](const auto& port, const auto* item) {
+    if (item != nullptr || port.valid() != 0)
+      referee.expect(port, item, driver.site(item != nullptr ? item->tag : port.get().tag));
+  };
 
-  void compare(const LsuTraffic& model) const {
-    const InstructionSite& latest = driver_.latest();
-    if (*pins_.line_ready != 0) referee_.expect(pins_.line_valid, model.line != nullptr, latest);
-    if (model.line != nullptr) compare(*model.line, latest);
-
-    referee_.expect(pins_.result_valid, model.result != nullptr, site(model.result, pins_.result_tag));
-    if (model.result != nullptr) compare(*model.result, driver_.site(model.result->tag));
-
-    referee_.expect(pins_.event_valid, model.event != nullptr, latest);
-    if (model.event != nullptr) compare(*model.event, latest);
-    referee_.expect(pins_.release_valid, model.release != nullptr, latest);
-    if (model.release != nullptr) referee_.expect(pins_.release_tag, model.release->tag, latest);
-
-    const InstructionSite& copy = site(model.copy_event, pins_.copy_event_tag);
-    referee_.expect(pins_.copy_event_valid, model.copy_event != nullptr, copy);
-    if (model.copy_event != nullptr) {
-      referee_.expect(pins_.copy_event_tag, model.copy_event->tag, copy);
-      referee_.expect(pins_.copy_event_wavefronts, model.copy_event->wavefronts, copy);
-      referee_.expect(pins_.copy_event_conflicts, model.copy_event->conflicts, copy);
-    }
-
-    if (driver_.request != nullptr) {
-      referee_.expect(pins_.req_ready, model.request != nullptr, driver_.site_of(*driver_.request));
-    }
-    if (driver_.reply != nullptr) referee_.expect(pins_.reply_ready, model.reply != nullptr, latest);
-  }
-
- private:
-  const InstructionSite& site(const auto* model, const RtlOut<8>& tag) const {
-    return driver_.site(model != nullptr ? model->tag : *tag);
-  }
-
-  static std::string part(const char* signal, unsigned index, unsigned width, const std::string& meaning) {
-    return fmt::format("{}[{}:{}] ({})", signal, (index + 1) * width - 1, index * width, meaning);
-  }
-
-  void compare_bytes(const RtlOut<1024>& pin, const LineData& model, const LineRequest& line,
-                     const InstructionSite& site) const {
-    LineData rtl;
-    pin.read(rtl);
-    for (unsigned sector = 0; sector < kLineSectors; ++sector) {
-      for (unsigned offset : SetBits(line.byte_enables[sector])) {
-        const unsigned byte = sector * kSectorBytes + offset;
-        if (model[byte] == rtl[byte]) continue;
-        referee_.differ(part(pin.name(), byte, 8, fmt::format("byte {}", byte)), model[byte], rtl[byte],
-                        site);
-      }
-    }
-  }
-
-  void compare(const LineRequest& line, const InstructionSite& site) const {
-    const bool atomic = line.op == LineOp::kAtomic || line.op == LineOp::kReduce;
-    referee_.expect(pins_.line_address, line.address, site);
-    referee_.expect(pins_.line_op, line.op, site);
-    referee_.expect(pins_.line_id, line.id, site);
-    referee_.expect(pins_.line_sectors, line.sectors, site);
-    referee_.expect(pins_.line_local, line.local, site);
-    referee_.expect(pins_.line_cache, line.cache, site);
-    if (atomic) {
-      referee_.expect(pins_.line_atomic_op, line.atomic_op, site);
-      referee_.expect(pins_.line_atomic_type, line.atomic_type, site);
-      referee_.expect(pins_.line_atomic_bytes, line.atomic_bytes, site);
-    }
-    decltype(line.byte_enables) enables;
-    pins_.line_byte_enables.read(enables);
-    for (unsigned sector = 0; sector < kLineSectors; ++sector) {
-      if (enables[sector] == line.byte_enables[sector]) continue;
-      referee_.differ(
-          part(pins_.line_byte_enables.name(), sector, kSectorBytes, fmt::format("sector {}", sector)),
-          line.byte_enables[sector], enables[sector], site);
-    }
-    compare_bytes(pins_.line_data, line.data, line, site);
-    if (atomic && line.atomic_op == AtomicOp::kCompareAndSwap)
-      compare_bytes(pins_.line_compare, line.compare, line, site);
-  }
-
-  void compare(const LsuResult& result, const InstructionSite& site) const {
-    referee_.expect(pins_.result_tag, result.tag, site);
-    referee_.expect(pins_.result_done, result.done, site);
-    referee_.expect(pins_.result_rows, result.rows, site);
-    referee_.expect(pins_.result_lanes, result.lanes, site);
-    for (unsigned row : SetBits(unsigned{result.rows})) {
-      Row rtl;
-      pins_.result_data.read(rtl, row * sizeof(Row));
-      for (unsigned lane : SetBits(result.lanes)) {
-        if (result.data[row][lane] == rtl[lane]) continue;
-        referee_.differ(part(pins_.result_data.name(), row * kWarpSize + lane, 32,
-                             fmt::format("row {}, lane {}", row, lane)),
-                        result.data[row][lane], rtl[lane], site);
-      }
-    }
-  }
-
-  void compare(const LsuEvent& event, const InstructionSite& site) const {
-    referee_.expect(pins_.event_tag, event.tag, site);
-    referee_.expect(pins_.event_kind, event.kind, site);
-    referee_.expect(pins_.event_spaces, event.spaces, site);
-    referee_.expect(pins_.event_global_sectors, event.global_sectors, site);
-    referee_.expect(pins_.event_local_sectors, event.local_sectors, site);
-    referee_.expect(pins_.event_wavefronts, event.wavefronts, site);
-    referee_.expect(pins_.event_conflicts, event.conflicts, site);
-    referee_.expect(pins_.event_misaligned, event.misaligned, site);
-  }
-
-  const LsuDriver& driver_;
-  const Referee& referee_;
-  const LsuPins& pins_;
-};
+  if (*pins.line_ready != 0) referee.expect(pins.line, model.line, latest);
+  expect_tagged(pins.result, model.result);
+  referee.expect(pins.event, model.event, latest);
+  referee.expect(pins.release, model.release, latest);
+  expect_tagged(pins.copy_event, model.copy_event);
+  if (driver.request != nullptr)
+    referee.expect(pins.request_ready, model.request != nullptr, driver.site_of(*driver.request));
+  if (driver.reply != nullptr) referee.expect(pins.reply_ready, model.reply != nullptr, latest);
+}
 
 // The model drives the ports, and the Verilog sees the same inputs.
 class LockstepLsu final : public LsuModel {
@@ -303,6 +220,10 @@ class LockstepLsu final : public LsuModel {
               const LsuConfig& config)
       : LsuModel(name, clock, config), driver_(*this, design, config, true) {}
 
+  void reset() override {
+    LsuModel::reset();
+    driver_.reset();
+  }
   void show(SignalSink& sink) const override {
     LsuModel::show(sink);
     driver_.get().referee.show(sink);
@@ -314,7 +235,7 @@ class LockstepLsu final : public LsuModel {
     LsuDriver& driver = driver_.get();
     driver.settle();
     LsuModel::tick();
-    LsuComparison(driver).compare(traffic_);
+    compare(driver, traffic_);
     if (driver.clock(traffic_)) stay_awake();
   }
 
@@ -328,7 +249,8 @@ RtlDesign builtin_lsu() { return {&heddle_rtl_heddle_lsu, "rtl/lsu/heddle_lsu.sv
 LsuFactory lsu_factory(const RtlDesign& design, bool lockstep) {
   if (!design.is_builtin) {
     RtlInstance probe(design);
-    LsuPins(probe).rtl.check_ports();
+    const LsuPins pins(probe);
+    probe.check_ports();
   }
   return [=](const char* name, ClockGroup& clock, const LsuConfig& config) -> std::unique_ptr<LoadStoreUnit> {
     if (lockstep) return std::make_unique<LockstepLsu>(name, clock, design, config);

@@ -17,12 +17,20 @@ class LsuDriver {
     referee.reset();
   }
 
+  void reset() {
+    pins.request.offer(request = nullptr);
+    pins.reply.offer(reply = nullptr);
+    request_offered_ = reply_offered_ = false;
+    sites_ = {};
+    referee.reset();
+  }
+
   // Offers what waits at the block's ports, and leaves the outputs ready to be read.
   void settle() {
     request = unit_.request_i.peek();
     reply = unit_.reply_i.peek();
-    if (!request_offered_) pins.offer(request);
-    if (!reply_offered_) pins.offer(reply);
+    if (!request_offered_) pins.request.offer(request);
+    if (!reply_offered_) pins.reply.offer(reply);
     pins.line_ready.set(unit_.line_o.ready());
     referee.settle(latest());
     request_offered_ = request != nullptr && !takes_request();
@@ -42,9 +50,9 @@ class LsuDriver {
     return active;
   }
 
-  bool takes_request() const { return request != nullptr && *pins.req_ready != 0; }
+  bool takes_request() const { return request != nullptr && *pins.request_ready != 0; }
   bool takes_reply() const { return reply != nullptr && *pins.reply_ready != 0; }
-  bool sends_line() const { return *pins.line_valid != 0 && *pins.line_ready != 0; }
+  bool sends_line() const { return pins.line.valid() != 0 && *pins.line_ready != 0; }
 
   InstructionSite site_of(const LsuRequest& request) const {
     const AccessSite site = unit_.site_of(request.tag);

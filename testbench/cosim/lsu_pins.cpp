@@ -1,85 +1,63 @@
 #include "testbench/cosim/lsu_pins.h"
 
 namespace heddle {
+namespace {
+
+constexpr unsigned kIdBits = std::bit_width(kMaxLinesInFlight - 1);
+
+std::uint32_t if_atomic(const LineRequest& line, unsigned /*group*/) {
+  return line.op == LineOp::kAtomic || line.op == LineOp::kReduce;
+}
+
+std::uint32_t enabled_bytes(const LineRequest& line, unsigned sector) { return line.byte_enables[sector]; }
+
+std::uint32_t compared_bytes(const LineRequest& line, unsigned sector) {
+  const bool swaps = if_atomic(line, 0) != 0 && line.atomic_op == AtomicOp::kCompareAndSwap;
+  return swaps ? line.byte_enables[sector] : 0;
+}
+
+std::uint32_t returned_lanes(const LsuResult& result, unsigned row) {
+  return (result.rows & bit(row)) != 0 ? result.lanes : 0;
+}
+
+PinNaming line_naming() {
+  return {.prefix = "line_",
+          .without = {"mshr"},
+          .rules = {{.field = "id", .width = kIdBits},
+                    {.field = "atomic_op", .care = care_of(if_atomic)},
+                    {.field = "atomic_type", .care = care_of(if_atomic)},
+                    {.field = "atomic_bytes", .care = care_of(if_atomic)},
+                    {.field = "byte_enables", .word = "sector"},
+                    {.field = "data", .word = "byte", .care = care_of(enabled_bytes)},
+                    {.field = "compare", .word = "byte", .care = care_of(compared_bytes)}}};
+}
+
+PinNaming result_naming() {
+  return {.prefix = "result_",
+          .rules = {{.field = "data", .item = "row", .word = "lane", .care = care_of(returned_lanes)}}};
+}
+
+}  // namespace
+
+LsuPins::LsuPins(RtlInstance& rtl)
+    : active(rtl, "active_o"),
+      settings(rtl, {.prefix = "cfg_", .has_valid = false}),
+      request(rtl, {.prefix = "req_"}),
+      request_ready(rtl, "req_ready_o"),
+      line(rtl, line_naming()),
+      line_ready(rtl, "line_ready_i"),
+      reply(rtl, {.prefix = "reply_", .without = {"mshr"}, .rules = {{.field = "id", .width = kIdBits}}}),
+      reply_ready(rtl, "reply_ready_o"),
+      result(rtl, result_naming()),
+      release(rtl, {.prefix = "release_", .only = {"tag"}}, {.done = true}),
+      event(rtl, {.prefix = "event_", .without = {"from_reply"}}),
+      copy_event(rtl, {.prefix = "copy_event_", .only = {"tag", "wavefronts", "conflicts"}},
+                 {.kind = AccessKind::kCopyAsync, .from_reply = true}) {}
 
 void LsuPins::configure(const LsuConfig& config) {
-  cfg_coalescing.set(config.coalescing);
-  cfg_lines_in_flight.set(config.lines_in_flight);
-  cfg_banks.set(config.shared.banks);
-  cfg_half_warps.set(config.shared.half_warps);
-  cfg_multicast.set(config.shared.multicast);
-  cfg_paired_loads.set(config.shared.paired_loads);
-  cfg_wavefront_cycles.set(config.shared.wavefront_cycles);
-}
-
-void LsuPins::offer(const LsuRequest* request) {
-  req_valid.set(request != nullptr);
-  if (request == nullptr) return;
-  const Access access = request->access();
-  req_tag.set(request->tag);
-  req_kind.set(access.kind);
-  req_space.set(access.space);
-  req_bytes.set(access.bytes);
-  req_sign_extend.set(access.sign_extend);
-  req_transpose.set(access.transpose);
-  req_atomic_op.set(access.atomic_op);
-  req_atomic_type.set(access.atomic_type);
-  req_cache.set(access.cache);
-  req_lanes.set(request->lanes);
-  req_shared_base.set(request->shared_base);
-  req_local_base.set(request->local_base);
-  req_addresses.write(request->addresses);
-  if (access.kind != AccessKind::kLoad) req_data.write(request->data);
-}
-
-void LsuPins::offer(const LineReply* reply) {
-  reply_valid.set(reply != nullptr);
-  if (reply == nullptr) return;
-  reply_id.set(reply->id);
-  reply_data.write(reply->data);
-}
-
-void LsuPins::read(LineRequest& line) const {
-  line.address = *line_address;
-  line.id = *line_id;
-  line.op = static_cast<LineOp>(*line_op);
-  line.sectors = *line_sectors;
-  line.local = *line_local != 0;
-  line.cache = static_cast<CachePolicy>(*line_cache);
-  line.atomic_op = static_cast<AtomicOp>(*line_atomic_op);
-  line.atomic_type = static_cast<AtomicType>(*line_atomic_type);
-  line.atomic_bytes = *line_atomic_bytes;
-  line_byte_enables.read(line.byte_enables);
-  if (line.op == LineOp::kRead) return;
-  line_data.read(line.data);
-  if (line.op != LineOp::kWrite) line_compare.read(line.compare);
-}
-
-void LsuPins::read(LsuResult& result) const {
-  result.tag = *result_tag;
-  result.done = *result_done != 0;
-  result.rows = *result_rows;
-  result.lanes = *result_lanes;
-  for (unsigned row : SetBits(unsigned{result.rows})) result_data.read(result.data[row], row * sizeof(Row));
-}
-
-LsuEvent LsuPins::event() const {
-  return {.tag = *event_tag,
-          .kind = static_cast<AccessKind>(*event_kind),
-          .spaces = *event_spaces,
-          .global_sectors = *event_global_sectors,
-          .local_sectors = *event_local_sectors,
-          .wavefronts = *event_wavefronts,
-          .conflicts = *event_conflicts,
-          .misaligned = *event_misaligned};
-}
-
-LsuEvent LsuPins::copy_event() const {
-  return {.tag = *copy_event_tag,
-          .kind = AccessKind::kCopyAsync,
-          .wavefronts = *copy_event_wavefronts,
-          .conflicts = *copy_event_conflicts,
-          .from_reply = true};
+  const SharedMemoryConfig& shared = config.shared;
+  settings.set({config.coalescing, config.lines_in_flight, shared.banks, shared.half_warps, shared.multicast,
+                shared.paired_loads, shared.wavefront_cycles});
 }
 
 }  // namespace heddle

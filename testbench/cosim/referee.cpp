@@ -63,6 +63,7 @@ void Referee::guarded(const InstructionSite& site, Step step) {
 }
 
 void Referee::reset() {
+  stuck_since_ = kNever;
   guarded({}, [this] { rtl_.reset(); });
 }
 

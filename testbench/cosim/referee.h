@@ -5,7 +5,7 @@
 
 #include "isa/machine/operands.h"
 #include "systemc/kernel/block.h"
-#include "testbench/cosim/rtl_instance.h"
+#include "testbench/cosim/bundle_pins.h"
 
 namespace heddle {
 
@@ -38,6 +38,15 @@ class Referee {
   template <unsigned Width>
   void expect(const RtlOut<Width>& pin, auto model, const InstructionSite& site) const {
     expect(pin.name(), static_cast<std::uint64_t>(model), *pin, site);
+  }
+  // `model` is null if it sent nothing. The fields count only while `valid` is high.
+  template <Bundle T>
+  void expect(const BundleOut<T>& pins, const T* model, const InstructionSite& site) const {
+    expect(pins.valid_name(), model != nullptr, pins.valid(), site);
+    if (model != nullptr) expect_none(pins.compare(*model), site);
+  }
+  void expect_none(const std::optional<PinDifference>& found, const InstructionSite& site) const {
+    if (found) differ(found->signal, found->model, found->rtl, site);
   }
   [[noreturn]] void differ(const std::string& signal, std::uint64_t model, std::uint64_t rtl,
                            const InstructionSite& site) const;

@@ -15,10 +15,6 @@ namespace {
 
 constexpr const char *kClock = "clk_i", *kReset = "rst_ni";
 
-unsigned bytes_of(unsigned width) {
-  return width <= 64 ? std::bit_ceil(divide_up(width, 8)) : round_up(width, 32) / 8;
-}
-
 const char* direction(bool is_output) { return is_output ? "output" : "input"; }
 
 }  // namespace
@@ -38,7 +34,8 @@ const HeddleRtlPort* RtlInstance::find(const std::string& name) const {
   return nullptr;
 }
 
-void* RtlInstance::connect(const char* name, unsigned width, bool is_output, const std::uint8_t* valid) {
+void* RtlInstance::connect(const std::string& name, unsigned width, bool is_output,
+                           const std::uint8_t* valid) {
   const HeddleRtlPort* port = find(name);
   const unsigned bytes = bytes_of(width);
   void* value = nullptr;
@@ -62,9 +59,7 @@ void* RtlInstance::connect(const char* name, unsigned width, bool is_output, con
 void RtlInstance::check_ports() const {
   std::string problems = problems_;
   for (const HeddleRtlPort* port = design_.api->ports; port->name != nullptr; ++port) {
-    const auto is_it = [&](const Connection& connection) {
-      return std::strcmp(connection.name, port->name) == 0;
-    };
+    const auto is_it = [&](const Connection& connection) { return connection.name == port->name; };
     if (!port->is_output && std::ranges::none_of(connections_, is_it)) {
       problems += fmt::format("\n  the input {} is not one that Heddle drives", port->name);
     }

@@ -24,7 +24,8 @@ class RtlStopped : public std::runtime_error {
 };
 
 // One instance of a Verilated module. A cycle is: set the inputs, settle(), read the outputs, clock().
-// The instance drives `clk_i` and `rst_ni`, if the module has them; RtlIn and RtlOut connect the other ports.
+// The instance drives `clk_i` and `rst_ni`, if the module has them; BundleIn and BundleOut connect the ports
+// that carry bundles, and RtlIn and RtlOut any others.
 class RtlInstance {
  public:
   // With a `seed` other than 0, registers start from random values.
@@ -61,12 +62,16 @@ class RtlInstance {
   // `clocked_now`, the values are those that the edge found. `clocked_before` is about the cycle before.
   void show(SignalSink& sink, bool clocked_before, bool clocked_now) const;
 
-  // For RtlIn and RtlOut. The history copies the port only in cycles in which `valid` is high.
-  void* connect(const char* name, unsigned width, bool is_output, const std::uint8_t* valid);
+  // For the classes of pins. The history copies the port only in cycles in which `valid` is high.
+  void* connect(const std::string& name, unsigned width, bool is_output, const std::uint8_t* valid);
+  // The size of what connect() returns.
+  static unsigned bytes_of(unsigned width) {
+    return width <= 64 ? std::bit_ceil(divide_up(width, 8)) : round_up(width, 32) / 8;
+  }
 
  private:
   struct Connection {
-    const char* name;
+    std::string name;
     unsigned width, bytes, offset;
     const void* value;
     const std::uint8_t* valid;
@@ -104,10 +109,8 @@ class RtlPin {
                          std::conditional_t<(Width <= 16), std::uint16_t,
                                             std::conditional_t<(Width <= 32), std::uint32_t, std::uint64_t>>>;
 
-  RtlPin(RtlInstance& rtl, const char* name) : RtlPin(rtl, name, nullptr) {}
-  // A wide port that only counts while `valid` is high says so, which keeps the history cheap.
-  RtlPin(RtlInstance& rtl, const char* name, const RtlPin<1, IsOutput>& valid)
-      : RtlPin(rtl, name, &valid.value()) {}
+  RtlPin(RtlInstance& rtl, const char* name)
+      : name_(name), data_(rtl.connect(name, Width, IsOutput, nullptr)) {}
 
   const char* name() const { return name_; }
 
@@ -138,9 +141,6 @@ class RtlPin {
   }
 
  private:
-  RtlPin(RtlInstance& rtl, const char* name, const std::uint8_t* valid)
-      : name_(name), data_(rtl.connect(name, Width, IsOutput, valid)) {}
-
   const char* name_;
   void* data_;
 };

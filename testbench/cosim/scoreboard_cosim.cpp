@@ -4,83 +4,19 @@
 
 #include "systemc/sm/scoreboard.h"
 #include "testbench/cosim/referee.h"
+#include "testbench/cosim/scoreboard_pins.h"
 
 extern "C" const HeddleRtlApi heddle_rtl_heddle_scoreboard;
 
 namespace heddle {
 namespace {
 
-constexpr unsigned kInstructionBits = 160;
-constexpr unsigned kRetires = kMaxEarlyResults + kMaxSchedulers;
-
-// A flat vector of fields, the first lowest.
-template <unsigned Width>
-class Fields {
- public:
-  void add(unsigned width, std::uint64_t value) {
-    const std::uint64_t shifted = value << used_ % 32;
-    words_[used_ / 32] |= shifted;
-    if (shifted >> 32 != 0) words_[used_ / 32 + 1] |= shifted >> 32;
-    used_ += width;
-  }
-  void add_rows(std::span<const std::uint16_t> rows) {
-    for (const unsigned row : rows) add(kRowBits, row);
-  }
-  void drive(auto& pin, unsigned first_byte = 0) const {
-    for (unsigned word = 0; word * 32 < used_; ++word) pin.write(words_[word], first_byte + 4 * word);
-  }
-
- private:
-  unsigned used_ = 0;
-  std::array<std::uint32_t, divide_up(Width, 32)> words_{};
-};
-
-// The ports of rtl/scoreboard/heddle_scoreboard.sv.
-struct ScoreboardPins {
-  explicit ScoreboardPins(RtlInstance& instance) : rtl(instance) {}
-
-  void offer(std::span<const LightDecodeGroup> fetches) {
-    std::uint32_t counts = 0, warps = 0;
-    for (unsigned port = 0; port < fetches.size(); ++port) {
-      counts |= fetches[port].count << 3 * port;
-      warps |= fetches[port].warp << kWarpBits * port;
-      Fields<kFetchWidth * kInstructionBits> fields;
-      for (const Decoded& decoded : std::span(fetches[port].first, fetches[port].count)) {
-        const Bits bits = pack(decoded.wires().rows);
-        for (const std::uint32_t word : bits) fields.add(32, word);
-      }
-      fields.drive(fetch_instructions, port * kFetchWidth * kInstructionBits / 8);
-    }
-    fetch_count.set(counts);
-    fetch_warp.set(warps);
-  }
-
-  void offer(std::span<const LightRetire> results) {
-    Fields<kRetires * kWarpBits> warps;
-    Fields<kRetires * kMaxResults * kRowBits> rows;
-    for (const LightRetire& result : results) {
-      warps.add(kWarpBits, result.warp);
-      rows.add_rows(result.decoded->wires().rows.results);
-    }
-    retire_valid.set(low_bits(results.size()));
-    warps.drive(retire_warp);
-    rows.drive(retire_rows);
-  }
-
-  RtlInstance& rtl;
-  RtlIn<> cfg_hazard_check{rtl, "cfg_hazard_check_i"};
-  RtlIn<kMaxSchedulers * 3> fetch_count{rtl, "fetch_count_i"};
-  RtlIn<kMaxSchedulers * kWarpBits> fetch_warp{rtl, "fetch_warp_i"};
-  RtlIn<kMaxSchedulers * kFetchWidth * kInstructionBits> fetch_instructions{rtl, "fetch_instructions_i"};
-  RtlIn<kRetires> retire_valid{rtl, "retire_valid_i"};
-  RtlIn<kRetires * kWarpBits> retire_warp{rtl, "retire_warp_i"};
-  RtlIn<kRetires * kMaxResults * kRowBits> retire_rows{rtl, "retire_rows_i"};
-  RtlIn<kMaxWarps> late_read{rtl, "late_read_i"}, exited{rtl, "exited_i"};
-  RtlOut<kMaxWarps> first{rtl, "first_o"}, second{rtl, "second_o"};
-  RtlOut<kMaxWarps> short_wait{rtl, "short_wait_o"}, long_wait{rtl, "long_wait_o"};
-  RtlOut<kMaxWarps> drained{rtl, "drained_o"};
-  RtlOut<> active{rtl, "active_o"};
-};
+ScoreboardFetch fetch_of(const LightDecodeGroup& group) {
+  ScoreboardFetch fetch{group.count, group.warp};
+  for (unsigned index = 0; index < group.count; ++index)
+    fetch.instructions[index] = group.first[index].wires().rows;
+  return fetch;
+}
 
 WarpMask warps_on(const Bus<Warps>::In& port) {
   WarpMask warps = 0;
@@ -94,8 +30,20 @@ class CosimScoreboard final : public Scoreboard {
  public:
   CosimScoreboard(const sc_core::sc_module_name& name, SmContext& context, const RtlDesign& design,
                   bool lockstep)
-      : Scoreboard(name, context), design_(design), lockstep_(lockstep), model_(context) {}
+      : Scoreboard(name, context), design_(design), lockstep_(lockstep), model_(context), warps_(context) {}
 
+  void reset() override {
+    Scoreboard::reset();
+    model_ = ScoreboardLogic(context());
+    started_ = waiting_ = exited_ = 0;
+    in_flight_ = 0;
+    warps_ = PerWarp<Warp>(context());
+    if (verilog_) verilog_->referee.reset();
+  }
+  // The model knows what is in flight only while it runs beside the Verilog.
+  void check_inputs() const override {
+    if (lockstep_) model_.check_inputs(*this);
+  }
   void show(SignalSink& sink) const override {
     if (lockstep_) model_.show(sink, config().max_warps);
     verilog().referee.show(sink);
@@ -116,7 +64,7 @@ class CosimScoreboard final : public Scoreboard {
   Verilog& verilog() const {
     if (!verilog_) {
       verilog_ = std::make_unique<Verilog>(*this, design_, lockstep_);
-      verilog_->pins.cfg_hazard_check.set(config().hazard_check);
+      verilog_->pins.hazard_check.set(config().hazard_check);
       verilog_->referee.reset();
     }
     return *verilog_;
@@ -126,14 +74,11 @@ class CosimScoreboard final : public Scoreboard {
     note_inputs();
     if (started_ == 0) return;
     auto& [referee, pins] = verilog();
-    pins.offer(decoded_i.read());
-    pins.offer(retire_i.read());
-    pins.late_read.set(warps_on(read_i));
-    pins.exited.set(warps_on(exited_i));
+    offer_inputs(pins);
     referee.settle(site_of(waiting_));
     referee.clock(site_of(waiting_));
 
-    const Outputs outputs{{*pins.first, *pins.second, *pins.short_wait, *pins.long_wait}, *pins.drained};
+    const Outputs outputs{pins.ready.get(), pins.drained.get().warps};
     if (lockstep_) compare(model_.step(*this));
     check_rules(outputs);
     drive(outputs);
@@ -143,6 +88,16 @@ class CosimScoreboard final : public Scoreboard {
       referee.hung("nothing is in flight, but a warp still waits", site_of(waiting_ | exited_));
     if (*pins.active != 0 || model_.busy()) stay_awake();
     if (stuck) wake_at(referee.deadline());
+  }
+
+  void offer_inputs(ScoreboardPins& pins) {
+    const std::span<const LightDecodeGroup> groups = decoded_i.read();
+    pins.fetch.offer_all(groups, fetch_of);
+    for (unsigned slot = groups.size(); slot < fetch_slots_used_; ++slot) pins.fetch.set({}, slot);
+    fetch_slots_used_ = groups.size();
+    pins.retire.offer_all(retire_i.read(), [](const LightRetire& retire) { return wires_of(retire); });
+    pins.late_read.set({warps_on(read_i)});
+    pins.exited.set({warps_on(exited_i)});
   }
 
   void note_inputs() {
@@ -168,14 +123,9 @@ class CosimScoreboard final : public Scoreboard {
 
   void compare(const Outputs& model) const {
     const auto& [referee, pins] = verilog();
-    const auto expect = [&, &referee = referee](const RtlOut<kMaxWarps>& pin, WarpMask warps) {
-      if (*pin != warps) referee.differ(pin.name(), warps, *pin, site_of(*pin ^ warps));
-    };
-    expect(pins.first, model.ready.first);
-    expect(pins.second, model.ready.second);
-    expect(pins.short_wait, model.ready.short_waits);
-    expect(pins.long_wait, model.ready.long_waits);
-    expect(pins.drained, model.drained);
+    for (const auto& found : {pins.ready.compare(model.ready), pins.drained.compare({model.drained})}) {
+      if (found) referee.expect_none(found, site_of(found->model ^ found->rtl));
+    }
   }
 
   void check_rules(const Outputs& outputs) {
@@ -216,6 +166,7 @@ class CosimScoreboard final : public Scoreboard {
   mutable std::unique_ptr<Verilog> verilog_;
   WarpMask started_ = 0, waiting_ = 0, exited_ = 0;
   unsigned in_flight_ = 0;
+  unsigned fetch_slots_used_ = 0;  // on the pins, by the last tick
   PerWarp<Warp> warps_;
 };
 
@@ -228,7 +179,8 @@ RtlDesign builtin_scoreboard() {
 SmFactories::Factory<Scoreboard> scoreboard_factory(const RtlDesign& design, bool lockstep) {
   if (!design.is_builtin) {
     RtlInstance probe(design);
-    ScoreboardPins(probe).rtl.check_ports();
+    const ScoreboardPins pins(probe);
+    probe.check_ports();
   }
   return [=](const char* name, SmContext& context) {
     return std::make_unique<CosimScoreboard>(name, context, design, lockstep);

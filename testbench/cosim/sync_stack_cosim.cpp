@@ -4,68 +4,12 @@
 
 #include "systemc/sm/sync_stack.h"
 #include "testbench/cosim/referee.h"
+#include "testbench/cosim/sync_stack_pins.h"
 
 extern "C" const HeddleRtlApi heddle_rtl_heddle_sync_stack;
 
 namespace heddle {
 namespace {
-
-// The ports of rtl/sync_stack/heddle_sync_stack.sv.
-struct SyncStackPins {
-  static constexpr unsigned kSlotBits = 4, kActionBits = 4;
-
-  explicit SyncStackPins(RtlInstance& instance) : rtl(instance) {}
-
-  void offer(std::span<const WarpStart> starts) {
-    start_valid.set(!starts.empty());
-    for (const WarpStart& start : starts) {
-      start_warp.set(start.warp);
-      start_lanes.set(start.lanes);
-    }
-  }
-
-  void offer(std::span<const WarpStep> steps) {
-    unsigned valid = 0, last = 0, slots = 0, actions = 0;
-    for (const WarpStep& step : steps) {
-      const unsigned warp = step.warp;
-      const unsigned bank = warp % kStackBanks;
-      valid |= 1U << bank;
-      last |= unsigned{step.last} << bank;
-      slots |= warp / kStackBanks << kSlotBits * bank;
-      actions |= static_cast<unsigned>(step.action) << kActionBits * bank;
-      step_pc.write(step.pc, 4 * bank);
-      step_target.write(step.target, 4 * bank);
-      step_lanes.write(step.lanes, 4 * bank);
-    }
-    step_valid.set(valid);
-    step_last.set(last);
-    step_slot.set(slots);
-    step_action.set(actions);
-  }
-
-  Redirect redirect(unsigned bank) const {
-    const unsigned slot = *redirect_slot >> kSlotBits * bank & low_bits(kSlotBits);
-    Redirect redirect{.warp = static_cast<std::uint8_t>(slot * kStackBanks + bank),
-                      .at_barrier = (*redirect_at_barrier & bit(bank)) != 0,
-                      .exited = (*redirect_exited & bit(bank)) != 0};
-    redirect_pc.read(redirect.pc, 4 * bank);
-    redirect_active.read(redirect.active, 4 * bank);
-    return redirect;
-  }
-
-  RtlInstance& rtl;
-  RtlIn<> cfg_independent{rtl, "cfg_independent_i"};
-  RtlIn<> start_valid{rtl, "start_valid_i"};
-  RtlIn<6> start_warp{rtl, "start_warp_i"};
-  RtlIn<32> start_lanes{rtl, "start_lanes_i"};
-  RtlIn<4> step_valid{rtl, "step_valid_i"}, step_last{rtl, "step_last_i"};
-  RtlIn<16> step_slot{rtl, "step_slot_i"}, step_action{rtl, "step_action_i"};
-  RtlIn<128> step_pc{rtl, "step_pc_i"}, step_target{rtl, "step_target_i"}, step_lanes{rtl, "step_lanes_i"};
-  RtlOut<4> redirect_valid{rtl, "redirect_valid_o"};
-  RtlOut<16> redirect_slot{rtl, "redirect_slot_o"};
-  RtlOut<128> redirect_pc{rtl, "redirect_pc_o"}, redirect_active{rtl, "redirect_active_o"};
-  RtlOut<4> redirect_at_barrier{rtl, "redirect_at_barrier_o"}, redirect_exited{rtl, "redirect_exited_o"};
-};
 
 // Runs the Verilog on the block's inputs. In lockstep the model runs too, and every output is compared.
 // Alone, the Verilog may take its time, but is held to the rules of the ports.
@@ -73,8 +17,18 @@ class CosimSyncStack final : public SyncStack {
  public:
   CosimSyncStack(const sc_core::sc_module_name& name, SmContext& context, const RtlDesign& design,
                  bool lockstep)
-      : SyncStack(name, context), design_(design), lockstep_(lockstep), model_(context) {}
+      : SyncStack(name, context), design_(design), lockstep_(lockstep), model_(context), sites_(context) {}
 
+  void reset() override {
+    model_ = SyncStackLogic(context());
+    unanswered_ = latest_ = 0;
+    sites_ = PerWarp<InstructionSite>(context());
+    if (!verilog_) return;
+    verilog_->pins.start.set_valid(0);
+    verilog_->pins.step.set_valid(0);
+    verilog_->referee.reset();
+  }
+  void check_inputs() const override { model_.check_inputs(*this); }
   // The model follows the same steps in either mode, for messages, reports and waveforms.
   PathTable::Entries entries(unsigned warp) const override { return model_.paths(warp).entries(); }
   void show(SignalSink& sink) const override {
@@ -93,7 +47,7 @@ class CosimSyncStack final : public SyncStack {
   Verilog& verilog() const {
     if (!verilog_) {
       verilog_ = std::make_unique<Verilog>(*this, design_, lockstep_);
-      verilog_->pins.cfg_independent.set(config().divergence == Divergence::kIndependent);
+      verilog_->pins.independent.set(config().divergence == Divergence::kIndependent);
       verilog_->referee.reset();
     }
     return *verilog_;
@@ -103,19 +57,19 @@ class CosimSyncStack final : public SyncStack {
     if (start_i.read().empty() && step_i.read().empty() && unanswered_ == 0) return;
     note_inputs();
     auto& [referee, pins] = verilog();
-    pins.offer(start_i.read());
-    pins.offer(step_i.read());
+    pins.start.offer_all(start_i.read());
+    pins.step.offer_all(step_i.read());
     referee.settle(sites_[latest_]);
     referee.clock(sites_[latest_]);
 
     const Redirects model = model_.step(*this);
     if (lockstep_) compare(model);
     Redirects redirects;
-    for (unsigned bank : SetBits(unsigned{*pins.redirect_valid}))
-      redirects.push_back(checked(pins.redirect(bank)));
+    for (unsigned bank : SetBits(pins.redirect.valid()))
+      redirects.push_back(checked(pins.redirect.get(bank)));
     drive(redirects);
 
-    if (referee.hangs(unanswered_ != 0 && *pins.redirect_valid == 0)) {
+    if (referee.hangs(unanswered_ != 0 && pins.redirect.valid() == 0)) {
       referee.hung("it has not answered a step", sites_[std::countr_zero(unanswered_)]);
     }
     if (unanswered_ != 0) stay_awake();
@@ -134,17 +88,10 @@ class CosimSyncStack final : public SyncStack {
   void compare(const Redirects& model) const {
     const auto& [referee, pins] = verilog();
     unsigned banks = 0;
-    for (const Redirect& redirect : model) banks |= bit(redirect.warp % kStackBanks);
-    referee.expect(pins.redirect_valid, banks, sites_[latest_]);
-    for (const Redirect& wanted : model) {
-      const Redirect got = pins.redirect(wanted.warp % kStackBanks);
-      const InstructionSite& site = sites_[wanted.warp];
-      referee.expect(pins.redirect_slot.name(), wanted.warp / kStackBanks, got.warp / kStackBanks, site);
-      referee.expect(pins.redirect_pc.name(), wanted.pc, got.pc, site);
-      referee.expect(pins.redirect_active.name(), wanted.active, got.active, site);
-      referee.expect(pins.redirect_at_barrier.name(), wanted.at_barrier, got.at_barrier, site);
-      referee.expect(pins.redirect_exited.name(), wanted.exited, got.exited, site);
-    }
+    for (const Redirect& wanted : model) banks |= bit(pins.redirect.slot_for(wanted));
+    referee.expect(pins.redirect.valid_name(), banks, pins.redirect.valid(), sites_[latest_]);
+    for (const Redirect& wanted : model)
+      referee.expect_none(pins.redirect.compare(wanted, pins.redirect.slot_for(wanted)), sites_[wanted.warp]);
   }
 
   const Redirect& checked(const Redirect& redirect) {
@@ -154,7 +101,9 @@ class CosimSyncStack final : public SyncStack {
                    sites_[latest_]);
     }
     const InstructionSite& site = sites_[redirect.warp];
-    if (redirect.active != 0 && (redirect.exited || redirect.pc >= site.warp.launch->kernel->code.size())) {
+    const Launch* launch = site.warp.launch;
+    const bool outside = launch != nullptr && redirect.pc >= launch->kernel->code.size();
+    if (redirect.active != 0 && (redirect.exited || outside)) {
       referee.fail(fmt::format("sent lanes {:#x} to {}, outside the kernel or after their exit",
                                redirect.active, redirect.pc),
                    site);
@@ -181,7 +130,8 @@ RtlDesign builtin_sync_stack() {
 SmFactories::Factory<SyncStack> sync_stack_factory(const RtlDesign& design, bool lockstep) {
   if (!design.is_builtin) {
     RtlInstance probe(design);
-    SyncStackPins(probe).rtl.check_ports();
+    const SyncStackPins pins(probe);
+    probe.check_ports();
   }
   return [=](const char* name, SmContext& context) {
     return std::make_unique<CosimSyncStack>(name, context, design, lockstep);

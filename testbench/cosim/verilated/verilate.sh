@@ -10,13 +10,14 @@ rm -f "$out/V$top"*
 
 # From inside RTL_DIR, so that messages name the files alone. Packages must be read before their users.
 cd "$rtl"
-# A block's files lie side by side: in RTL_DIR itself, or in a folder of their own.
+# A block's files lie side by side: in RTL_DIR itself, or in a folder of their own. What the blocks
+# share is in common/, or in a flat folder beside them.
 home=
 for file in */"$top.sv"; do
   if [ ! -f "$top.sv" ] && [ -f "$file" ]; then home=${file%"$top.sv"}; fi
 done
 options=$#
-for file in "$home"*.vlt "$home"*_pkg.sv; do
+for file in common/*.vlt "$home"*.vlt common/*_pkg.sv "$home"*_pkg.sv; do
   if [ -f "$file" ]; then set -- "$@" "$file"; fi
 done
 for _ in $(seq "$options"); do
@@ -26,7 +27,7 @@ done
 # Loops stay loops: that compiles several times faster and keeps the code in the host's cache.
 "${VERILATOR:-verilator}" --cc --assert --no-timing -O3 -fno-dfg --unroll-count 4 --output-split 0 \
   --x-assign fast --x-initial unique --trace-structs --trace-max-width 4096 --trace-max-array 1 --no-trace-params \
-  -Wno-fatal -y "${home:-.}" -y . --top-module "$top" --prefix "V$top" --Mdir "$out" "$@" "$home$top.sv"
+  -Wno-fatal -y "${home:-.}" -y . -y common --top-module "$top" --prefix "V$top" --Mdir "$out" "$@" "$home$top.sv"
 
 cd "$out"
 : >slow.cpp

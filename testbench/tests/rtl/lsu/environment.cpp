@@ -24,7 +24,7 @@ bool is_plain(const Access& access) {
 
 // The H100's rule, as the recordings state it: the distinct sectors.
 int expected_sectors(const LsuRequest& request, const LsuConfig& config) {
-  const Access& access = request.access;
+  const Access access = request.access();
   if (access.space == Space::kShared) return 0;
   if (access.space != Space::kGlobal || !is_plain(access) || config.coalescing != Coalescing::kSectors)
     return kUnknown;
@@ -37,7 +37,7 @@ int expected_sectors(const LsuRequest& request, const LsuConfig& config) {
 
 // Likewise: for each group of lanes, the most distinct words in any bank.
 int expected_wavefronts(const LsuRequest& request, const SharedMemoryConfig& config) {
-  const Access& access = request.access;
+  const Access access = request.access();
   if (access.space != Space::kShared || !is_plain(access) || !config.multicast) return kUnknown;
   const auto address = [&](unsigned lane) { return static_cast<std::uint32_t>(request.addresses[lane]); };
   const auto paired = [&](unsigned distance) {
@@ -81,13 +81,15 @@ Environment::Environment(const Conditions& given)
 std::size_t Environment::submit(const LsuRequest& request) {
   waiting_.push_back(request);
   waiting_.back().local_base = conditions.map.local_base;
-  if (request.access.kind == AccessKind::kCopyAsync) copy_bases_.push_back(request.shared_base);
+  if (request.kind == AccessKind::kCopyAsync) copy_bases_.push_back(request.shared_base);
   if (conditions.keep_log) accesses.emplace_back();
   return submitted_++;
 }
 
 void Environment::fill_shared(std::uint32_t base, unsigned bytes) {
-  LsuRequest request{.access = {.kind = AccessKind::kStore, .space = Space::kShared, .bytes = 16},
+  LsuRequest request{.kind = AccessKind::kStore,
+                     .space = Space::kShared,
+                     .bytes = 16,
                      .lanes = kAllLanes,
                      .shared_base = base};
   for (unsigned start = 0; start < bytes; start += 16 * kWarpSize) {
@@ -115,7 +117,7 @@ const LsuRequest* Environment::request() {
   const bool dropped = access.outcome.misaligned != 0;
   access.issued = false;
   access.index = started_++;
-  access.kind = request.access.kind;
+  access.kind = request.kind;
   access.shared_base = request.shared_base;
   access.sectors = dropped ? 0 : expected_sectors(request, conditions.config);
   access.wavefronts = dropped ? 0 : expected_wavefronts(request, conditions.config.shared);

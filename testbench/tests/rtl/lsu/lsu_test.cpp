@@ -41,7 +41,8 @@ class Directed : public testing::TestWithParam<Subject> {
 
   // Lane l is at offset `first` + l * `stride` of the space.
   LsuRequest strided(Access access, unsigned stride, unsigned first = 0, LaneMask lanes = kAllLanes) {
-    LsuRequest request{.access = access, .lanes = lanes};
+    LsuRequest request{.lanes = lanes};
+    request.set_access(access);
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       request.addresses[lane] = (access.space == kGlobal ? kGlobalBase : 0) + first + lane * stride;
     }
@@ -381,7 +382,8 @@ TEST_P(Directed, CostsWhatEachRecordedPatternCostTheH100) {
 TEST(LsuCounters, AreNsightComputes) {
   const auto rig = make_rig(Subject::kModel, {});
   const auto submit = [&](Access access, unsigned stride, LaneMask lanes = kAllLanes) {
-    LsuRequest request{.access = access, .lanes = lanes};
+    LsuRequest request{.lanes = lanes};
+    request.set_access(access);
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       request.addresses[lane] = (access.space == kGlobal ? kGlobalBase : 0) + lane * stride;
       request.data[0][lane] = access.kind == kCopyAsync ? 4096 + 4 * lane : 0;
@@ -452,6 +454,21 @@ std::uint64_t cycles_of_random_traffic(Subject subject, unsigned seed) {
 TEST(RandomLockstep, ModelAndVerilogAgreeInEveryCycle) {
   for (unsigned seed = first_seed(); seed < first_seed() + seeds(20000); ++seed) {
     ASSERT_GT(cycles_of_random_traffic(Subject::kLockstep, seed), kAccessesPerSeed);
+  }
+}
+
+TEST(RandomBlocks, AResetInTheMiddleOfTrafficLeavesNothingBehind) {
+  for (const Subject subject : {Subject::kRtlBlock, Subject::kLockstep}) {
+    for (unsigned seed = first_seed(); seed < first_seed() + 3; ++seed) {
+      const auto rig = make_rig(subject, random_conditions(seed));
+      RandomTraffic cut_short(rig->environment(), kAccessesPerSeed);
+      rig->run(300 + seed % 200);
+      ASSERT_FALSE(rig->environment().drained());
+      rig->restart(random_conditions(seed));
+      RandomTraffic traffic(rig->environment(), kAccessesPerSeed);
+      rig->run();
+      EXPECT_GE(rig->environment().finished, kAccessesPerSeed);
+    }
   }
 }
 

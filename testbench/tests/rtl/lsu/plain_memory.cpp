@@ -104,7 +104,7 @@ std::uint8_t* PlainMemory::shared_place(const LsuRequest& request, std::uint64_t
 
 std::uint8_t* PlainMemory::place(const LsuRequest& request, unsigned lane) {
   const std::uint64_t address = request.addresses[lane];
-  Space space = request.access.space;
+  Space space = request.space;
   if (space == Space::kGeneric) {
     space = address >> 32 == kSharedWindow  ? Space::kShared
             : address >> 32 == kLocalWindow ? Space::kLocal
@@ -117,7 +117,7 @@ std::uint8_t* PlainMemory::place(const LsuRequest& request, unsigned lane) {
 }
 
 void PlainMemory::execute(const LsuRequest& request, Outcome& outcome) {
-  const Access& access = request.access;
+  const Access access = request.access();
   const AccessKind kind = access.kind;
   outcome.misaligned = outcome.lanes = outcome.rows = 0;
   if (kind == AccessKind::kPrefetch) return;
@@ -153,9 +153,9 @@ void PlainMemory::execute(const LsuRequest& request, Outcome& outcome) {
 
 // Thread t holds elements 2 (t % 4) and 2 (t % 4) + 1 of row t / 4, or transposed, of that column.
 void PlainMemory::execute_matrix(const LsuRequest& request, Outcome& outcome) {
-  const unsigned matrices = request.access.bytes / 4;
+  const unsigned matrices = request.bytes / 4;
   const LaneMask rows = request.lanes & (kAllLanes >> (32 - 8 * matrices));
-  const bool loads = request.access.kind == AccessKind::kLoadMatrix;
+  const bool loads = request.kind == AccessKind::kLoadMatrix;
   outcome.misaligned = misaligned(request.addresses, rows, 16);
   if (outcome.misaligned != 0 || rows == 0) return;
   if (loads) outcome = {.lanes = request.lanes, .rows = matrices};
@@ -163,7 +163,7 @@ void PlainMemory::execute_matrix(const LsuRequest& request, Outcome& outcome) {
     if (!has(rows, lane)) continue;
     for (unsigned column = 0; column < 8; ++column) {
       std::uint8_t* element = shared_place(request, request.addresses[lane]) + 2 * column;
-      const unsigned index = request.access.transpose ? column * 8 + lane % 8 : lane % 8 * 8 + column;
+      const unsigned index = request.transpose ? column * 8 + lane % 8 : lane % 8 * 8 + column;
       const unsigned matrix = lane / 8, thread = index / 2, shift = index % 2 * 16;
       if (loads) {
         outcome.values[matrix][thread] |= number(element, 2) << shift;
@@ -176,7 +176,7 @@ void PlainMemory::execute_matrix(const LsuRequest& request, Outcome& outcome) {
 }
 
 void PlainMemory::execute_copy(const LsuRequest& request, Outcome& outcome) {
-  const unsigned bytes = request.access.bytes;
+  const unsigned bytes = request.bytes;
   LaneMask reading = 0;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) reading |= request.data[1][lane] != 0 ? 1U << lane : 0;
   outcome.misaligned = misaligned(request.addresses, request.lanes & reading, bytes) |

@@ -27,24 +27,18 @@ class PinRig : public Rig {
     Environment& environment = *environment_;
     const LsuRequest* request = environment.request();
     const LineReply* reply = environment.reply(cycle_);
-    pins_.offer(request);
-    pins_.offer(reply);
+    pins_.request.offer(request);
+    pins_.reply.offer(reply);
     pins_.line_ready.set(environment.line_ready());
     rtl_.settle();
     rtl_.remember(cycle_);
 
-    if (*pins_.line_valid != 0 && *pins_.line_ready != 0) {
-      pins_.read(line_);
-      environment.on_line(line_, cycle_);
-    }
-    if (*pins_.event_valid != 0) environment.on_event(pins_.event(), cycle_);
-    if (*pins_.copy_event_valid != 0) environment.on_copy_event(pins_.copy_event());
-    if (*pins_.result_valid != 0) {
-      pins_.read(result_);
-      environment.on_result(result_, cycle_);
-    }
-    if (*pins_.release_valid != 0) environment.on_result({.tag = *pins_.release_tag, .done = true}, cycle_);
-    if (request != nullptr && *pins_.req_ready != 0) environment.request_taken(cycle_);
+    if (pins_.line.valid() != 0 && *pins_.line_ready != 0) environment.on_line(pins_.line.get(), cycle_);
+    if (pins_.event.valid() != 0) environment.on_event(pins_.event.get(), cycle_);
+    if (pins_.copy_event.valid() != 0) environment.on_copy_event(pins_.copy_event.get());
+    if (pins_.result.valid() != 0) environment.on_result(pins_.result.get(), cycle_);
+    if (pins_.release.valid() != 0) environment.on_result(pins_.release.get(), cycle_);
+    if (request != nullptr && *pins_.request_ready != 0) environment.request_taken(cycle_);
     if (reply != nullptr && *pins_.reply_ready != 0) environment.reply_taken(cycle_);
     // Whether the clock stops while it may must make no difference.
     if (*pins_.active != 0 || environment.conditions.seed % 2 == 0) rtl_.clock();
@@ -58,8 +52,6 @@ class PinRig : public Rig {
 
   RtlInstance rtl_;
   LsuPins pins_{rtl_};
-  LineRequest line_;
-  LsuResult result_;
 };
 
 // The environment as the SM and the L1. Each channel delays by a cycle, which is taken out of what it
@@ -67,42 +59,44 @@ class PinRig : public Rig {
 class Neighbours : public Block {
  public:
   Neighbours(const sc_core::sc_module_name& name, ClockGroup& clock, Environment& environment)
-      : Block(name, clock), environment_(environment) {
+      : Block(name, clock), environment_(&environment) {
     wake_at(1);
   }
+
+  void serve(Environment& environment) { environment_ = &environment; }
 
   Fifo<LsuRequest>::Out request_o{this, "request_o"};
   Fifo<LineReply>::Out reply_o{this, "reply_o"};
   Fifo<LineRequest>::In line_i{this, "line_i"};
-  LsuResultBus::In result_i{this, "result_i"};
-  LsuEventBus::In event_i{this, "event_i"};
+  Bus<LsuResult>::In result_i{this, "result_i", 2};
+  Bus<LsuEvent>::In event_i{this, "event_i", 2};
 
  private:
   void tick() override {
     stay_awake();
-    if (environment_.line_ready() && line_i.peek() != nullptr) {
-      environment_.on_line(*line_i.peek(), now() - 1);
+    if (environment_->line_ready() && line_i.peek() != nullptr) {
+      environment_->on_line(*line_i.peek(), now() - 1);
       line_i.pop();
     }
     for (const LsuEvent& event : event_i.read()) {
       if (event.from_reply) {
-        environment_.on_copy_event(event);
+        environment_->on_copy_event(event);
       } else {
-        environment_.on_event(event, now() - 1);
+        environment_->on_event(event, now() - 1);
       }
     }
-    for (const LsuResult& result : result_i.read()) environment_.on_result(result, now() - 1);
-    if (const LsuRequest* request = request_o.ready() ? environment_.request() : nullptr) {
+    for (const LsuResult& result : result_i.read()) environment_->on_result(result, now() - 1);
+    if (const LsuRequest* request = request_o.ready() ? environment_->request() : nullptr) {
       request_o.push(*request);
-      environment_.request_taken(now() + 1);
+      environment_->request_taken(now() + 1);
     }
-    if (const LineReply* reply = reply_o.ready() ? environment_.reply(now() + 1) : nullptr) {
+    if (const LineReply* reply = reply_o.ready() ? environment_->reply(now() + 1) : nullptr) {
       reply_o.push(*reply);
-      environment_.reply_taken(now() + 1);
+      environment_->reply_taken(now() + 1);
     }
   }
 
-  Environment& environment_;
+  Environment* environment_;
 };
 
 // SystemC elaborates once, unless it is reset after the modules have gone.
@@ -127,6 +121,12 @@ class BlockRig : public Rig {
     connect(events_, unit_->event_o, neighbours_->event_i);
   }
 
+  void restart(const Conditions& conditions) override {
+    environment_ = std::make_unique<Environment>(conditions);
+    neighbours_->serve(*environment_);
+    clock_.reset();
+  }
+
   Counters counters() const override {
     Counters counters;
     domain_.report(counters);
@@ -145,17 +145,13 @@ class BlockRig : public Rig {
   Fifo<LsuRequest> requests_;
   Fifo<LineReply> replies_;
   Fifo<LineRequest> lines_;
-  LsuResultBus results_;
-  LsuEventBus events_;
+  Bus<LsuResult> results_{2};
+  Bus<LsuEvent> events_{2};
   std::unique_ptr<Neighbours> neighbours_;
   std::unique_ptr<LoadStoreUnit> unit_;
 };
 
 }  // namespace
-
-void Rig::restart(const Conditions& /*conditions*/) {
-  throw std::logic_error("only the Verilog has a reset");
-}
 
 void Rig::run(std::uint64_t cycles) {
   constexpr std::uint64_t kPatience = 3000;

@@ -24,8 +24,8 @@ class Rig {
   // Runs until the environment has drained and compares the memories, or stops after `cycles`. A failure is a
   // std::runtime_error that names the cycle and the seed, and for kVerilog a waveform.
   void run(std::uint64_t cycles = ~std::uint64_t{0});
-  // Only for kVerilog: resets the unit, whatever it is doing, and gives it a new environment.
-  virtual void restart(const Conditions& conditions);
+  // Resets the unit, whatever it is doing, and gives it a new environment. A block keeps its configuration.
+  virtual void restart(const Conditions& conditions) = 0;
   // Only for blocks.
   virtual Counters counters() const { return {}; }
 

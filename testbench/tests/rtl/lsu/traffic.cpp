@@ -44,7 +44,7 @@ RandomTraffic::RandomTraffic(Environment& environment, std::uint64_t count)
 
 void RandomTraffic::read_back() {
   if (environment_.is_copying_to(bases_[0]) || environment_.is_copying_to(bases_[1])) return;
-  LsuRequest request{.access = {.space = Space::kShared, .bytes = 16}, .lanes = kAllLanes};
+  LsuRequest request{.space = Space::kShared, .bytes = 16, .lanes = kAllLanes};
   for (const std::uint32_t base : bases_) {
     for (unsigned start = 0; start < kBlockBytes; start += 16 * kWarpSize) {
       for (unsigned lane = 0; lane < kWarpSize; ++lane) request.addresses[lane] = base + start + 16 * lane;
@@ -56,8 +56,10 @@ void RandomTraffic::read_back() {
 
 void RandomTraffic::refill() {
   if (remaining_ == 0) return read_back();
-  LsuRequest request{
-      .access = random_access(), .lanes = random_lanes(), .shared_base = bases_[random_.below(2)]};
+  LsuRequest request;
+  request.set_access(random_access());
+  request.lanes = random_lanes();
+  request.shared_base = bases_[random_.below(2)];
   if (environment_.is_copying_to(request.shared_base)) request.shared_base ^= bases_[0] ^ bases_[1];
   if (environment_.is_copying_to(request.shared_base)) return;
   // Values from a small set make comparisons, wraps and carries go both ways.
@@ -69,8 +71,8 @@ void RandomTraffic::refill() {
   }
   place(request);
   if (random_.percent(2))
-    request.addresses[random_.below(kWarpSize)] ^= bit(random_.below(4)) % request.access.bytes;
-  if (request.access.kind == AccessKind::kCopyAsync) place_copy(request);
+    request.addresses[random_.below(kWarpSize)] ^= bit(random_.below(4)) % request.bytes;
+  if (request.kind == AccessKind::kCopyAsync) place_copy(request);
   environment_.submit(request);
   --remaining_;
 }
@@ -127,7 +129,7 @@ Row RandomTraffic::random_offsets(unsigned bytes, unsigned span) {
 }
 
 void RandomTraffic::place(LsuRequest& request) {
-  const Access& access = request.access;
+  const Access access = request.access();
   const bool matrix = access.kind == AccessKind::kLoadMatrix || access.kind == AccessKind::kStoreMatrix;
   const bool atomic = access.kind == AccessKind::kAtomic || access.kind == AccessKind::kReduce;
   const Row offsets = random_offsets(matrix ? 16 : access.bytes, random_.percent(30) ? 256 : kBlockBytes);
@@ -160,7 +162,7 @@ void RandomTraffic::place(LsuRequest& request) {
 
 // No two lanes have one destination: which would win depends on the order of the replies.
 void RandomTraffic::place_copy(LsuRequest& request) {
-  const unsigned bytes = request.access.bytes, start = random_.below(kBlockBytes);
+  const unsigned bytes = request.bytes, start = random_.below(kBlockBytes);
   const unsigned stride = random_.pick({1U, 1U, 2U, 3U, 8U}), shuffle = random_.below(32);
   const bool whole = random_.percent(50);
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {

@@ -6,14 +6,14 @@
 
 #include "isa/machine/path_table.h"
 #include "testbench/cosim/sync_stack_cosim.h"
+#include "testbench/cosim/sync_stack_pins.h"
 #include "testbench/tests/rtl/support/design_under_test.h"
-#include "testbench/tests/rtl/support/field_pin.h"
 
 namespace heddle::test {
 namespace {
 
 using enum Action;
-constexpr unsigned kBanks = 4, kSlots = 16;
+constexpr unsigned kBanks = kStackBanks, kSlots = 16;
 
 // Each kind of program drives the table into another corner.
 enum class Program { kMixed, kDeep, kLooping, kSynchronizing, kExchanging };
@@ -22,7 +22,7 @@ class SyncStackBench {
  public:
   SyncStackBench(unsigned seed, Divergence mode)
       : random_(seed), mode_(mode), rtl_(design_under_test(kSyncStackTop, *builtin_sync_stack().api), seed) {
-    independent_.set(0, 1, mode == Divergence::kIndependent);
+    pins_.independent.set(mode == Divergence::kIndependent);
     rtl_.reset();
   }
 
@@ -109,50 +109,44 @@ class SyncStackBench {
   ControlStep noise() { return {kExit, random_.word(), random_.word(), random_.word()}; }
 
   void step() {
-    struct Answer {
-      const Warp* warp;
-      bool at_barrier;
-    };
-    std::optional<Answer> expected[kBanks];
+    std::optional<Redirect> expected[kBanks];
+    WarpStep offered[kBanks];
+    std::uint64_t stepping = 0;
     bool started = false;
     for (unsigned bank = 0; bank < kBanks; ++bank) {
       Warp& warp = warps_[bank + kBanks * random_.below(2)];
+      const auto number = static_cast<std::uint8_t>(warp.slot * kBanks + bank);
       // A warp that has ended, or is deadlocked, makes way for another.
       const bool stopped = warp.steps.empty() && warp.paths.active() == 0,
                  valid = !stopped && random_.percent(85);
       if (stopped && !std::exchange(started, true)) {
         warp.paths.start(small_ ? 0x8000'0001 : some_lanes() | 1, mode_);
-        start_warp_.set(0, 6, warp.slot * kBanks + bank);
-        start_lanes_.set(0, 32, warp.paths.live());
+        pins_.start.set({.lanes = warp.paths.live(), .warp = number});
       }
       if (valid && warp.steps.empty()) next_instruction(warp);
       const ControlStep step = valid ? warp.steps.back() : noise();
-      valid_.set(bank, 1, valid);
-      slot_.set(bank, 4, warp.slot);
-      action_.set(bank, 4, static_cast<unsigned>(step.action) - static_cast<unsigned>(kBranch));
-      pc_.set(bank, 32, step.pc);
-      target_.set(bank, 32, step.target);
-      lanes_.set(bank, 32, step.lanes);
-      last_.set(bank, 1, step.last);
+      const auto action =
+          static_cast<StepAction>(static_cast<unsigned>(step.action) - static_cast<unsigned>(kBranch));
+      offered[bank] = {number, action, step.last, step.pc, step.target, step.lanes};
+      pins_.step.set(offered[bank], bank);
       if (!valid) continue;
+      stepping |= bit(bank);
       warp.steps.pop_back();
       const bool at_barrier = warp.paths.apply(step);
-      if (step.last && step.action != kPush) expected[bank] = {&warp, at_barrier};
+      if (step.last && step.action != kPush)
+        expected[bank] = {warp.paths.pc(), warp.paths.active(), number, at_barrier, warp.paths.live() == 0};
     }
-    start_valid_.set(0, 1, started);
+    pins_.start.set_valid(started);
+    pins_.step.set_valid(stepping);
     rtl_.settle();
     rtl_.clock();
 
     for (unsigned bank = 0; bank < kBanks; ++bank) {
-      ASSERT_EQ(redirect_valid_.get(bank, 1), expected[bank].has_value());
+      ASSERT_EQ((pins_.redirect.valid() & bit(bank)) != 0, expected[bank].has_value());
       if (!expected[bank]) continue;
-      const auto& [warp, at_barrier] = *expected[bank];
-      SCOPED_TRACE(testing::Message() << "answer " << ++answers << ", to action " << action_.get(bank, 4));
-      EXPECT_EQ(redirect_slot_.get(bank, 4), warp->slot);
-      EXPECT_EQ(redirect_pc_.get(bank, 32), warp->paths.pc());
-      EXPECT_EQ(redirect_active_.get(bank, 32), warp->paths.active());
-      EXPECT_EQ(redirect_at_barrier_.get(bank, 1), at_barrier);
-      EXPECT_EQ(redirect_exited_.get(bank, 1), warp->paths.live() == 0);
+      ++answers;
+      EXPECT_EQ(pins_.redirect.get(bank), *expected[bank])
+          << "answer " << answers << ", to " << offered[bank];
     }
   }
 
@@ -164,20 +158,7 @@ class SyncStackBench {
   std::array<Warp, 2 * kBanks> warps_;
 
   RtlInstance rtl_;
-  FieldPin independent_{rtl_, "cfg_independent_i", 1};
-  FieldPin start_valid_{rtl_, "start_valid_i", 1}, start_warp_{rtl_, "start_warp_i", 6},
-      start_lanes_{rtl_, "start_lanes_i", 32};
-  FieldPin valid_{rtl_, "step_valid_i", 4}, slot_{rtl_, "step_slot_i", 16},
-      action_{rtl_, "step_action_i", 16};
-  FieldPin pc_{rtl_, "step_pc_i", 128}, target_{rtl_, "step_target_i", 128},
-      lanes_{rtl_, "step_lanes_i", 128};
-  FieldPin last_{rtl_, "step_last_i", 4};
-  FieldPin redirect_valid_{rtl_, "redirect_valid_o", 4, true},
-      redirect_slot_{rtl_, "redirect_slot_o", 16, true};
-  FieldPin redirect_pc_{rtl_, "redirect_pc_o", 128, true},
-      redirect_active_{rtl_, "redirect_active_o", 128, true};
-  FieldPin redirect_at_barrier_{rtl_, "redirect_at_barrier_o", 4, true},
-      redirect_exited_{rtl_, "redirect_exited_o", 4, true};
+  SyncStackPins pins_{rtl_};
 };
 
 void run_every_program(Divergence mode) {

@@ -1,0 +1,584 @@
+// The bundles on Heddle's ports, and the values of their enums. docs/ports.md says what each field means.
+// Generated from the field lists in systemc/include/heddle. Do not edit it: see docs/ports.md to renew it.
+//
+// A bundle's first field is lowest, and so is a list's first item. A list of bundles is a list of plain vectors,
+// since Yosys 0.23 misreads arrays of structs. It cannot read a struct inside a function either, so each field
+// also has its lowest bit (Lsb) and its whole width (Bits) as parameters.
+package heddle_bundles_pkg;
+  /* verilator lint_off UNUSEDPARAM */  // no design uses every name
+  localparam int unsigned MaxWarps = 64;
+  localparam int unsigned WarpBits = 6;
+  localparam int unsigned RowBits = 9;
+  localparam int unsigned NoRow = 511;
+  localparam int unsigned SourceRows = 12;
+  localparam int unsigned ResultRows = 4;
+  localparam int unsigned FetchWidth = 4;
+  localparam int unsigned BufferDepth = 8;
+  localparam int unsigned StackBanks = 4;
+
+  localparam logic [2:0] StartKindFresh = 3'd0;
+  localparam logic [2:0] StartKindHalt = 3'd1;
+  localparam logic [2:0] StartKindSave = 3'd2;
+  localparam logic [2:0] StartKindRestore = 3'd3;
+  localparam logic [2:0] StartKindResume = 3'd4;
+
+  localparam logic [2:0] FaultCauseNone = 3'd0;
+  localparam logic [2:0] FaultCauseIllegalInstruction = 3'd1;
+  localparam logic [2:0] FaultCauseOutOfBounds = 3'd2;
+  localparam logic [2:0] FaultCauseMisaligned = 3'd3;
+  localparam logic [2:0] FaultCauseBadSpace = 3'd4;
+  localparam logic [2:0] FaultCauseBadJump = 3'd5;
+  localparam logic [2:0] FaultCauseBadBarrier = 3'd6;
+  localparam logic [2:0] FaultCauseTrap = 3'd7;
+
+  localparam logic [2:0] SpaceGlobal = 3'd0;
+  localparam logic [2:0] SpaceShared = 3'd1;
+  localparam logic [2:0] SpaceLocal = 3'd2;
+  localparam logic [2:0] SpaceGeneric = 3'd3;
+  localparam logic [2:0] SpaceConstant = 3'd4;
+
+  localparam logic [1:0] ContextOwnerFetch = 2'd0;
+  localparam logic [1:0] ContextOwnerSyncStack = 2'd1;
+  localparam logic [1:0] ContextOwnerBarrierWarp = 2'd2;
+  localparam logic [1:0] ContextOwnerBarrierBlock = 2'd3;
+
+  localparam logic [2:0] LineOpRead = 3'd0;
+  localparam logic [2:0] LineOpWrite = 3'd1;
+  localparam logic [2:0] LineOpAtomic = 3'd2;
+  localparam logic [2:0] LineOpReduce = 3'd3;
+  localparam logic [2:0] LineOpPrefetch = 3'd4;
+  localparam logic [2:0] LineOpFence = 3'd5;
+
+  localparam logic [1:0] CachePolicyAllLevels = 2'd0;
+  localparam logic [1:0] CachePolicyReadOnly = 2'd1;
+  localparam logic [1:0] CachePolicyStreaming = 2'd2;
+  localparam logic [1:0] CachePolicyBypassL1 = 2'd3;
+
+  localparam logic [3:0] AtomicOpAdd = 4'd0;
+  localparam logic [3:0] AtomicOpMin = 4'd1;
+  localparam logic [3:0] AtomicOpMax = 4'd2;
+  localparam logic [3:0] AtomicOpIncrement = 4'd3;
+  localparam logic [3:0] AtomicOpDecrement = 4'd4;
+  localparam logic [3:0] AtomicOpAnd = 4'd5;
+  localparam logic [3:0] AtomicOpOr = 4'd6;
+  localparam logic [3:0] AtomicOpXor = 4'd7;
+  localparam logic [3:0] AtomicOpExchange = 4'd8;
+  localparam logic [3:0] AtomicOpCompareAndSwap = 4'd9;
+
+  localparam logic [2:0] AtomicTypeUnsigned = 3'd0;
+  localparam logic [2:0] AtomicTypeSigned = 3'd1;
+  localparam logic [2:0] AtomicTypeF16 = 3'd2;
+  localparam logic [2:0] AtomicTypeBf16 = 3'd3;
+  localparam logic [2:0] AtomicTypeF32 = 3'd4;
+  localparam logic [2:0] AtomicTypeF64 = 3'd5;
+
+  localparam logic [1:0] ResultKindNone = 2'd0;
+  localparam logic [1:0] ResultKindArithmetic = 2'd1;
+  localparam logic [1:0] ResultKindShortMemory = 2'd2;
+  localparam logic [1:0] ResultKindLongMemory = 2'd3;
+
+  localparam logic [2:0] RouteLanes = 3'd0;
+  localparam logic [2:0] RouteSfu = 3'd1;
+  localparam logic [2:0] RouteFp64 = 3'd2;
+  localparam logic [2:0] RouteTensor = 3'd3;
+  localparam logic [2:0] RouteBranchUnit = 3'd4;
+  localparam logic [2:0] RouteBarrier = 3'd5;
+  localparam logic [2:0] RouteMemoryQueue = 3'd6;
+
+  localparam logic [3:0] StallReady = 4'd0;
+  localparam logic [3:0] StallIdle = 4'd1;
+  localparam logic [3:0] StallFetch = 4'd2;
+  localparam logic [3:0] StallBranch = 4'd3;
+  localparam logic [3:0] StallDependency = 4'd4;
+  localparam logic [3:0] StallShortMemory = 4'd5;
+  localparam logic [3:0] StallLongMemory = 4'd6;
+  localparam logic [3:0] StallUnitBusy = 4'd7;
+  localparam logic [3:0] StallMemoryQueue = 4'd8;
+  localparam logic [3:0] StallBarrier = 4'd9;
+  localparam logic [3:0] StallFence = 4'd10;
+  localparam logic [3:0] StallSleep = 4'd11;
+
+  localparam logic [3:0] PipeInteger = 4'd0;
+  localparam logic [3:0] PipeHeavy = 4'd1;
+  localparam logic [3:0] PipeLight = 4'd2;
+  localparam logic [3:0] PipeUniform = 4'd3;
+  localparam logic [3:0] PipeFloat64 = 4'd4;
+  localparam logic [3:0] PipeSpecial = 4'd5;
+  localparam logic [3:0] PipeTensor = 4'd6;
+  localparam logic [3:0] PipeControl = 4'd7;
+  localparam logic [3:0] PipeOther = 4'd8;
+  localparam logic [3:0] PipeMemoryQueue = 4'd9;
+
+  localparam logic [3:0] StepActionBranch = 4'd0;
+  localparam logic [3:0] StepActionBranchIndirect = 4'd1;
+  localparam logic [3:0] StepActionCall = 4'd2;
+  localparam logic [3:0] StepActionReturn = 4'd3;
+  localparam logic [3:0] StepActionExit = 4'd4;
+  localparam logic [3:0] StepActionPush = 4'd5;
+  localparam logic [3:0] StepActionPop = 4'd6;
+  localparam logic [3:0] StepActionYield = 4'd7;
+  localparam logic [3:0] StepActionWarpSync = 4'd8;
+  localparam logic [3:0] StepActionBarrier = 4'd9;
+  localparam logic [3:0] StepActionCollectiveSync = 4'd10;
+  localparam logic [3:0] StepActionCollectiveEnd = 4'd11;
+
+  localparam logic [2:0] BarrierKindSync = 3'd0;
+  localparam logic [2:0] BarrierKindArrive = 3'd1;
+  localparam logic [2:0] BarrierKindCount = 3'd2;
+  localparam logic [2:0] BarrierKindAll = 3'd3;
+  localparam logic [2:0] BarrierKindAny = 3'd4;
+
+  localparam logic [2:0] AccessKindLoad = 3'd0;
+  localparam logic [2:0] AccessKindStore = 3'd1;
+  localparam logic [2:0] AccessKindAtomic = 3'd2;
+  localparam logic [2:0] AccessKindReduce = 3'd3;
+  localparam logic [2:0] AccessKindLoadMatrix = 3'd4;
+  localparam logic [2:0] AccessKindStoreMatrix = 3'd5;
+  localparam logic [2:0] AccessKindCopyAsync = 3'd6;
+  localparam logic [2:0] AccessKindPrefetch = 3'd7;
+
+  localparam logic [1:0] CoalescingSectors = 2'd0;
+  localparam logic [1:0] CoalescingSegments = 2'd1;
+  localparam logic [1:0] CoalescingInOrder = 2'd2;
+
+  typedef struct packed {
+    logic [8:0] uniform_registers;
+    logic [8:0] predicates;
+    logic [8:0] registers;
+  } register_window_t;
+  localparam int unsigned RegisterWindowBits = 27;
+  localparam int unsigned RegisterWindowRegistersLsb = 0, RegisterWindowRegistersBits = 9;
+  localparam int unsigned RegisterWindowPredicatesLsb = 9, RegisterWindowPredicatesBits = 9;
+  localparam int unsigned RegisterWindowUniformRegistersLsb = 18, RegisterWindowUniformRegistersBits = 9;
+
+  typedef struct packed {
+    register_window_t window;
+    logic [2:0][11:0] block;
+    logic [31:0]      local_bytes;
+    logic [18:0]      shared_bytes;
+    logic [31:0]      instructions;
+    logic [63:0]      local_address;
+    logic [63:0]      constant_address;
+    logic [63:0]      code_address;
+    logic [63:0]      launch;
+  } kernel_descriptor_t;
+  localparam int unsigned KernelDescriptorBits = 402;
+  localparam int unsigned KernelDescriptorLaunchLsb = 0, KernelDescriptorLaunchBits = 64;
+  localparam int unsigned KernelDescriptorCodeAddressLsb = 64, KernelDescriptorCodeAddressBits = 64;
+  localparam int unsigned KernelDescriptorConstantAddressLsb = 128, KernelDescriptorConstantAddressBits = 64;
+  localparam int unsigned KernelDescriptorLocalAddressLsb = 192, KernelDescriptorLocalAddressBits = 64;
+  localparam int unsigned KernelDescriptorInstructionsLsb = 256, KernelDescriptorInstructionsBits = 32;
+  localparam int unsigned KernelDescriptorSharedBytesLsb = 288, KernelDescriptorSharedBytesBits = 19;
+  localparam int unsigned KernelDescriptorLocalBytesLsb = 307, KernelDescriptorLocalBytesBits = 32;
+  localparam int unsigned KernelDescriptorBlockLsb = 339, KernelDescriptorBlockBits = 36;
+  localparam int unsigned KernelDescriptorWindowLsb = 375, KernelDescriptorWindowBits = 27;
+
+  typedef struct packed {
+    logic [2:0]         kind;  // StartKind
+    logic [4:0]         block_slot;
+    logic [63:0]        stopped;
+    logic [63:0]        warp_slots;
+    logic [17:0]        shared_base;
+    logic [2:0][31:0]   block_index;
+    kernel_descriptor_t kernel;
+  } block_start_t;
+  localparam int unsigned BlockStartBits = 652;
+  localparam int unsigned BlockStartKernelLsb = 0, BlockStartKernelBits = 402;
+  localparam int unsigned BlockStartBlockIndexLsb = 402, BlockStartBlockIndexBits = 96;
+  localparam int unsigned BlockStartSharedBaseLsb = 498, BlockStartSharedBaseBits = 18;
+  localparam int unsigned BlockStartWarpSlotsLsb = 516, BlockStartWarpSlotsBits = 64;
+  localparam int unsigned BlockStartStoppedLsb = 580, BlockStartStoppedBits = 64;
+  localparam int unsigned BlockStartBlockSlotLsb = 644, BlockStartBlockSlotBits = 5;
+  localparam int unsigned BlockStartKindLsb = 649, BlockStartKindBits = 3;
+
+  typedef struct packed {
+    logic [223:0] operands;
+    logic [63:0]  address;
+    logic [63:0]  cycle;
+    logic [31:0]  pc;
+    logic [2:0]   space;  // Space
+    logic [4:0]   lane;
+    logic [5:0]   warp;
+    logic [2:0]   cause;  // FaultCause
+  } fault_report_t;
+  localparam int unsigned FaultReportBits = 401;
+  localparam int unsigned FaultReportCauseLsb = 0, FaultReportCauseBits = 3;
+  localparam int unsigned FaultReportWarpLsb = 3, FaultReportWarpBits = 6;
+  localparam int unsigned FaultReportLaneLsb = 9, FaultReportLaneBits = 5;
+  localparam int unsigned FaultReportSpaceLsb = 14, FaultReportSpaceBits = 3;
+  localparam int unsigned FaultReportPcLsb = 17, FaultReportPcBits = 32;
+  localparam int unsigned FaultReportCycleLsb = 49, FaultReportCycleBits = 64;
+  localparam int unsigned FaultReportAddressLsb = 113, FaultReportAddressBits = 64;
+  localparam int unsigned FaultReportOperandsLsb = 177, FaultReportOperandsBits = 224;
+
+  typedef struct packed {
+    fault_report_t fault;
+    logic [63:0]   stopped;
+    logic [4:0]    block_slot;
+  } block_end_t;
+  localparam int unsigned BlockEndBits = 470;
+  localparam int unsigned BlockEndBlockSlotLsb = 0, BlockEndBlockSlotBits = 5;
+  localparam int unsigned BlockEndStoppedLsb = 5, BlockEndStoppedBits = 64;
+  localparam int unsigned BlockEndFaultLsb = 69, BlockEndFaultBits = 401;
+
+  typedef struct packed {
+    logic               last;
+    logic               first;
+    logic [2:0]         kind;  // StartKind
+    logic [4:0]         block_slot;
+    logic [5:0]         warp_in_block;
+    logic [5:0]         warp;
+    logic [15:0]        sm;
+    logic [31:0]        lanes;
+    logic [17:0]        shared_base;
+    logic [2:0][31:0]   block_index;
+    kernel_descriptor_t kernel;
+  } warp_start_t;
+  localparam int unsigned WarpStartBits = 586;
+  localparam int unsigned WarpStartKernelLsb = 0, WarpStartKernelBits = 402;
+  localparam int unsigned WarpStartBlockIndexLsb = 402, WarpStartBlockIndexBits = 96;
+  localparam int unsigned WarpStartSharedBaseLsb = 498, WarpStartSharedBaseBits = 18;
+  localparam int unsigned WarpStartLanesLsb = 516, WarpStartLanesBits = 32;
+  localparam int unsigned WarpStartSmLsb = 548, WarpStartSmBits = 16;
+  localparam int unsigned WarpStartWarpLsb = 564, WarpStartWarpBits = 6;
+  localparam int unsigned WarpStartWarpInBlockLsb = 570, WarpStartWarpInBlockBits = 6;
+  localparam int unsigned WarpStartBlockSlotLsb = 576, WarpStartBlockSlotBits = 5;
+  localparam int unsigned WarpStartKindLsb = 581, WarpStartKindBits = 3;
+  localparam int unsigned WarpStartFirstLsb = 584, WarpStartFirstBits = 1;
+  localparam int unsigned WarpStartLastLsb = 585, WarpStartLastBits = 1;
+
+  typedef struct packed {
+    logic active;
+  } activity_t;
+  localparam int unsigned ActivityBits = 1;
+  localparam int unsigned ActivityActiveLsb = 0, ActivityActiveBits = 1;
+
+  typedef struct packed {
+    logic [63:0] warps;
+  } warps_t;
+  localparam int unsigned WarpsBits = 64;
+  localparam int unsigned WarpsWarpsLsb = 0, WarpsWarpsBits = 64;
+
+  typedef struct packed {
+    logic [8447:0] words;
+    logic [5:0]    slot;
+    logic [1:0]    owner;  // ContextOwner
+    logic [63:0]   launch;
+  } saved_context_t;
+  localparam int unsigned SavedContextBits = 8520;
+  localparam int unsigned SavedContextLaunchLsb = 0, SavedContextLaunchBits = 64;
+  localparam int unsigned SavedContextOwnerLsb = 64, SavedContextOwnerBits = 2;
+  localparam int unsigned SavedContextSlotLsb = 66, SavedContextSlotBits = 6;
+  localparam int unsigned SavedContextWordsLsb = 72, SavedContextWordsBits = 8448;
+
+  typedef struct packed {
+    logic        exited;
+    logic        at_barrier;
+    logic [5:0]  warp;
+    logic [31:0] active;
+    logic [31:0] pc;
+  } redirect_t;
+  localparam int unsigned RedirectBits = 72;
+  localparam int unsigned RedirectPcLsb = 0, RedirectPcBits = 32;
+  localparam int unsigned RedirectActiveLsb = 32, RedirectActiveBits = 32;
+  localparam int unsigned RedirectWarpLsb = 64, RedirectWarpBits = 6;
+  localparam int unsigned RedirectAtBarrierLsb = 70, RedirectAtBarrierBits = 1;
+  localparam int unsigned RedirectExitedLsb = 71, RedirectExitedBits = 1;
+
+  typedef struct packed {
+    logic [3:0][63:0]  constants;
+    logic [3:0][127:0] words;
+    logic [31:0]       active;
+    logic [31:0]       pc;
+    logic [2:0]        count;
+    logic [5:0]        warp;
+  } fetch_group_t;
+  localparam int unsigned FetchGroupBits = 841;
+  localparam int unsigned FetchGroupWarpLsb = 0, FetchGroupWarpBits = 6;
+  localparam int unsigned FetchGroupCountLsb = 6, FetchGroupCountBits = 3;
+  localparam int unsigned FetchGroupPcLsb = 9, FetchGroupPcBits = 32;
+  localparam int unsigned FetchGroupActiveLsb = 41, FetchGroupActiveBits = 32;
+  localparam int unsigned FetchGroupWordsLsb = 73, FetchGroupWordsBits = 512;
+  localparam int unsigned FetchGroupConstantsLsb = 585, FetchGroupConstantsBits = 256;
+
+  typedef struct packed {
+    logic [1023:0] compare;
+    logic [1023:0] data;
+    logic [127:0]  byte_enables;
+    logic [4:0]    atomic_bytes;
+    logic [2:0]    atomic_type;  // AtomicType
+    logic [3:0]    atomic_op;  // AtomicOp
+    logic [1:0]    cache;  // CachePolicy
+    logic          is_local;
+    logic [3:0]    sectors;
+    logic [2:0]    op;  // LineOp
+    logic [15:0]   mshr;
+    logic [15:0]   id;
+    logic [63:0]   address;
+  } line_request_t;
+  localparam int unsigned LineRequestBits = 2294;
+  localparam int unsigned LineRequestAddressLsb = 0, LineRequestAddressBits = 64;
+  localparam int unsigned LineRequestIdLsb = 64, LineRequestIdBits = 16;
+  localparam int unsigned LineRequestMshrLsb = 80, LineRequestMshrBits = 16;
+  localparam int unsigned LineRequestOpLsb = 96, LineRequestOpBits = 3;
+  localparam int unsigned LineRequestSectorsLsb = 99, LineRequestSectorsBits = 4;
+  localparam int unsigned LineRequestLocalLsb = 103, LineRequestLocalBits = 1;
+  localparam int unsigned LineRequestCacheLsb = 104, LineRequestCacheBits = 2;
+  localparam int unsigned LineRequestAtomicOpLsb = 106, LineRequestAtomicOpBits = 4;
+  localparam int unsigned LineRequestAtomicTypeLsb = 110, LineRequestAtomicTypeBits = 3;
+  localparam int unsigned LineRequestAtomicBytesLsb = 113, LineRequestAtomicBytesBits = 5;
+  localparam int unsigned LineRequestByteEnablesLsb = 118, LineRequestByteEnablesBits = 128;
+  localparam int unsigned LineRequestDataLsb = 246, LineRequestDataBits = 1024;
+  localparam int unsigned LineRequestCompareLsb = 1270, LineRequestCompareBits = 1024;
+
+  typedef struct packed {
+    logic [1023:0] data;
+    logic [15:0]   mshr;
+    logic [15:0]   id;
+  } line_reply_t;
+  localparam int unsigned LineReplyBits = 1056;
+  localparam int unsigned LineReplyIdLsb = 0, LineReplyIdBits = 16;
+  localparam int unsigned LineReplyMshrLsb = 16, LineReplyMshrBits = 16;
+  localparam int unsigned LineReplyDataLsb = 32, LineReplyDataBits = 1024;
+
+  typedef struct packed {
+    logic [1:0]       spare;
+    logic             after_late_reads;
+    logic             has_result;
+    logic             reads_late;
+    logic [1:0]       kind;  // ResultKind
+    logic [3:0][8:0]  results;
+    logic [11:0][8:0] sources;
+    logic [8:0]       guard;
+  } dependences_t;
+  localparam int unsigned DependencesBits = 160;
+  localparam int unsigned DependencesGuardLsb = 0, DependencesGuardBits = 9;
+  localparam int unsigned DependencesSourcesLsb = 9, DependencesSourcesBits = 108;
+  localparam int unsigned DependencesResultsLsb = 117, DependencesResultsBits = 36;
+  localparam int unsigned DependencesKindLsb = 153, DependencesKindBits = 2;
+  localparam int unsigned DependencesReadsLateLsb = 155, DependencesReadsLateBits = 1;
+  localparam int unsigned DependencesHasResultLsb = 156, DependencesHasResultBits = 1;
+  localparam int unsigned DependencesAfterLateReadsLsb = 157, DependencesAfterLateReadsBits = 1;
+  localparam int unsigned DependencesSpareLsb = 158, DependencesSpareBits = 2;
+
+  typedef struct packed {
+    logic [11:0]      forward_cycles;
+    logic [4:0]       forward_distance;
+    logic [4:0]       issue_cycles;
+    logic [15:0]      unit_cycles;
+    logic [15:0]      pipe_cycles;
+    logic [1:0][3:0]  pipes;  // Pipe
+    logic [3:0]       holds;  // Stall
+    logic [2:0]       route;  // Route
+    dependences_t     rows;
+    register_window_t window;
+    logic [127:0]     word;
+  } micro_op_t;
+  localparam int unsigned MicroOpBits = 384;
+  localparam int unsigned MicroOpWordLsb = 0, MicroOpWordBits = 128;
+  localparam int unsigned MicroOpWindowLsb = 128, MicroOpWindowBits = 27;
+  localparam int unsigned MicroOpRowsLsb = 155, MicroOpRowsBits = 160;
+  localparam int unsigned MicroOpRouteLsb = 315, MicroOpRouteBits = 3;
+  localparam int unsigned MicroOpHoldsLsb = 318, MicroOpHoldsBits = 4;
+  localparam int unsigned MicroOpPipesLsb = 322, MicroOpPipesBits = 8;
+  localparam int unsigned MicroOpPipeCyclesLsb = 330, MicroOpPipeCyclesBits = 16;
+  localparam int unsigned MicroOpUnitCyclesLsb = 346, MicroOpUnitCyclesBits = 16;
+  localparam int unsigned MicroOpIssueCyclesLsb = 362, MicroOpIssueCyclesBits = 5;
+  localparam int unsigned MicroOpForwardDistanceLsb = 367, MicroOpForwardDistanceBits = 5;
+  localparam int unsigned MicroOpForwardCyclesLsb = 372, MicroOpForwardCyclesBits = 12;
+
+  typedef struct packed {
+    logic [3:0][63:0]  constants;
+    logic [3:0][383:0] ops;  // each a micro_op_t
+    logic [31:0]       active;
+    logic [31:0]       pc;
+    logic [2:0]        count;
+    logic [5:0]        warp;
+  } decode_group_t;
+  localparam int unsigned DecodeGroupBits = 1865;
+  localparam int unsigned DecodeGroupWarpLsb = 0, DecodeGroupWarpBits = 6;
+  localparam int unsigned DecodeGroupCountLsb = 6, DecodeGroupCountBits = 3;
+  localparam int unsigned DecodeGroupPcLsb = 9, DecodeGroupPcBits = 32;
+  localparam int unsigned DecodeGroupActiveLsb = 41, DecodeGroupActiveBits = 32;
+  localparam int unsigned DecodeGroupOpsLsb = 73, DecodeGroupOpsBits = 1536;
+  localparam int unsigned DecodeGroupConstantsLsb = 1609, DecodeGroupConstantsBits = 256;
+
+  typedef struct packed {
+    logic [3:0][8:0] rows;
+    logic [5:0]      warp;
+  } retire_t;
+  localparam int unsigned RetireBits = 42;
+  localparam int unsigned RetireWarpLsb = 0, RetireWarpBits = 6;
+  localparam int unsigned RetireRowsLsb = 6, RetireRowsBits = 36;
+
+  typedef struct packed {
+    logic [63:0] long_waits;
+    logic [63:0] short_waits;
+    logic [63:0] second;
+    logic [63:0] first;
+  } ready_warps_t;
+  localparam int unsigned ReadyWarpsBits = 256;
+  localparam int unsigned ReadyWarpsFirstLsb = 0, ReadyWarpsFirstBits = 64;
+  localparam int unsigned ReadyWarpsSecondLsb = 64, ReadyWarpsSecondBits = 64;
+  localparam int unsigned ReadyWarpsShortWaitsLsb = 128, ReadyWarpsShortWaitsBits = 64;
+  localparam int unsigned ReadyWarpsLongWaitsLsb = 192, ReadyWarpsLongWaitsBits = 64;
+
+  typedef struct packed {
+    logic [63:0] constants;
+    micro_op_t   op;
+    logic [31:0] lanes;
+    logic [31:0] serial;
+    logic [31:0] pc;
+    logic [5:0]  warp;
+  } issued_t;
+  localparam int unsigned IssuedBits = 550;
+  localparam int unsigned IssuedWarpLsb = 0, IssuedWarpBits = 6;
+  localparam int unsigned IssuedPcLsb = 6, IssuedPcBits = 32;
+  localparam int unsigned IssuedSerialLsb = 38, IssuedSerialBits = 32;
+  localparam int unsigned IssuedLanesLsb = 70, IssuedLanesBits = 32;
+  localparam int unsigned IssuedOpLsb = 102, IssuedOpBits = 384;
+  localparam int unsigned IssuedConstantsLsb = 486, IssuedConstantsBits = 64;
+
+  typedef struct packed {
+    logic [3:0][1023:0] values;
+    logic               has_values;
+    logic [3:0][8:0]    rows;
+    logic [2:0]         count;
+    logic [31:0]        lanes;
+    logic [31:0]        serial;
+    logic [31:0]        pc;
+    logic [5:0]         warp;
+  } result_t;
+  localparam int unsigned ResultBits = 4238;
+  localparam int unsigned ResultWarpLsb = 0, ResultWarpBits = 6;
+  localparam int unsigned ResultPcLsb = 6, ResultPcBits = 32;
+  localparam int unsigned ResultSerialLsb = 38, ResultSerialBits = 32;
+  localparam int unsigned ResultLanesLsb = 70, ResultLanesBits = 32;
+  localparam int unsigned ResultCountLsb = 102, ResultCountBits = 3;
+  localparam int unsigned ResultRowsLsb = 105, ResultRowsBits = 36;
+  localparam int unsigned ResultHasValuesLsb = 141, ResultHasValuesBits = 1;
+  localparam int unsigned ResultValuesLsb = 142, ResultValuesBits = 4096;
+
+  typedef struct packed {
+    logic [11:0][1023:0] sources;
+    micro_op_t           op;
+    logic [31:0]         lanes;
+    logic [31:0]         serial;
+    logic [31:0]         pc;
+    logic [5:0]          warp;
+  } operation_t;
+  localparam int unsigned OperationBits = 12774;
+  localparam int unsigned OperationWarpLsb = 0, OperationWarpBits = 6;
+  localparam int unsigned OperationPcLsb = 6, OperationPcBits = 32;
+  localparam int unsigned OperationSerialLsb = 38, OperationSerialBits = 32;
+  localparam int unsigned OperationLanesLsb = 70, OperationLanesBits = 32;
+  localparam int unsigned OperationOpLsb = 102, OperationOpBits = 384;
+  localparam int unsigned OperationSourcesLsb = 486, OperationSourcesBits = 12288;
+
+  typedef struct packed {
+    logic [31:0] lanes;
+    logic [31:0] target;
+    logic [31:0] pc;
+    logic        last;
+    logic [3:0]  action;  // StepAction
+    logic [5:0]  warp;
+  } warp_step_t;
+  localparam int unsigned WarpStepBits = 107;
+  localparam int unsigned WarpStepWarpLsb = 0, WarpStepWarpBits = 6;
+  localparam int unsigned WarpStepActionLsb = 6, WarpStepActionBits = 4;
+  localparam int unsigned WarpStepLastLsb = 10, WarpStepLastBits = 1;
+  localparam int unsigned WarpStepPcLsb = 11, WarpStepPcBits = 32;
+  localparam int unsigned WarpStepTargetLsb = 43, WarpStepTargetBits = 32;
+  localparam int unsigned WarpStepLanesLsb = 75, WarpStepLanesBits = 32;
+
+  typedef struct packed {
+    logic [5:0]  false_votes;
+    logic [5:0]  true_votes;
+    logic [3:0]  barrier;
+    logic [5:0]  warp;
+    logic [2:0]  kind;  // BarrierKind
+    logic [31:0] threads;
+  } barrier_request_t;
+  localparam int unsigned BarrierRequestBits = 57;
+  localparam int unsigned BarrierRequestThreadsLsb = 0, BarrierRequestThreadsBits = 32;
+  localparam int unsigned BarrierRequestKindLsb = 32, BarrierRequestKindBits = 3;
+  localparam int unsigned BarrierRequestWarpLsb = 35, BarrierRequestWarpBits = 6;
+  localparam int unsigned BarrierRequestBarrierLsb = 41, BarrierRequestBarrierBits = 4;
+  localparam int unsigned BarrierRequestTrueVotesLsb = 45, BarrierRequestTrueVotesBits = 6;
+  localparam int unsigned BarrierRequestFalseVotesLsb = 51, BarrierRequestFalseVotesBits = 6;
+
+  typedef struct packed {
+    logic [3:0][1023:0] data;
+    logic [2047:0]      addresses;
+    logic [63:0]        local_base;
+    logic [17:0]        shared_base;
+    logic [31:0]        lanes;
+    logic [1:0]         cache;  // CachePolicy
+    logic [2:0]         atomic_type;  // AtomicType
+    logic [3:0]         atomic_op;  // AtomicOp
+    logic               transpose;
+    logic               sign_extend;
+    logic [4:0]         bytes;
+    logic [1:0]         space;  // Space
+    logic [2:0]         kind;  // AccessKind
+    logic [7:0]         tag;
+  } lsu_request_t;
+  localparam int unsigned LsuRequestBits = 6287;
+  localparam int unsigned LsuRequestTagLsb = 0, LsuRequestTagBits = 8;
+  localparam int unsigned LsuRequestKindLsb = 8, LsuRequestKindBits = 3;
+  localparam int unsigned LsuRequestSpaceLsb = 11, LsuRequestSpaceBits = 2;
+  localparam int unsigned LsuRequestBytesLsb = 13, LsuRequestBytesBits = 5;
+  localparam int unsigned LsuRequestSignExtendLsb = 18, LsuRequestSignExtendBits = 1;
+  localparam int unsigned LsuRequestTransposeLsb = 19, LsuRequestTransposeBits = 1;
+  localparam int unsigned LsuRequestAtomicOpLsb = 20, LsuRequestAtomicOpBits = 4;
+  localparam int unsigned LsuRequestAtomicTypeLsb = 24, LsuRequestAtomicTypeBits = 3;
+  localparam int unsigned LsuRequestCacheLsb = 27, LsuRequestCacheBits = 2;
+  localparam int unsigned LsuRequestLanesLsb = 29, LsuRequestLanesBits = 32;
+  localparam int unsigned LsuRequestSharedBaseLsb = 61, LsuRequestSharedBaseBits = 18;
+  localparam int unsigned LsuRequestLocalBaseLsb = 79, LsuRequestLocalBaseBits = 64;
+  localparam int unsigned LsuRequestAddressesLsb = 143, LsuRequestAddressesBits = 2048;
+  localparam int unsigned LsuRequestDataLsb = 2191, LsuRequestDataBits = 4096;
+
+  typedef struct packed {
+    logic [3:0][1023:0] data;
+    logic [31:0]        lanes;
+    logic [3:0]         rows;
+    logic               done;
+    logic [7:0]         tag;
+  } lsu_result_t;
+  localparam int unsigned LsuResultBits = 4141;
+  localparam int unsigned LsuResultTagLsb = 0, LsuResultTagBits = 8;
+  localparam int unsigned LsuResultDoneLsb = 8, LsuResultDoneBits = 1;
+  localparam int unsigned LsuResultRowsLsb = 9, LsuResultRowsBits = 4;
+  localparam int unsigned LsuResultLanesLsb = 13, LsuResultLanesBits = 32;
+  localparam int unsigned LsuResultDataLsb = 45, LsuResultDataBits = 4096;
+
+  typedef struct packed {
+    logic        from_reply;
+    logic [31:0] misaligned;
+    logic [5:0]  conflicts;
+    logic [5:0]  wavefronts;
+    logic [7:0]  local_sectors;
+    logic [7:0]  global_sectors;
+    logic [2:0]  spaces;
+    logic [2:0]  kind;  // AccessKind
+    logic [7:0]  tag;
+  } lsu_event_t;
+  localparam int unsigned LsuEventBits = 75;
+  localparam int unsigned LsuEventTagLsb = 0, LsuEventTagBits = 8;
+  localparam int unsigned LsuEventKindLsb = 8, LsuEventKindBits = 3;
+  localparam int unsigned LsuEventSpacesLsb = 11, LsuEventSpacesBits = 3;
+  localparam int unsigned LsuEventGlobalSectorsLsb = 14, LsuEventGlobalSectorsBits = 8;
+  localparam int unsigned LsuEventLocalSectorsLsb = 22, LsuEventLocalSectorsBits = 8;
+  localparam int unsigned LsuEventWavefrontsLsb = 30, LsuEventWavefrontsBits = 6;
+  localparam int unsigned LsuEventConflictsLsb = 36, LsuEventConflictsBits = 6;
+  localparam int unsigned LsuEventMisalignedLsb = 42, LsuEventMisalignedBits = 32;
+  localparam int unsigned LsuEventFromReplyLsb = 74, LsuEventFromReplyBits = 1;
+
+  typedef struct packed {
+    logic [15:0] tag;
+  } fence_token_t;
+  localparam int unsigned FenceTokenBits = 16;
+  localparam int unsigned FenceTokenTagLsb = 0, FenceTokenTagBits = 16;
+  /* verilator lint_on UNUSEDPARAM */
+endpackage
