@@ -124,13 +124,14 @@ module heddle_lsu #(
   logic is_atomic, is_load_matrix, is_copy, returns_data, needs_replies, swaps;
   logic [1:0] last_word;
 
-  assign is_atomic      = access.kind == heddle_lsu_pkg::KindAtomic || access.kind == heddle_lsu_pkg::KindReduce;
-  assign is_load_matrix = access.kind == heddle_lsu_pkg::KindLoadMatrix;
-  assign is_copy        = access.kind == heddle_lsu_pkg::KindCopy;
-  assign returns_data   = access.kind == heddle_lsu_pkg::KindLoad || access.kind == heddle_lsu_pkg::KindAtomic ||
-                          is_load_matrix;
+  assign is_atomic      = access.kind == heddle_bundles_pkg::AccessKindAtomic ||
+                          access.kind == heddle_bundles_pkg::AccessKindReduce;
+  assign is_load_matrix = access.kind == heddle_bundles_pkg::AccessKindLoadMatrix;
+  assign is_copy        = access.kind == heddle_bundles_pkg::AccessKindCopyAsync;
+  assign returns_data   = access.kind == heddle_bundles_pkg::AccessKindLoad ||
+                          access.kind == heddle_bundles_pkg::AccessKindAtomic || is_load_matrix;
   assign needs_replies  = returns_data || is_copy;
-  assign swaps          = is_atomic && access.atomic_op == heddle_lsu_pkg::AtomicCompareAndSwap;
+  assign swaps          = is_atomic && access.atomic_op == heddle_bundles_pkg::AtomicOpCompareAndSwap;
   assign last_word      = heddle_lsu_pkg::last_word(access.size);
 
   // ---- The held reply, and what the tracker remembers of it
@@ -207,11 +208,11 @@ module heddle_lsu #(
 
   always_comb begin
     case (access.kind)
-      heddle_lsu_pkg::KindStore:    line_op_o = heddle_lsu_pkg::LineWrite;
-      heddle_lsu_pkg::KindAtomic:   line_op_o = heddle_lsu_pkg::LineAtomic;
-      heddle_lsu_pkg::KindReduce:   line_op_o = heddle_lsu_pkg::LineReduce;
-      heddle_lsu_pkg::KindPrefetch: line_op_o = heddle_lsu_pkg::LinePrefetch;
-      default:                      line_op_o = heddle_lsu_pkg::LineRead;
+      heddle_bundles_pkg::AccessKindStore:    line_op_o = heddle_bundles_pkg::LineOpWrite;
+      heddle_bundles_pkg::AccessKindAtomic:   line_op_o = heddle_bundles_pkg::LineOpAtomic;
+      heddle_bundles_pkg::AccessKindReduce:   line_op_o = heddle_bundles_pkg::LineOpReduce;
+      heddle_bundles_pkg::AccessKindPrefetch: line_op_o = heddle_bundles_pkg::LineOpPrefetch;
+      default:                                line_op_o = heddle_bundles_pkg::LineOpRead;
     endcase
   end
 
@@ -238,7 +239,7 @@ module heddle_lsu #(
 
   heddle_lsu_bank_arbiter u_bank_arbiter (
     .bank_mask_i(bank_mask_q), .half_warps_i(half_warps_q), .multicast_i(multicast_q),
-    .may_pair_i(paired_loads_q && !reply_turn && access.kind == heddle_lsu_pkg::KindLoad),
+    .may_pair_i(paired_loads_q && !reply_turn && access.kind == heddle_bundles_pkg::AccessKindLoad),
     .exclusive_i(!reply_turn && is_atomic), .size_i(reply_turn ? reply_size : access.size),
     .lanes_i(shared_lanes), .pending_i(bank_pending), .words_i(bank_words),
     .lanes_o(bank_lanes), .conflict_o(bank_conflict), .banks_o(banks), .rows_o(rows)
@@ -250,7 +251,7 @@ module heddle_lsu #(
   logic        writes_banks, writes_lines;
 
   assign writes_banks = is_atomic || !returns_data;
-  assign writes_lines = is_atomic || access.kind == heddle_lsu_pkg::KindStore;
+  assign writes_lines = is_atomic || access.kind == heddle_bundles_pkg::AccessKindStore;
   assign stored_lanes = (writes_banks ? access_bank_lanes : '0) | (writes_lines ? line_served : '0);
   assign stored_size  = line_pending != '0 ? line_size : access.size;
 
@@ -273,7 +274,7 @@ module heddle_lsu #(
   heddle_lsu_shared_memory #(.RowBits(RowBits)) u_shared_memory (
     .clk_i, .rst_ni, .banks_i(banks), .rows_i(rows), .write_i(reply_turn || writes_banks), .copy_i(reply_turn),
     .atomic_i(!reply_turn && is_atomic), .atomic_op_i(access.atomic_op),
-    .signed_i(access.atomic_type == heddle_lsu_pkg::TypeSigned), .wide_i(access.size == 3'd3),
+    .signed_i(access.atomic_type == heddle_bundles_pkg::AtomicTypeSigned), .wide_i(access.size == 3'd3),
     .byte_enables_i(line_byte_enables_o), .data_i(line_data_o), .copy_data_i(copy_line), .compare_i(line_compare_o),
     .line_o(bank_line), .writing_o(banks_writing)
   );
@@ -361,12 +362,12 @@ module heddle_lsu #(
 
       stalled_request_holds: assume (!req_stalled_q || (req_valid_i && req_tag_i == stalled_tag_q));
       stalled_reply_holds: assume (!reply_stalled_q || (reply_valid_i && reply_id_i == stalled_id_q));
-      request_has_a_legal_size: assume (!req_valid_i || req_kind_i == heddle_lsu_pkg::KindPrefetch ||
+      request_has_a_legal_size: assume (!req_valid_i || req_kind_i == heddle_bundles_pkg::AccessKindPrefetch ||
                                         (req_bytes_i != '0 && (req_bytes_i & (req_bytes_i - 5'd1)) == '0));
       bases_are_aligned: assume (!req_valid_i || (req_shared_base_i[3:0] == '0 && req_local_base_i[6:0] == '0));
       shared_atomic_is_an_integer_of_4_or_8_bytes: assume (
           !(access_valid && is_atomic && shared_lanes != '0) ||
-          (access.size[2:1] == 2'b01 && access.atomic_type <= heddle_lsu_pkg::TypeSigned));
+          (access.size[2:1] == 2'b01 && access.atomic_type <= heddle_bundles_pkg::AtomicTypeSigned));
 
       stalled_line_holds: assert (!line_stalled_q || (line_valid_o &&
                                   stalled_line_q == {line_id_o, line_op_o, line_sectors_o, line_address_o}));

@@ -18,21 +18,22 @@ module heddle_lsu_bank_update (
     logic [63:0] one, addend, sum, sign;
     logic        less;
     one    = wide_i ? 64'd1 : 64'h1_0000_0000;
-    addend = op_i == heddle_lsu_pkg::AtomicAdd ? operand : op_i == heddle_lsu_pkg::AtomicIncrement ? one : -one;
+    addend = op_i == heddle_bundles_pkg::AtomicOpAdd ? operand
+           : op_i == heddle_bundles_pkg::AtomicOpIncrement ? one : -one;
     sum    = old + addend;
-    sign   = {signed_i && (op_i == heddle_lsu_pkg::AtomicMin || op_i == heddle_lsu_pkg::AtomicMax), 63'b0};
+    sign   = {signed_i && (op_i == heddle_bundles_pkg::AtomicOpMin || op_i == heddle_bundles_pkg::AtomicOpMax), 63'b0};
     less   = (old ^ sign) < (operand ^ sign);
     case (op_i)
-      heddle_lsu_pkg::AtomicAdd:       outcome = sum;
-      heddle_lsu_pkg::AtomicMin:       outcome = less ? old : operand;
-      heddle_lsu_pkg::AtomicMax:       outcome = less ? operand : old;
-      heddle_lsu_pkg::AtomicIncrement: outcome = less ? sum : '0;
-      heddle_lsu_pkg::AtomicDecrement: outcome = (old != '0 && (less || old == operand)) ? sum : operand;
-      heddle_lsu_pkg::AtomicAnd:       outcome = old & operand;
-      heddle_lsu_pkg::AtomicOr:        outcome = old | operand;
-      heddle_lsu_pkg::AtomicXor:       outcome = old ^ operand;
-      heddle_lsu_pkg::AtomicExchange:  outcome = operand;
-      default:                         outcome = old == compare ? operand : old;
+      heddle_bundles_pkg::AtomicOpAdd:       outcome = sum;
+      heddle_bundles_pkg::AtomicOpMin:       outcome = less ? old : operand;
+      heddle_bundles_pkg::AtomicOpMax:       outcome = less ? operand : old;
+      heddle_bundles_pkg::AtomicOpIncrement: outcome = less ? sum : '0;
+      heddle_bundles_pkg::AtomicOpDecrement: outcome = (old != '0 && (less || old == operand)) ? sum : operand;
+      heddle_bundles_pkg::AtomicOpAnd:       outcome = old & operand;
+      heddle_bundles_pkg::AtomicOpOr:        outcome = old | operand;
+      heddle_bundles_pkg::AtomicOpXor:       outcome = old ^ operand;
+      heddle_bundles_pkg::AtomicOpExchange:  outcome = operand;
+      default:                               outcome = old == compare ? operand : old;
     endcase
   endfunction
 

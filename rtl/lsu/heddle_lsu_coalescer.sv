@@ -70,9 +70,9 @@ module heddle_lsu_coalescer (
     lanes_o    = '0;
     sectors_o  = '0;
     if (pending_i != '0) begin
-      if (rule_i != heddle_lsu_pkg::CoalesceSectors) candidates = candidates & half;
-      if (rule_i == heddle_lsu_pkg::CoalesceSegments) span_mask = 7'h60 << size;
-      if (rule_i == heddle_lsu_pkg::CoalesceInOrder) begin
+      if (rule_i != heddle_bundles_pkg::CoalescingSectors) candidates = candidates & half;
+      if (rule_i == heddle_bundles_pkg::CoalescingSegments) span_mask = 7'h60 << size;
+      if (rule_i == heddle_bundles_pkg::CoalescingInOrder) begin
         if (in_order(lanes_i & half)) sectors_o = size > 3'd2 ? 4'b1111 : leader_address[6] ? 4'b1100 : 4'b0011;
         else candidates = 32'd1 << leader;
       end
@@ -80,7 +80,7 @@ module heddle_lsu_coalescer (
       if (exclusive_i) lanes_o = first_in_each_word(lanes_o);
       sectors_o = sectors_o | touched(lanes_o);
       // A segment only shrinks by halves.
-      if (rule_i == heddle_lsu_pkg::CoalesceSegments && sectors_o[1:0] != '0 && sectors_o[3:2] != '0) begin
+      if (rule_i == heddle_bundles_pkg::CoalescingSegments && sectors_o[1:0] != '0 && sectors_o[3:2] != '0) begin
         sectors_o = 4'b1111;
       end
     end

@@ -35,18 +35,19 @@ module heddle_lsu_decoder (
   logic [2:0] named_size, size;
   logic [3:0] rows;
 
-  assign is_matrix   = kind_i == heddle_lsu_pkg::KindLoadMatrix || kind_i == heddle_lsu_pkg::KindStoreMatrix;
-  assign is_copy     = kind_i == heddle_lsu_pkg::KindCopy;
-  assign is_prefetch = kind_i == heddle_lsu_pkg::KindPrefetch;
-  assign has_data    = kind_i == heddle_lsu_pkg::KindStore || kind_i == heddle_lsu_pkg::KindAtomic ||
-                       kind_i == heddle_lsu_pkg::KindReduce;
+  assign is_matrix   = kind_i == heddle_bundles_pkg::AccessKindLoadMatrix ||
+                       kind_i == heddle_bundles_pkg::AccessKindStoreMatrix;
+  assign is_copy     = kind_i == heddle_bundles_pkg::AccessKindCopyAsync;
+  assign is_prefetch = kind_i == heddle_bundles_pkg::AccessKindPrefetch;
+  assign has_data    = kind_i == heddle_bundles_pkg::AccessKindStore ||
+                       kind_i == heddle_bundles_pkg::AccessKindAtomic || kind_i == heddle_bundles_pkg::AccessKindReduce;
   assign named_size  = {bytes_i[4], bytes_i[3] | bytes_i[2], bytes_i[3] | bytes_i[1]};
   assign size        = is_matrix ? 3'd4 : is_prefetch ? 3'd0 : named_size;
   assign rows        = heddle_lsu_pkg::row_mask(named_size);
 
   function automatic logic [31:0] in_space(input logic [1:0] space, input logic [31:0] window);
     in_space = {32{space_i == space}};
-    if (space_i == heddle_lsu_pkg::SpaceGeneric) begin
+    if (space_i == 2'(heddle_bundles_pkg::SpaceGeneric)) begin
       for (int unsigned lane = 0; lane < 32; lane++) in_space[lane] = addresses_i[lane*64+32 +: 32] == window;
     end
   endfunction
@@ -58,7 +59,7 @@ module heddle_lsu_decoder (
     end else if (is_copy) begin
       for (int unsigned lane = 0; lane < 32; lane++) to_shared[lane] = data_i[1024+lane*32 +: 32] == '0;
     end else begin
-      to_shared = in_space(heddle_lsu_pkg::SpaceShared, heddle_lsu_pkg::SharedWindow);
+      to_shared = in_space(2'(heddle_bundles_pkg::SpaceShared), heddle_lsu_pkg::SharedWindow);
     end
     to_shared = to_shared & lanes;
   endfunction
@@ -82,7 +83,7 @@ module heddle_lsu_decoder (
       shared   = to_shared(lanes_i);
       line     = is_matrix ? '0 : lanes_i & ~shared;
       is_local = (is_matrix || is_copy) ? '0
-               : lanes_i & in_space(heddle_lsu_pkg::SpaceLocal, heddle_lsu_pkg::LocalWindow);
+               : lanes_i & in_space(2'(heddle_bundles_pkg::SpaceLocal), heddle_lsu_pkg::LocalWindow);
       low_bits = ~(4'hf << size);
       misaligned = '0;
       for (int unsigned lane = 0; lane < 32; lane++) begin
@@ -100,8 +101,8 @@ module heddle_lsu_decoder (
         offsets_o[lane*8 +: 8] <= {1'b0, shared[lane] ? in_shared[6:0] : address[6:0]};
       end
 
-      access_o <= {tag_i, kind_i, space_i == heddle_lsu_pkg::SpaceShared, size, rows, sign_extend_i, transpose_i,
-                   atomic_op_i, atomic_type_i, cache_i};
+      access_o <= {tag_i, kind_i, space_i == 2'(heddle_bundles_pkg::SpaceShared), size, rows, sign_extend_i,
+                   transpose_i, atomic_op_i, atomic_type_i, cache_i};
       lanes_o      <= lanes_i;
       shared_q     <= is_prefetch ? '0 : shared;
       line_q       <= line;
@@ -111,7 +112,7 @@ module heddle_lsu_decoder (
 
       if (has_data) begin
         data_o <= data_i;
-      end else if (kind_i == heddle_lsu_pkg::KindStoreMatrix) begin
+      end else if (kind_i == heddle_bundles_pkg::AccessKindStoreMatrix) begin
         for (int unsigned lane = 0; lane < 32; lane++) begin
           for (int unsigned word = 0; word < 4; word++) begin
             data_o[word*1024+lane*32 +: 32] <= matrix_word(lane / 8, lane % 8, word);

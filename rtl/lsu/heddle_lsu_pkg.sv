@@ -1,47 +1,9 @@
-// The encodings on the load/store unit's ports, and the types that its modules share.
+// What the load/store unit's modules share. The encodings on its ports are in heddle_bundles_pkg.
 // Vectors with a field for each lane are flat, lane 0 lowest; data is four such rows, row 0 lowest.
 package heddle_lsu_pkg;
-  localparam logic [2:0] KindLoad        = 3'd0;
-  localparam logic [2:0] KindStore       = 3'd1;
-  localparam logic [2:0] KindAtomic      = 3'd2;
-  localparam logic [2:0] KindReduce      = 3'd3;
-  localparam logic [2:0] KindLoadMatrix  = 3'd4;
-  localparam logic [2:0] KindStoreMatrix = 3'd5;
-  localparam logic [2:0] KindCopy        = 3'd6;
-  localparam logic [2:0] KindPrefetch    = 3'd7;
-
-  // 0 is global.
-  localparam logic [1:0] SpaceShared  = 2'd1;
-  localparam logic [1:0] SpaceLocal   = 2'd2;
-  localparam logic [1:0] SpaceGeneric = 2'd3;
-
   // The upper words of generic addresses that are not global.
   localparam logic [31:0] SharedWindow = 32'h0100_0001;
   localparam logic [31:0] LocalWindow  = 32'h0100_0002;
-
-  localparam logic [3:0] AtomicAdd            = 4'd0;
-  localparam logic [3:0] AtomicMin            = 4'd1;
-  localparam logic [3:0] AtomicMax            = 4'd2;
-  localparam logic [3:0] AtomicIncrement      = 4'd3;
-  localparam logic [3:0] AtomicDecrement      = 4'd4;
-  localparam logic [3:0] AtomicAnd            = 4'd5;
-  localparam logic [3:0] AtomicOr             = 4'd6;
-  localparam logic [3:0] AtomicXor            = 4'd7;
-  localparam logic [3:0] AtomicExchange       = 4'd8;
-  localparam logic [3:0] AtomicCompareAndSwap = 4'd9;
-
-  // 0 is unsigned. The floating-point types, 2 to 5, only pass through to memory.
-  localparam logic [2:0] TypeSigned = 3'd1;
-
-  localparam logic [2:0] LineRead     = 3'd0;
-  localparam logic [2:0] LineWrite    = 3'd1;
-  localparam logic [2:0] LineAtomic   = 3'd2;
-  localparam logic [2:0] LineReduce   = 3'd3;
-  localparam logic [2:0] LinePrefetch = 3'd4;
-
-  localparam logic [1:0] CoalesceSectors  = 2'd0;
-  localparam logic [1:0] CoalesceSegments = 2'd1;
-  localparam logic [1:0] CoalesceInOrder  = 2'd2;
 
   // The access that is being served.
   typedef struct packed {

@@ -10,16 +10,17 @@ module heddle_scoreboard #(
   input  logic rst_ni,
   input  logic cfg_hazard_check_i,
 
-  // Each fetch port brings 0 to 4 instructions of one warp. No two ports name the same warp.
-  input  logic [NumFetches*3-1:0]                               fetch_count_i,
-  input  logic [NumFetches*heddle_scoreboard_pkg::WarpBits-1:0] fetch_warp_i,
-  input  logic [NumFetches*heddle_scoreboard_pkg::FetchWidth*heddle_scoreboard_pkg::InstructionBits-1:0]
+  // Each fetch port brings 0 to 4 instructions of one warp. No two ports name the same warp. An instruction is a
+  // dependences_t. Lists are flat vectors, item 0 lowest. A row number past the last row, such as NoRow, names none.
+  input  logic [NumFetches*3-1:0]                            fetch_count_i,
+  input  logic [NumFetches*heddle_bundles_pkg::WarpBits-1:0] fetch_warp_i,
+  input  logic [NumFetches*heddle_bundles_pkg::FetchWidth*heddle_bundles_pkg::DependencesBits-1:0]
                fetch_instructions_i,
 
   // An instruction is retired as soon as one that issues in the next cycle would read its results.
-  input  logic [NumRetires-1:0]                                   retire_valid_i,
-  input  logic [NumRetires*heddle_scoreboard_pkg::WarpBits-1:0]   retire_warp_i,
-  input  logic [NumRetires*heddle_scoreboard_pkg::ResultBits-1:0] retire_rows_i,
+  input  logic [NumRetires-1:0]                                    retire_valid_i,
+  input  logic [NumRetires*heddle_bundles_pkg::WarpBits-1:0]       retire_warp_i,
+  input  logic [NumRetires*heddle_bundles_pkg::RetireRowsBits-1:0] retire_rows_i,
 
   input  logic [NumWarps-1:0] late_read_i,
   input  logic [NumWarps-1:0] exited_i,
@@ -31,14 +32,13 @@ module heddle_scoreboard #(
   output logic [NumWarps-1:0] drained_o,     // the warp has exited, and all its instructions are retired
   output logic                active_o       // the next clock edge has work even without an input
 );
-  localparam int unsigned WarpBits   = heddle_scoreboard_pkg::WarpBits;
-  localparam int unsigned RowBits    = heddle_scoreboard_pkg::RowBits;
-  localparam int unsigned NumSources = heddle_scoreboard_pkg::NumSources;
-  localparam int unsigned NumResults = heddle_scoreboard_pkg::NumResults;
-  localparam int unsigned FetchWidth = heddle_scoreboard_pkg::FetchWidth;
-  localparam int unsigned Depth      = heddle_scoreboard_pkg::BufferDepth;
-  localparam int unsigned Bits       = heddle_scoreboard_pkg::InstructionBits;
-  localparam int unsigned RowsBits   = heddle_scoreboard_pkg::InstructionRowsBits;
+  localparam int unsigned WarpBits   = heddle_bundles_pkg::WarpBits;
+  localparam int unsigned RowBits    = heddle_bundles_pkg::RowBits;
+  localparam int unsigned NumSources = heddle_bundles_pkg::SourceRows;
+  localparam int unsigned NumResults = heddle_bundles_pkg::ResultRows;
+  localparam int unsigned FetchWidth = heddle_bundles_pkg::FetchWidth;
+  localparam int unsigned Depth      = heddle_bundles_pkg::BufferDepth;
+  localparam int unsigned Bits       = heddle_bundles_pkg::DependencesBits;
 
   typedef struct packed {
     logic       first, second, short_wait, long_wait, drained;
@@ -50,7 +50,7 @@ module heddle_scoreboard #(
   } status_t;
 
   // A warp's state is {buffer, high, low, read, status}. The buffer has its oldest instruction lowest.
-  // {high, low} is the kind of each row's pending write, or 0; `read` marks the rows that a late read will fetch.
+  // {high, low} is the ResultKind of each row's pending write; `read` marks the rows that a late read will fetch.
   localparam int unsigned StateBits = Depth * Bits + 3 * NumRows + 32;
 
   logic [NumWarps*StateBits-1:0] state_q;
@@ -68,6 +68,8 @@ module heddle_scoreboard #(
     logic [Depth*Bits-1:0] buffer;
     logic [RowBits-1:0]    row;
     logic                  blocked, on_memory, on_long;
+    // The guard, the sources and the results of the oldest instruction.
+    logic [(1+NumSources+NumResults)*RowBits-1:0] operands;
     {exited, waiting, late_reads, in_flight} = state_q[warp*StateBits +: 26];
     read   = state_q[warp*StateBits+32 +: NumRows];
     low    = state_q[warp*StateBits+32+NumRows +: NumRows];
@@ -102,12 +104,18 @@ module heddle_scoreboard #(
 
     {blocked, on_memory, on_long, first, second} = '0;
     for (int turn = 0; turn < 2; turn++) begin
-      {after_late_reads, has_result, reads_late, kind} = buffer[RowsBits +: heddle_scoreboard_pkg::FlagBits];
+      operands         = {buffer[heddle_bundles_pkg::DependencesResultsLsb +: NumResults*RowBits],
+                          buffer[heddle_bundles_pkg::DependencesSourcesLsb +: NumSources*RowBits],
+                          buffer[heddle_bundles_pkg::DependencesGuardLsb +: RowBits]};
+      kind             = buffer[heddle_bundles_pkg::DependencesKindLsb +: heddle_bundles_pkg::DependencesKindBits];
+      reads_late       = buffer[heddle_bundles_pkg::DependencesReadsLateLsb];
+      has_result       = buffer[heddle_bundles_pkg::DependencesHasResultLsb];
+      after_late_reads = buffer[heddle_bundles_pkg::DependencesAfterLateReadsLsb];
       if (waiting != '0 && !blocked) begin
         // Operand 0 is the guard, and the results come last.
         on_memory = cfg_hazard_check_i && after_late_reads && late_reads != '0;
         for (int operand = 0; operand <= NumSources + NumResults; operand++) begin
-          row = buffer[operand*RowBits +: RowBits];
+          row = operands[operand*RowBits +: RowBits];
           if (cfg_hazard_check_i && 32'(row) < NumRows) begin
             blocked   = blocked || low[row];
             on_memory = on_memory || high[row] || (operand > NumSources && read[row]);
@@ -118,7 +126,7 @@ module heddle_scoreboard #(
 
         if (!blocked) begin
           for (int operand = 1; operand <= NumSources + NumResults; operand++) begin
-            row = buffer[operand*RowBits +: RowBits];
+            row = operands[operand*RowBits +: RowBits];
             if (32'(row) < NumRows && operand > NumSources && kind[1]) high[row] = 1'b1;
             if (32'(row) < NumRows && operand > NumSources && kind[0]) low[row] = 1'b1;
             if (32'(row) < NumRows && operand <= NumSources && reads_late) read[row] = 1'b1;

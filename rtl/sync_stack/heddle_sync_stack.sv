@@ -9,9 +9,9 @@ module heddle_sync_stack #(
   input  logic rst_ni,
   input  logic cfg_independent_i,  // paths take turns; otherwise the stack is strict
 
-  input  logic                                       start_valid_i,
-  input  logic [heddle_sync_stack_pkg::WarpBits-1:0] start_warp_i,
-  input  logic [31:0]                                start_lanes_i,
+  input  logic                                    start_valid_i,
+  input  logic [heddle_bundles_pkg::WarpBits-1:0] start_warp_i,
+  input  logic [31:0]                             start_lanes_i,
 
   input  logic [3:0]   step_valid_i,
   input  logic [15:0]  step_slot_i,

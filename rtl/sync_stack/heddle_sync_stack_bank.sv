@@ -78,7 +78,7 @@ module heddle_sync_stack_bank #(
 
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) redirect_valid_o <= 1'b0;
-    else         redirect_valid_o <= step_valid_i && step_last_i && step_action_i != heddle_sync_stack_pkg::ActionPush;
+    else         redirect_valid_o <= step_valid_i && step_last_i && step_action_i != heddle_bundles_pkg::StepActionPush;
   end
 
 `ifndef SYNTHESIS

@@ -43,14 +43,14 @@ module heddle_sync_stack_step #(
   logic [31:0]          present;
 
   logic is_push, is_pop, is_call, is_return, is_exit, is_barrier, is_collective;
-  assign is_push    = action_i == heddle_sync_stack_pkg::ActionPush;
-  assign is_pop     = action_i == heddle_sync_stack_pkg::ActionPop;
-  assign is_call    = action_i == heddle_sync_stack_pkg::ActionCall;
-  assign is_return  = action_i == heddle_sync_stack_pkg::ActionReturn;
-  assign is_exit    = action_i == heddle_sync_stack_pkg::ActionExit;
-  assign is_barrier = action_i == heddle_sync_stack_pkg::ActionBarrier;
+  assign is_push    = action_i == heddle_bundles_pkg::StepActionPush;
+  assign is_pop     = action_i == heddle_bundles_pkg::StepActionPop;
+  assign is_call    = action_i == heddle_bundles_pkg::StepActionCall;
+  assign is_return  = action_i == heddle_bundles_pkg::StepActionReturn;
+  assign is_exit    = action_i == heddle_bundles_pkg::StepActionExit;
+  assign is_barrier = action_i == heddle_bundles_pkg::StepActionBarrier;
 
-  assign is_collective = action_i == heddle_sync_stack_pkg::ActionCollectiveSync;
+  assign is_collective = action_i == heddle_bundles_pkg::StepActionCollectiveSync;
 
   // Borrowed lanes reach a control instruction only in corrupt code. They stay in their own paths.
   logic [31:0] taking;
@@ -238,15 +238,15 @@ module heddle_sync_stack_step #(
         push_or_pop;
       end else if (taking != '0) begin
         case (action_i)
-          heddle_sync_stack_pkg::ActionExit:           end_lanes;
-          heddle_sync_stack_pkg::ActionWarpSync:       synchronize;
-          heddle_sync_stack_pkg::ActionCollectiveSync: synchronize;
-          heddle_sync_stack_pkg::ActionCollectiveEnd:  head_o.borrowed = '0;
-          heddle_sync_stack_pkg::ActionYield: begin
+          heddle_bundles_pkg::StepActionExit:           end_lanes;
+          heddle_bundles_pkg::StepActionWarpSync:       synchronize;
+          heddle_bundles_pkg::StepActionCollectiveSync: synchronize;
+          heddle_bundles_pkg::StepActionCollectiveEnd:  head_o.borrowed = '0;
+          heddle_bundles_pkg::StepActionYield: begin
             rotates  = independent_i;
             releases = independent_i;
           end
-          heddle_sync_stack_pkg::ActionBarrier: begin
+          heddle_bundles_pkg::StepActionBarrier: begin
             parks        = independent_i && taking != head_i.live;
             at_barrier_o = !parks;
             kind[Added]  = AtBarrier;

@@ -35,8 +35,8 @@ class Block:
         return str(self.table["top"])
 
     def sources(self, rtl: Path = RTL) -> list[Path]:
-        """Packages first."""
-        files = {file for pattern in self.table["sources"] for file in rtl.glob(pattern)}
+        """With those that all blocks share. Packages come first."""
+        files = {file for pattern in ["common/*.sv", *self.table["sources"]] for file in rtl.glob(pattern)}
         return sorted(files, key=lambda file: (not file.stem.endswith("_pkg"), file.name))
 
     def work_folder(self, job: str) -> Path:

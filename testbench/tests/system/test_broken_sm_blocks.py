@@ -28,7 +28,7 @@ class BrokenCopyLongTest(Scratch):
 
     def test_a_stack_that_never_answers_an_exit(self):
         fault = ("sync_stack/heddle_sync_stack_bank.sv", "&& step_last_i",
-                 "&& step_last_i && step_action_i != 4'd4")
+                 "&& step_last_i && step_action_i != heddle_bundles_pkg::StepActionExit")
         self.run_broken(*fault, ["--sync-stack", "lockstep"], "differ on redirect_valid_o",
                         "nested_branches.ptx:")
         self.run_broken(*fault, ["--sync-stack", "rtl"], "has not answered a step", status=3)

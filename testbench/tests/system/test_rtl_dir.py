@@ -6,9 +6,10 @@ import sys
 import tempfile
 import unittest
 
-from harness import ROOT, SAXPY_RESULT, Scratch, needs
+from harness import ROOT, SAXPY_RESULT, SILICON, Scratch, needs
 from test_waves import DEMO, read_vcd, rises
 
+FIRST_RELEASE = "cb77f2c"
 # The designs share a cache, and with it one build of Verilator's runtime.
 ENVIRONMENT = os.environ | {"HEDDLE_RTL_FLAGS": "-O0"}
 
@@ -57,6 +58,23 @@ class RtlDirLongTest(OwnVerilog):
         again = self.heddle("run", *self.copy(folder="elsewhere"), "--lsu", "rtl", "--vcd", "run.vcd")
         self.assertNotIn("Building", again.stderr)
         self.assertIn("$scope module u_coalescer", (self.folder / "run.vcd").read_text())
+
+    def test_a_flat_copy_with_the_shared_package(self):
+        (self.folder / "flat").mkdir()
+        for file in ROOT.glob("rtl/*/*.sv"):
+            shutil.copy(file, self.folder / "flat")
+        words = [self.case(), "--rtl-dir", "flat", "--sync-stack", "lockstep"]
+        self.assertEqual(self.saved("y", *words), SAXPY_RESULT)
+
+    @needs("git", "tar")
+    def test_the_flat_folder_of_the_first_release_still_fits(self):
+        archive = ["git", "-C", ROOT, "archive", "-o", self.folder / "released.tar", FIRST_RELEASE, "rtl"]
+        if self.call(*archive, status=None).returncode:
+            self.skipTest("the source is not a git clone with its history")
+        self.call("tar", "-xf", "released.tar")
+        for mode in ("lockstep", "rtl"):
+            blocks = ["--lsu", mode, "--scoreboard", mode, "--sync-stack", mode]
+            self.heddle("run", SILICON / "kernels/nested_branches", "--rtl-dir", "rtl", *blocks, "--check")
 
     def test_the_waveform_has_the_edges_that_the_verilog_counts(self):
         counter = """int edges = 0;

@@ -18,8 +18,8 @@ module heddle_lsu_covers (
   logic [8:0] last_reply_id;
   assign sent      = line_valid_o && line_ready_i;
   assign wavefront = bank_lanes != '0 && !reply_turn;
-  assign is_load   = access.kind == heddle_lsu_pkg::KindLoad;
-  assign is_store  = access.kind == heddle_lsu_pkg::KindStore;
+  assign is_load   = access.kind == heddle_bundles_pkg::AccessKindLoad;
+  assign is_store  = access.kind == heddle_bundles_pkg::AccessKindStore;
 
   always_ff @(posedge clk_i) begin
     was_busy <= access_valid;
@@ -54,17 +54,19 @@ module heddle_lsu_covers (
       shared_8_byte_swap: cover (wavefront && swaps && access.size == 3'd3);
       global_swap: cover (sent && swaps);
       global_16_byte_atomic: cover (sent && is_atomic && access.size == 3'd4);
-      reduction: cover (sent && access.kind == heddle_lsu_pkg::KindReduce);
-      prefetch: cover (sent && access.kind == heddle_lsu_pkg::KindPrefetch);
+      reduction: cover (sent && access.kind == heddle_bundles_pkg::AccessKindReduce);
+      prefetch: cover (sent && access.kind == heddle_bundles_pkg::AccessKindPrefetch);
       transposed_matrix_load: cover (access_done && is_load_matrix && access.transpose && shared_lanes == '1);
-      transposed_matrix_store: cover (wavefront && access.kind == heddle_lsu_pkg::KindStoreMatrix && access.transpose);
+      transposed_matrix_store: cover (wavefront && access.transpose &&
+                                      access.kind == heddle_bundles_pkg::AccessKindStoreMatrix);
       copy_with_conflicts: cover (copy_event_valid_o && copy_event_conflicts_o != '0);
       copy_of_zeros_and_data: cover (access_done && is_copy && shared_lanes != '0 && line_lanes != '0);
       copy_of_zeros_alone: cover (release_valid_o && is_copy && shared_lanes != '0);
-      half_warp_in_order: cover (sent && coalescing_q == heddle_lsu_pkg::CoalesceInOrder && line_served == 32'hffff);
-      half_warp_out_of_order: cover (sent && coalescing_q == heddle_lsu_pkg::CoalesceInOrder &&
+      half_warp_in_order: cover (sent && coalescing_q == heddle_bundles_pkg::CoalescingInOrder &&
+                                 line_served == 32'hffff);
+      half_warp_out_of_order: cover (sent && coalescing_q == heddle_bundles_pkg::CoalescingInOrder &&
                                      line_sectors_o == 4'b0100);
-      segment_of_64_bytes: cover (sent && coalescing_q == heddle_lsu_pkg::CoalesceSegments &&
+      segment_of_64_bytes: cover (sent && coalescing_q == heddle_bundles_pkg::CoalescingSegments &&
                                   line_sectors_o == 4'b1100);
       sixteen_banks_by_half_warps: cover (wavefront && bank_mask_q == 5'd15 && half_warps_q && !multicast_q);
       slow_wavefront_of_a_copy: cover (copy_event_valid_o && wavefront_cycles_q > 4'd1);

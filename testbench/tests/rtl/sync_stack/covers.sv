@@ -15,16 +15,17 @@ module heddle_sync_stack_covers (
       several_targets: cover (!step_last_i);
       no_lane_passes_the_guard: cover (step_lanes_i == '0);
       over_forty_entries: cover (next_entries[40*heddle_sync_stack_pkg::EntryBits +: 32] != '0);
-      paths_meet: cover (step_action_i == heddle_sync_stack_pkg::ActionPop &&
+      paths_meet: cover (step_action_i == heddle_bundles_pkg::StepActionPop &&
                          next_head.active != head.active && (next_head.active & head.active) != '0);
-      warp_sync_joins_paths: cover (step_action_i == heddle_sync_stack_pkg::ActionWarpSync && !switches &&
+      warp_sync_joins_paths: cover (step_action_i == heddle_bundles_pkg::StepActionWarpSync && !switches &&
                                     (next_head.active & ~head.active) != '0);
       collective_borrows: cover (head.borrowed == '0 && next_head.borrowed != '0);
       second_mask_keeps_borrowed_lanes: cover (head.borrowed != '0 && next_head.borrowed != '0);
-      yield_switches: cover (step_action_i == heddle_sync_stack_pkg::ActionYield && switches);
-      long_loop_gives_way: cover (&head.loops && next_head.loops == '0 && step_action_i == '0 && switches);
+      yield_switches: cover (step_action_i == heddle_bundles_pkg::StepActionYield && switches);
+      long_loop_gives_way: cover (&head.loops && next_head.loops == '0 && switches &&
+                                  step_action_i == heddle_bundles_pkg::StepActionBranch);
       barrier_opens_for_parked_paths: cover (at_barrier && independent_i && head.active != head.live);
-      exit_opens_a_barrier: cover (at_barrier && step_action_i == heddle_sync_stack_pkg::ActionExit);
+      exit_opens_a_barrier: cover (at_barrier && step_action_i == heddle_bundles_pkg::StepActionExit);
       deadlock: cover (step_last_i && next_head.active == '0 && next_head.live != '0);
       last_lane_exits: cover (next_head.live == '0);
     end

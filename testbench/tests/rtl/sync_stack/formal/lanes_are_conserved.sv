@@ -43,6 +43,6 @@ module lanes_are_conserved (
   always_comb begin
     assume (was_sound);
     assert (is_sound);
-    assert (head[63:32] == 32'(action == heddle_sync_stack_pkg::ActionExit ? live & ~(lanes & active) : live));
+    assert (head[63:32] == 32'(action == heddle_bundles_pkg::StepActionExit ? live & ~(lanes & active) : live));
   end
 endmodule
