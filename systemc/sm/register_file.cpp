@@ -82,12 +82,15 @@ void RegisterFile::prefetch_sources(const LightIssued& issued) const {
 }
 
 void RegisterFile::check_inputs() const {
+  started_.require_each(write_i);
+  started_.note(start_i.read());
   const auto has_rows = [&](unsigned warp, const auto& operands) {
     const std::size_t rows = windows_.peek(warp).rows.size();
     return std::ranges::all_of(operands,
                                [&](const Operand& each) { return !each.is_row() || each.value < rows; });
   };
   const auto check = [&](const LightIssued& issued, const char* port) {
+    started_.require(bit(issued.warp), port);
     const Instruction& instruction = issued.decoded->instruction;
     require(
         has_rows(issued.warp, instruction.sources) && has_rows(issued.warp, std::array{instruction.guard}),
@@ -126,13 +129,14 @@ void RegisterFile::show(SignalSink& sink) const {
   }
 }
 
-void RegisterFile::count(const LightIssued& issued, LaneMask enabled) {
-  const auto threads = [](LaneMask lanes) { return lanes == kAllLanes ? kWarpSize : count_ones(lanes); };
+[[gnu::always_inline]] inline void RegisterFile::count(const LightIssued& issued, LaneMask enabled) {
+  const unsigned threads = issued.lanes == kAllLanes ? kWarpSize : count_ones(issued.lanes);
+  const unsigned enabled_threads = enabled == issued.lanes ? threads : count_ones(enabled);
   InstructionCounts& counts = by_launch_[launches_[issued.warp]];
   ++counts.warps;
-  counts.threads += threads(issued.lanes);
-  counts.enabled_threads += threads(enabled);
-  enabled_lanes_ += threads(enabled);
+  counts.threads += threads;
+  counts.enabled_threads += enabled_threads;
+  enabled_lanes_ += enabled_threads;
 }
 
 void RegisterFile::report(Counters& counters) const {
