@@ -16,7 +16,7 @@ using enum Action;
 constexpr unsigned kBanks = kStackBanks, kSlots = 16;
 
 // Each kind of program drives the table into another corner.
-enum class Program { kMixed, kDeep, kLooping, kSynchronizing, kExchanging };
+enum class Program { kMixed, kDeep, kLooping, kSynchronizing, kExchanging, kOverflowing };
 
 class SyncStackBench {
  public:
@@ -42,6 +42,7 @@ class SyncStackBench {
     unsigned slot = 0;
     PathTable paths;
     std::uint32_t last_pushed = 0;
+    unsigned steps_when_full = 0;
     bool in_collective = false;
     std::vector<ControlStep> steps;  // the rest of an instruction, the last first
   };
@@ -53,6 +54,7 @@ class SyncStackBench {
   }
 
   Action any_action() {
+    if (program_ == Program::kOverflowing) return kPush;
     if (program_ == Program::kDeep && random_.percent(90)) return random_.pick({kPush, kPush, kBranch});
     if (program_ == Program::kLooping && random_.percent(97)) return kBranch;
     if (program_ == Program::kExchanging) return random_.pick({kCollectiveSync, kCollectiveSync, kBranch});
@@ -65,7 +67,8 @@ class SyncStackBench {
   }
 
   std::uint32_t any_place() {
-    return program_ == Program::kDeep ? random_.word() : random_.pick({0U, 1U, 0xffff'fff0U});
+    const bool distinct = program_ == Program::kDeep || program_ == Program::kOverflowing;
+    return distinct ? random_.word() : random_.pick({0U, 1U, 0xffff'fff0U});
   }
 
   void next_instruction(Warp& warp) {
@@ -74,10 +77,15 @@ class SyncStackBench {
                             .target = any_place()};
     const auto points = std::ranges::count(entries, PathTable::Kind::kReconvergence, &PathTable::Entry::kind);
     if (small_ && instruction.action == kPush && points == 2) instruction.action = kPop;
-    // A push into a full table is dropped, which only its pop can show.
+    // A push into a full table is dropped, which only its pop can show, and only after the lanes have split.
     const bool ends = instruction.action == kCollectiveEnd;
-    const bool overflows = !ends && points == PathTable::kMaxReconvergencePoints && random_.percent(30);
-    if (overflows) instruction.action = kPop;
+    const bool full = !ends && points == PathTable::kMaxReconvergencePoints;
+    if (full && program_ == Program::kOverflowing) {
+      instruction.action = std::array{kPush, kBranch, kPop}[warp.steps_when_full++ % 3];
+    } else if (full && random_.percent(30)) {
+      instruction.action = kPop;
+    }
+    const bool overflows = full && instruction.action == kPop;
     // Corrupt code may leave out the end.
     warp.in_collective = instruction.action == kCollectiveSync && random_.percent(90);
     if (instruction.action == kPush) warp.last_pushed = instruction.target;
@@ -163,8 +171,8 @@ class SyncStackBench {
 
 void run_every_program(Divergence mode) {
   SyncStackBench bench(setting("HEDDLE_SEED", 1), mode);
-  for (const Program program :
-       {Program::kMixed, Program::kSynchronizing, Program::kDeep, Program::kLooping, Program::kExchanging}) {
+  for (const Program program : {Program::kMixed, Program::kSynchronizing, Program::kDeep, Program::kLooping,
+                                Program::kExchanging, Program::kOverflowing}) {
     for (unsigned round = 0; round < 3; ++round) bench.run(program, 600);
   }
   EXPECT_GT(bench.answers, 1000U);
