@@ -171,9 +171,10 @@ class SyncStackBench {
 
 void run_every_program(Divergence mode) {
   SyncStackBench bench(setting("HEDDLE_SEED", 1), mode);
+  const unsigned rounds = is_netlist(kSyncStackTop) ? 3 : 15;  // the rarest cover points need that many
   for (const Program program : {Program::kMixed, Program::kSynchronizing, Program::kDeep, Program::kLooping,
                                 Program::kExchanging, Program::kOverflowing}) {
-    for (unsigned round = 0; round < 3; ++round) bench.run(program, 600);
+    for (unsigned round = 0; round < rounds; ++round) bench.run(program, 600);
   }
   EXPECT_GT(bench.answers, 1000U);
 }
