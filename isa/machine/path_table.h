@@ -32,7 +32,7 @@ constexpr bool redirects(Action action) {
   return action >= Action::kBranch && action <= Action::kCollectiveEnd && action != Action::kPush;
 }
 
-// The branch-sync stack of one warp: which lanes run now, which wait, and where they reconverge.
+// The sync stack of one warp: which lanes run now, which wait, and where they reconverge.
 class PathTable {
  public:
   enum class Kind : std::uint8_t {

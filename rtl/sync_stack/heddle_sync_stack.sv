@@ -1,4 +1,4 @@
-// The branch-sync stack of every warp: which lanes run, which wait, and where they reconverge.
+// The sync stack of every warp: which lanes run, which wait, and where they reconverge.
 // Warp w lives in bank w % 4, as slot w / 4. The step and redirect ports have a field for each bank, bank 0 lowest.
 // Each step that is `last` and is no push is answered in the next cycle.
 module heddle_sync_stack #(

@@ -1,4 +1,4 @@
-// The layout of a warp's state in the branch-sync stack. The actions of its steps are in heddle_bundles_pkg.
+// The layout of a warp's state in the sync stack. The actions of its steps are in heddle_bundles_pkg.
 //
 // The stack treats direct and indirect branches alike. A collective sync and a collective end enclose a shuffle, vote,
 // match or reduction. The first is a warp sync that also borrows the lanes which wait at another of its kind, and the

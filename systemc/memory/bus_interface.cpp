@@ -138,7 +138,7 @@ void BusInterface::start(Client client, const LineRequest& request) {
   route(transaction);
 }
 
-// Moves the first untranslated access on, unless it needs a TLB miss register and none is free. Accesses to
+// Moves the first untranslated access on, unless it needs one of the TLB's MSHRs and none is free. Accesses to
 // a page with a miss queue behind it, which keeps those to one address in order.
 bool BusInterface::route(Transaction& transaction) {
   const std::uint64_t page = tlb_.largest_page_of(transaction.line_address);

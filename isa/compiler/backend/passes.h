@@ -24,7 +24,7 @@ void place_operands(Procedure& procedure, const CompileOptions& options);
 void predicate_branches(Procedure& procedure);
 
 // Outside SSA form: lanes at different places can shuffle, vote, match and reduce with each other. So when
-// members are missing, an exchange takes a slow path, where the branch-sync stack brings them together.
+// members are missing, an exchange takes a slow path, where the sync stack brings them together.
 void share_exchanges(Procedure& procedure);
 
 // Clears two registers with one instruction, where many are cleared in a row.
@@ -51,7 +51,7 @@ inline constexpr std::uint32_t kReturnAddressRegister = 0, kStackRegister = 1, k
 Allocation allocate_registers(Procedure& procedure, std::uint32_t limit, RegisterCounts clobbered,
                               bool has_stack);
 
-// Adds the pushes and pops of the branch-sync stack, and the yields. A push's target is a block.
+// Adds the pushes and pops of the sync stack, and the yields. A push's target is a block.
 void mark_divergence(Procedure& procedure, const CompileOptions& options);
 
 // Lays out all procedures as the kernel's code. Each instruction is what its word decodes to.

@@ -1,4 +1,4 @@
-"""A fault in a user's copy of the scoreboard or the branch-sync stack is found and explained."""
+"""A fault in a user's copy of the scoreboard or the sync stack is found and explained."""
 import os
 import shutil
 import tempfile

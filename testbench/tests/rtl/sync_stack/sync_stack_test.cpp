@@ -1,4 +1,4 @@
-// Random control flow at the pins of the Verilog branch-sync stack, compared with the model's PathTable.
+// Random control flow at the pins of the Verilog sync stack, compared with the model's PathTable.
 
 #include <algorithm>
 #include <gtest/gtest.h>

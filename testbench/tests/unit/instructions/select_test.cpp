@@ -69,7 +69,7 @@ class ExecutingBuilder final : public Builder {
   void emit(const Instruction& instruction) override {
     if (active_ != 0) executed.push_back(mnemonic(instruction));
     Row sources[kMaxSources], results[kMaxResults];
-    read_sources(instruction, rows_.data(), {}, {}, sources);
+    read_sources(instruction, rows_.data(), {}, nullptr, {}, sources);
     instruction.function(sources, results, instruction.modifiers, active_);
     write_results(instruction, results, guarded_lanes(instruction, rows_.data(), active_), rows_.data());
   }

@@ -133,7 +133,7 @@ function branchPicture(sample) {
     html('h3', {}, 'Active lanes'),
     masks([['before', sample.before, '#44546a'], [sample.after ? `after, from pc ${sample.next}` : 'after', sample.after, COLOURS.good]]),
     html('p', {class: 'outcome'}, branchOutcome(sample)[1]),
-    html('h3', {}, 'The branch-sync stack afterwards, top first'),
+    html('h3', {}, 'The sync stack afterwards, top first'),
     stack.length ? masks(stack) : html('p', {class: 'faint'}, 'Empty.'),
   ];
 }
