@@ -125,7 +125,8 @@ bool BarrierUnit::could_be_saved(const SavedContext& saved) const {
   if (saved.owner != ContextOwner::kBarrierWarp) return true;
   started_.require(bit(saved.slot), "restore_i");
   const Warp warp = restored<Warp>(saved);
-  return warp.barrier < kBarriersPerBlock && warp.block_slot < blocks_.size();
+  return warp.barrier < kBarriersPerBlock && warp.block_slot < blocks_.size() &&
+         std::bit_cast<std::uint8_t>(warp.waits) <= 1;
 }
 
 void BarrierUnit::check_inputs() const {
