@@ -1,12 +1,12 @@
 // The SM runs what lies in the user's memory, not what the host compiled.
 
-#include <cstring>
 #include <gmock/gmock.h>
 #include <heddle/sm_module.h>
 #include <heddle/stimulus.h>
 #include <random>
+#include <sstream>
+#include <unordered_map>
 
-#include "testbench/examples/platform/sparse_memory.h"
 #include "testbench/tests/unit/support/files.h"
 
 namespace heddle::test {
@@ -28,11 +28,42 @@ std::string combine_by(const std::string& instruction) {
     })";
 }
 
+// It answers at once and needs no SC_THREAD, after which AddressSanitizer would misreport every exception.
+struct ByteMemory : sc_core::sc_module, tlm::tlm_fw_transport_if<> {
+  explicit ByteMemory(const sc_core::sc_module_name& name) : sc_module(name) { socket.bind(*this); }
+
+  unsigned transport_dbg(tlm::tlm_generic_payload& payload) override {
+    const unsigned char* enables = payload.get_byte_enable_ptr();
+    for (unsigned index = 0; index < payload.get_data_length(); ++index) {
+      if (enables != nullptr && enables[index % payload.get_byte_enable_length()] != TLM_BYTE_ENABLED)
+        continue;
+      unsigned char &cell = bytes[payload.get_address() + index], &datum = payload.get_data_ptr()[index];
+      payload.is_read() ? datum = cell : cell = datum;
+    }
+    return payload.get_data_length();
+  }
+  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override {
+    transport_dbg(payload);
+    payload.set_response_status(tlm::TLM_OK_RESPONSE);
+    delay += sc_core::sc_time(20, sc_core::SC_NS);
+  }
+  tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& /*phase*/,
+                                     sc_core::sc_time& delay) override {
+    b_transport(payload, delay);
+    return tlm::TLM_COMPLETED;
+  }
+  bool get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dmi& /*dmi*/) override {
+    return false;
+  }
+
+  tlm::tlm_target_socket<> socket{"socket"};
+  std::unordered_map<Address, unsigned char> bytes;
+};
+
 struct Platform {
   Platform(const std::string& ptx, const std::string& kernel)
       : program(assemble(ptx, kernel)), function(sm.function(sm.load(ptx, "kernel.ptx"), kernel)) {
     sm.socket.bind(memory.socket);
-    memory.latency = sc_core::sc_time(20, sc_core::SC_NS);
   }
 
   // Lets the driver write code and parameters, and stops before the SM has read any.
@@ -71,7 +102,7 @@ struct Platform {
   }
 
   SmModule sm{"sm"};
-  SparseMemory memory{"memory"};
+  ByteMemory memory{"memory"};
   Program program;
   FunctionId function;
   Address out = sm.allocate(1024, "out", 4);
