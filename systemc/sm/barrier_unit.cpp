@@ -126,7 +126,7 @@ bool BarrierUnit::could_be_saved(const SavedContext& saved) const {
   started_.require(bit(saved.slot), "restore_i");
   const Warp warp = restored<Warp>(saved);
   return warp.barrier < kBarriersPerBlock && warp.block_slot < blocks_.size() &&
-         std::bit_cast<std::uint8_t>(warp.waits) <= 1;
+         reinterpret_cast<const std::uint8_t&>(warp.waits) <= 1;
 }
 
 void BarrierUnit::check_inputs() const {

@@ -36,7 +36,7 @@ bool could_be_saved(const PathTable::Saved& saved) {
     const bool is_path = entry.kind != PathTable::Kind::kReconvergence;
     const LaneMask waiting = is_path ? entry.lanes : entry.other;
     if (entry.kind > PathTable::Kind::kAtBarrier || entry.lanes == 0 || (placed & waiting) != 0) return false;
-    if (std::bit_cast<std::uint8_t>(entry.collective) > 1) return false;
+    if (reinterpret_cast<const std::uint8_t&>(entry.collective) > 1) return false;
     placed |= waiting;
     reconvergence_points += !is_path;
   }
