@@ -11,7 +11,7 @@
 namespace heddle {
 
 // A register with valid bits: up to `slots` items that are sent in one cycle are seen, by every reader, in
-// the next cycle and only then. There is no back-pressure. The readers share one clock group. Where several
+// the next cycle and only then. There is no back-pressure. Its blocks share one clock group. Where several
 // blocks write, the order of their items must not matter to the readers.
 template <class T>
 class Bus {
@@ -27,10 +27,8 @@ class Bus {
     In(Block* owner, const char* name, unsigned slots = 1)
         : Port<Bus>(owner, name, PortKind::kBusIn, slots) {}
     void bind(Bus& bus) {
-      const Block& reader = this->attach(bus);
-      if (bus.readers_ == 0) bus.number_ = reader.clock().number_bus();
-      bus.readers_clock_ = &reader.clock();
-      bus.readers_ |= reader.wake_mask();
+      bus.join(*this->clock_);
+      bus.readers_ |= this->attach(bus).wake_mask();
       number_ = bus.number_;
     }
     [[gnu::always_inline]] std::span<const T> read() const { return items_of(this->now()); }
@@ -50,9 +48,12 @@ class Bus {
    public:
     Out(Block* owner, const char* name, unsigned slots = 1)
         : Port<Bus>(owner, name, PortKind::kBusOut, slots) {}
-    void bind(Bus& bus) { this->attach(bus); }
+    void bind(Bus& bus) {
+      bus.join(*this->clock_);
+      this->attach(bus);
+    }
     // The next free item, to be filled in place. It holds stale values.
-    [[gnu::always_inline]] T& send() { return this->channel().append(this->now() + 1, this); }
+    [[gnu::always_inline]] T& send() { return this->channel().append(*this->clock_, this); }
     [[gnu::always_inline]] void send(const T& item) { send() = item; }
     // What this port has sent in this cycle, for waveforms. It is right from the second call on.
     std::span<const T> sent() const { return this->channel().sent_by(this->now() + 1, this); }
@@ -71,6 +72,12 @@ class Bus {
   }
 
  private:
+  void join(ClockGroup& clock) {
+    if (clock_ == nullptr) number_ = clock.number_bus();
+    if (clock_ != nullptr && clock_ != &clock) throw std::logic_error("a bus joins two clock groups");
+    clock_ = &clock;
+  }
+
   T* frame_of(Cycle cycle) const {
     return reinterpret_cast<T*>(reinterpret_cast<char*>(items_) + cycle % 2 * frame_bytes_);
   }
@@ -80,16 +87,15 @@ class Bus {
     return {frame_of(cycle), counts_[cycle % 2]};
   }
 
-  [[gnu::always_inline]] T& append(Cycle next, const Out* writer) {
+  [[gnu::always_inline]] T& append(ClockGroup& clock, const Out* writer) {
+    const Cycle next = clock.now() + 1;
     const unsigned frame = next % 2;
     unsigned slot = counts_[frame];
     if (cycles_[frame] != next) {
       cycles_[frame] = next;
       slot = 0;
-      if (readers_ != 0) {
-        readers_clock_->note_traffic(number_, next);
-        readers_clock_->wake_next(readers_);
-      }
+      clock.note_traffic(number_, next);
+      clock.wake_next(readers_);
     }
     if (slot >= room_) [[unlikely]] {
       append_slowly(slot, writer);
@@ -120,6 +126,7 @@ class Bus {
   // No character type, since a store to one could change anything as far as the compiler knows.
   using Count = std::uint16_t;
 
+  const ClockGroup* clock_ = nullptr;
   unsigned slots_;
   std::unique_ptr<T[]> own_storage_;
   std::unique_ptr<const Out*[]> writers_;  // of each slot
@@ -127,12 +134,11 @@ class Bus {
   // different frames, so the order of reader and writer cannot matter.
   alignas(kHostLineBytes) std::array<Cycle, 2> cycles_{};
   T* items_ = nullptr;
-  ClockGroup* readers_clock_ = nullptr;
   std::uint64_t readers_ = 0;
   std::array<Count, 2> counts_{};
   std::uint16_t frame_bytes_;
   std::uint8_t room_ = 0;  // the slots that need no more than a count: none without storage, or while traced
-  std::uint8_t number_ = 0;  // in the readers' clock group
+  std::uint8_t number_ = 0;  // in its clock group
 };
 
 // A bus whose items lie beside it in the host's memory.

@@ -74,7 +74,7 @@ void Fetch::request_line() {
   wake_by(requests_.next_due());
 }
 
-void Fetch::start(const WarpStart& start) {
+[[gnu::noinline]] void Fetch::start(const WarpStart& start) {
   const WarpMask own = bit(start.warp);
   Warp& warp = warps_.use(start.warp);
   if ((halting_ & own) != 0) {
@@ -94,7 +94,7 @@ void Fetch::start(const WarpStart& start) {
 }
 
 // None goes on until all are back, since it could open a barrier for one that is not.
-void Fetch::restore(const SavedContext& saved) {
+[[gnu::noinline]] void Fetch::restore(const SavedContext& saved) {
   if (saved.owner != ContextOwner::kFetch) return;
   const WarpMask own = bit(saved.slot);
   const auto [pc, active, waits] = restored<SavedWarp>(saved);
@@ -155,7 +155,7 @@ void Fetch::resume(WarpMask warps) {
 }
 
 // A warp takes what it needs of a line as it comes, so it gets on even if the cache is thrashing.
-void Fetch::fill(const LineReply& reply) {
+[[gnu::noinline]] void Fetch::fill(const LineReply& reply) {
   const bool is_constant = (reply.id & kConstantId) != 0;
   const LineTags::Way& way =
       is_constant

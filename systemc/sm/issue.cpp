@@ -17,7 +17,7 @@ IssueState::IssueState(const SmContext& context) : settings_(context.config.issu
     if ((changed & warps_of(index)) != 0 || schedulers_[index].chance <= now()) run(index);
   }
   if (credits_ != 0) credit_o.send({std::exchange(credits_, 0)});
-  if (monitor().observed()) tell_observers();
+  if (monitor().observed() && monitor().stalls_observed()) tell_observers();
 }
 
 bool Issue::look_ahead() const {

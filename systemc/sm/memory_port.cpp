@@ -43,7 +43,7 @@ void MemoryPort::tick() {
   wake_by(finished_.next_due());
 }
 
-void MemoryPort::start(const WarpStart& start) {
+[[gnu::noinline]] void MemoryPort::start(const WarpStart& start) {
   const KernelDescriptor& kernel = start.kernel;
   const std::uint64_t slot_on_chip = std::uint64_t{start.sm} * config().max_warps + start.warp;
   warps_.use(start.warp) = {
@@ -213,7 +213,7 @@ void MemoryPort::gather(const LsuResult& result) {
   free_tags_.push_back(result.tag);
 }
 
-void MemoryPort::hold(const LightOperation& operation) {
+[[gnu::noinline]] void MemoryPort::hold(const LightOperation& operation) {
   if (operation.lanes == 0) return finish(operation, 0);
   Warp& warp = warps_[operation.warp];
   const Instruction& instruction = operation.instruction();

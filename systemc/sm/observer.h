@@ -34,6 +34,8 @@ class SmObserver {
 
   virtual void warp_started(Cycle /*cycle*/, const WarpIdentity& /*warp*/) {}
   virtual void warp_finished(Cycle /*cycle*/, std::uint32_t /*sm*/, std::uint32_t /*warp_slot*/) {}
+  // Whether it wants the next call, which costs much.
+  virtual bool follows_stalls() const { return true; }
   // From this cycle on, the warp waits at `pc` for this reason.
   virtual void stalled(Cycle /*cycle*/, std::uint32_t /*sm*/, std::uint32_t /*warp_slot*/,
                        std::uint32_t /*pc*/, Stall /*reason*/) {}

@@ -30,7 +30,7 @@ void RegisterFile::tick() {
 }
 
 // The routines that save and restore a warp find its registers as they were.
-void RegisterFile::start(const WarpStart& start) {
+[[gnu::noinline]] void RegisterFile::start(const WarpStart& start) {
   Window& window = windows_.use(start.warp);
   const auto [width, height, depth] = start.kernel.block;
   const auto [x, y, z] = start.block_index;

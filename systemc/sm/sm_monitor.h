@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <vector>
@@ -32,6 +33,7 @@ class SmMonitor {
       : host_(&host), observers_(&host.observers), sm_(sm) {}
 
   bool observed() const { return !observers_->empty(); }
+  bool stalls_observed() const { return std::ranges::any_of(*observers_, &SmObserver::follows_stalls); }
   const WarpIdentity& identity(unsigned warp) const { return warps_[warp]; }
   const AccessSites& access_sites() const { return sites_; }
 
@@ -40,7 +42,7 @@ class SmMonitor {
   void stalled(Cycle cycle, unsigned warp, std::uint32_t pc, Stall reason) const;
   void branched(Cycle cycle, unsigned warp, std::uint32_t pc, const PathTable& paths) const;
   template <class... Details>
-  void notify(Cycle cycle, void (SmObserver::*call)(const InstructionEvent&, Details...),
+  [[gnu::noinline]] void notify(Cycle cycle, void (SmObserver::*call)(const InstructionEvent&, Details...),
               const LightOperation& operation, std::type_identity_t<Details>... details) const {
     const InstructionEvent event = event_of(cycle, operation);
     if (event.instruction == nullptr) return;

@@ -16,6 +16,8 @@ class VcdWriter final : public WaveWriter {
   explicit VcdWriter(const std::string& path) : file_(path) {}
 
   void declare(const std::vector<WaveSignal>& signals) override {
+    // All of them first, since a full disk can cut the header short, and values still come after that.
+    for (const WaveSignal& signal : signals) variables_.emplace_back(variables_.size(), signal.width);
     file_.write(kWhole);
     file_.write("$timescale 1ps $end\n");
     walk_scopes(
@@ -23,7 +25,7 @@ class VcdWriter final : public WaveWriter {
         [&](const std::string& scope) { file_.write(fmt::format("$scope module {} $end\n", scope)); },
         [&] { file_.write("$upscope $end\n"); },
         [&](const WaveSignal& signal) {
-          const Variable& variable = variables_.emplace_back(variables_.size(), signal.width);
+          const Variable& variable = variables_[&signal - signals.data()];
           file_.write(
               fmt::format("$var {} {} {} {} $end\n", signal.width == WaveSignal::kText ? "string" : "wire",
                           std::max(signal.width, 1U), std::string_view(variable.code.data(), variable.length),

@@ -27,6 +27,7 @@ class LoopProbe : public SmObserver {
   bool found_progress() const { return progress_; }
   Verdict judge(const std::vector<StuckWarp>& warps, Cycle now);
 
+  bool follows_stalls() const override { return false; }
   void issued(const InstructionEvent& event) override;
   void accessed(const InstructionEvent& event, const LaneAddresses& addresses) override;
   void written_back(const InstructionEvent& event) override;

@@ -154,7 +154,7 @@ class CrashedFstTest(Outputs):
         self.assertGreater(crashed.count("\n#"), 1000)
         whole = values(1, 2, 3)
         self.assertEqual(crashed, whole[: len(crashed)])
-        self.assertLess(whole.removeprefix(crashed).count("#"), 4)
+        self.assertLess(whole.removeprefix(crashed).count("\n#"), 4)
 
 
 class ProcessesTest(Outputs):

@@ -31,7 +31,7 @@ class PinsTest(Pins):
         self.same([DEMO], *TWO_SMS, "--gpu", "gt200")
 
     def test_the_waveform_is_the_same(self):
-        words = [DEMO, *TWO_SMS, "--trace-scope", "issue,sync_stack,lsu", "--trace-cycles", ":3000"]
+        words = [DEMO, *TWO_SMS, "--trace-scope", "issue,sync_stack,lsu"]
         light, pins = self.trace(*words), self.trace(*words, "--pins")
         for name in "issue.scheduler0.issued.instruction", "sync_stack.warp0.depth[7:0]", "lsu.line_o.valid":
             self.assertGreater(len(light[f"gpu.sm0.{name}"]), 2)
