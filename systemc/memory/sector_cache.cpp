@@ -20,7 +20,7 @@ void SectorCache::reset() {
 
 void SectorCache::check_inputs() const {
   const LineReply* fill = fill_i.peek();
-  require(fill == nullptr || (fill->mshr < awaiting_fill_.size() && awaiting_fill_[fill->mshr]), "fill_i",
+  require(fill == nullptr || (fill->mshr < mshrs_.made() && mshrs_[fill->mshr].awaits_fill), "fill_i",
           "no request with this mshr waits for a reply");
   for (unsigned client = 0; client < kClients; ++client) {
     const LineRequest* request = request_i[client].peek();
@@ -141,8 +141,7 @@ LineReply& SectorCache::start_reply(unsigned client, std::uint16_t id, std::uint
 std::uint32_t SectorCache::open_mshr(const Mshr& miss) {
   const std::uint32_t slot = mshrs_.take();
   mshrs_[slot] = miss;
-  if (slot >= awaiting_fill_.size()) awaiting_fill_.resize(slot + 1);
-  awaiting_fill_[slot] = miss.fetched != 0 || miss.line == kNoSlot;
+  mshrs_[slot].awaits_fill = miss.fetched != 0 || miss.line == kNoSlot;
   if (miss.purpose == Purpose::kRead || miss.purpose == Purpose::kUncached)
     in_mshrs_.enter(traced(&mshrs_[slot], miss.id), now());
   return slot;
@@ -158,7 +157,7 @@ void SectorCache::take_fill(const LineReply& fill) {
   if (miss.line == kNoSlot) {
     if (!pass_reply(miss, fill)) return;
     close_mshr(fill.mshr);
-    awaiting_fill_[fill.mshr] = false;
+    mshrs_[fill.mshr].awaits_fill = false;
     return fill_i.pop();
   }
   Line& line = lines_[miss.line];
@@ -173,7 +172,7 @@ void SectorCache::take_fill(const LineReply& fill) {
     leave(miss.line);
     close_mshr(fill.mshr);
   }
-  awaiting_fill_[fill.mshr] = false;
+  mshrs_[fill.mshr].awaits_fill = false;
   fill_i.pop();
 }
 

@@ -39,6 +39,7 @@ class CacheState {
     Purpose purpose;
     std::uint8_t client;
     SectorMask wanted, fetched;
+    bool awaits_fill;
   };
   // A request's line in the tags.
   struct Lookup {
@@ -61,7 +62,6 @@ class CacheState {
   TagArray tags_;
   SlotPool<Line> lines_;
   SlotPool<Mshr> mshrs_;
-  std::vector<std::uint8_t> awaiting_fill_;  // by MSHR
   SlotList filled_;                          // reads whose data has come
   Neighbours neighbours_;
   Cycle replied_in_ = 0, looked_up_in_ = 0;
