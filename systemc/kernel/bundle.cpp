@@ -54,9 +54,10 @@ std::string value_text(const Field& field, const std::byte* bytes) {
 }
 
 [[noreturn]] void refuse(const Layout& layout, const Field& field, unsigned index, std::uint64_t value) {
-  const std::string why =
-      value > low_bits(field.width) ? fmt::format("does not fit in {} bits", field.width) : "is none of its values";
-  throw std::runtime_error(fmt::format("{}.{} is {}, which {}", layout.name, label(field, index), value, why));
+  const std::string why = value > low_bits(field.width) ? fmt::format("does not fit in {} bits", field.width)
+                                                        : "is none of its values";
+  throw std::runtime_error(
+      fmt::format("{}.{} is {}, which {}", layout.name, label(field, index), value, why));
 }
 
 std::uint64_t largest_value(const Field& field) {
@@ -83,7 +84,8 @@ class BitWriter {
       const auto word = [=](std::size_t index) { return load_word<std::uint32_t>(bytes + 4 * index); };
       const auto high_part = [=](std::size_t index) { return word(index) >> 1 >> (31 - shift); };
       out[0] = pending_ | word(0) << shift;
-      for (std::size_t index = 1; index < words; ++index) out[index] = word(index) << shift | high_part(index - 1);
+      for (std::size_t index = 1; index < words; ++index)
+        out[index] = word(index) << shift | high_part(index - 1);
       pending_ = high_part(words - 1);
       next_ += words;
     }

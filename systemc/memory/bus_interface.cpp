@@ -138,8 +138,8 @@ void BusInterface::start(Client client, const LineRequest& request) {
   route(transaction);
 }
 
-// Moves the first untranslated access on, unless it needs one of the TLB's MSHRs and none is free. Accesses to
-// a page with a miss queue behind it, which keeps those to one address in order.
+// Moves the first untranslated access on, unless it needs one of the TLB's MSHRs and none is free. Accesses
+// to a page with a miss queue behind it, which keeps those to one address in order.
 bool BusInterface::route(Transaction& transaction) {
   const std::uint64_t page = tlb_.largest_page_of(transaction.line_address);
   auto miss = std::ranges::find(tlb_misses_, page, &TlbMiss::page);

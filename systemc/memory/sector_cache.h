@@ -62,7 +62,7 @@ class CacheState {
   TagArray tags_;
   SlotPool<Line> lines_;
   SlotPool<Mshr> mshrs_;
-  SlotList filled_;                          // reads whose data has come
+  SlotList filled_;  // reads whose data has come
   Neighbours neighbours_;
   Cycle replied_in_ = 0, looked_up_in_ = 0;
   std::uint32_t epoch_ = 0, oldest_global_ = 0, oldest_local_ = 0;

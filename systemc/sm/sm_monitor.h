@@ -43,7 +43,8 @@ class SmMonitor {
   void branched(Cycle cycle, unsigned warp, std::uint32_t pc, const PathTable& paths) const;
   template <class... Details>
   [[gnu::noinline]] void notify(Cycle cycle, void (SmObserver::*call)(const InstructionEvent&, Details...),
-              const LightOperation& operation, std::type_identity_t<Details>... details) const {
+                                const LightOperation& operation,
+                                std::type_identity_t<Details>... details) const {
     const InstructionEvent event = event_of(cycle, operation);
     if (event.instruction == nullptr) return;
     for (SmObserver* observer : *observers_) (observer->*call)(event, details...);

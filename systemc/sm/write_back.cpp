@@ -9,7 +9,8 @@ void WriteBack::tick() {
   for (const LightResult& result : early) write_o.send(result);
   unsigned offers = 0;
 #pragma GCC unroll 8
-  for (unsigned port = 0; port < late_i.size(); ++port) offers |= unsigned{late_i[port].has_item(now())} << port;
+  for (unsigned port = 0; port < late_i.size(); ++port)
+    offers |= unsigned{late_i[port].has_item(now())} << port;
   if (offers != 0) enqueue(offers);
   for (unsigned scheduler : SetBits(waiting_)) {
     const unsigned taken = std::ranges::count(early, scheduler, [&](const LightResult& result) {

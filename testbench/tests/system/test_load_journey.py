@@ -113,7 +113,8 @@ class LoadJourneyTest(Traced):
         arrivals = journey.arrivals(ROUTE)
         self.assertEqual(ROUTE[len(arrivals):], [], "it never reached these")
         self.assertEqual(journey.hidden_cycles(arrivals[0], arrivals[-1], WAITING_ROOMS), [])
-        self.assertGreater(len(journey.hidden_cycles(arrivals[0], arrivals[-1], (*WAITING_ROOMS, ".reply_path"))), 100)
+        without_one_stage = journey.hidden_cycles(arrivals[0], arrivals[-1], (*WAITING_ROOMS, ".reply_path"))
+        self.assertGreater(len(without_one_stage), 100)
 
     def test_it_shows_in_every_cycle_on_other_gpus(self):
         for gpu in "a100", "p100", "gt200":

@@ -25,7 +25,7 @@ class PinsTest(Pins):
         self.same([DEMO, *recorded("kernels", "bytes_halves", "warp_vote", "mma_ldmatrix")], *TWO_SMS)
 
     def test_with_verilog_in_lockstep(self):
-        self.same([DEMO], *TWO_SMS, "--lsu", "lockstep", "--scoreboard", "lockstep", "--sync-stack", "lockstep")
+        self.same([DEMO], *TWO_SMS, "--lsu=lockstep", "--scoreboard=lockstep", "--sync-stack=lockstep")
 
     def test_with_dual_issue_and_one_scheduler(self):
         self.same([DEMO], *TWO_SMS, "--gpu", "gt200")
@@ -43,7 +43,8 @@ class PinsLongTest(Pins):
         self.same([DEMO, *recorded("kernels", "add_strided", "nested_branches")])
 
     def test_calls_the_heap_and_odd_control_flow(self):
-        self.same(recorded("further", "linked_lists", "virtual_calls", "wide_atomics", "coroutines"), *TWO_SMS)
+        cases = recorded("further", "linked_lists", "virtual_calls", "wide_atomics", "coroutines")
+        self.same(cases, *TWO_SMS)
 
     def test_memory_and_barriers(self):
         self.same(recorded("kernels", "scan_block", "reduce_sequential", "add_chunked"), *TWO_SMS, "--cold")
