@@ -10,7 +10,7 @@ Dispatcher::Dispatcher(const sc_core::sc_module_name& name, ClockGroup& clock, c
     : Block(name, clock), config_(config), watchers_(std::move(watchers)) {
   // The queue to an SM has a slot for each of its blocks, and one for a halt.
   for (unsigned sm = 0; sm < config.chip.sms; ++sm) {
-    sms_.emplace_back(this, config.sm)
+    sms_.emplace_back(this, config.sm, sm)
         .ports.start_o.shape_queue(config.sm.max_blocks + 1, config.chip.launch.block_latency);
   }
 }

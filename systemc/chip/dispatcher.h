@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <list>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "systemc/chip/device_observer.h"
@@ -20,12 +22,14 @@ namespace heddle {
 class Dispatcher : public Block {
  public:
   struct SmPorts {
-    explicit SmPorts(Block* owner)
-        : start_o(owner, "start_o"),
-          end_i(owner, "end_i"),
-          fence_o(owner, "fence_o"),
-          fenced_i(owner, "fenced_i") {}
+    SmPorts(Block* owner, const std::string& sm)
+        : names{sm + "_start_o", sm + "_end_i", sm + "_fence_o", sm + "_fenced_i"},
+          start_o(owner, names[0].c_str()),
+          end_i(owner, names[1].c_str()),
+          fence_o(owner, names[2].c_str()),
+          fenced_i(owner, names[3].c_str()) {}
 
+    std::array<std::string, 4> names;
     Fifo<BlockStart>::Out start_o;
     Fifo<BlockEnd>::In end_i;
     // To the SM's L1, after a grid's last block there: the SM is active until its writes have arrived.
@@ -111,7 +115,8 @@ class Dispatcher : public Block {
     unsigned fences_sent = 0;
   };
   struct SmState : SmAccount {
-    SmState(Block* owner, const SmConfig& config) : SmAccount(config), ports(owner) {}
+    SmState(Block* owner, const SmConfig& config, unsigned index)
+        : SmAccount(config), ports(owner, "sm" + std::to_string(index)) {}
 
     SmPorts ports;
   };

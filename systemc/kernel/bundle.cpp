@@ -47,22 +47,37 @@ std::string label(const Field& field, unsigned index) {
   return field.is_list ? fmt::format("{}[{}]", field.name, index) : std::string(field.name);
 }
 
+std::int64_t as_signed(std::uint64_t value, unsigned width) {
+  return static_cast<std::int64_t>(value << (64 - width)) >> (64 - width);
+}
+
 std::string value_text(const Field& field, const std::byte* bytes) {
   const std::uint64_t value = load(bytes, field.word_bytes);
+  if (field.is_signed) return std::to_string(as_signed(value, 8 * field.word_bytes));
   if (value < field.value_names.size()) return std::string(field.value_names[value]);
   return value < 10 ? fmt::format("{}", value) : fmt::format("{:#x}", value);
 }
 
-[[noreturn]] void refuse(const Layout& layout, const Field& field, unsigned index, std::uint64_t value) {
-  const std::string why = value > low_bits(field.width) ? fmt::format("does not fit in {} bits", field.width)
-                                                        : "is none of its values";
+[[noreturn]] void refuse(const Layout& layout, const Field& field, unsigned index, auto value) {
+  const bool too_wide = field.is_signed || std::cmp_greater(value, low_bits(field.width));
+  const std::string why =
+      too_wide ? fmt::format("does not fit in {} bits", field.width) : "is none of its values";
   throw std::runtime_error(
       fmt::format("{}.{} is {}, which {}", layout.name, label(field, index), value, why));
 }
 
 std::uint64_t largest_value(const Field& field) {
   const std::uint64_t by_name = field.value_names.empty() ? ~std::uint64_t{0} : field.value_names.size() - 1;
-  return std::min(by_name, low_bits(field.width));
+  return std::min(by_name, low_bits(field.width - (field.is_signed ? 1 : 0)));
+}
+
+// Of the values above the largest, only a negative one that fits has bits.
+std::uint64_t bits_of_negative(const Layout& layout, const Field& field, unsigned index,
+                               std::uint64_t value) {
+  if (!field.is_signed) refuse(layout, field, index, value);
+  const std::int64_t number = as_signed(value, 8 * field.item_bytes);
+  if (as_signed(value, field.width) != number) refuse(layout, field, index, number);
+  return value & low_bits(field.width);
 }
 
 __extension__ using Pending = unsigned __int128;
@@ -143,8 +158,8 @@ void pack_into(BitWriter& writer, const Layout& layout, const void* bundle) {
         writer.put_bytes(item, field.item_bytes);
       } else {
         const std::uint64_t value = load(item, field.item_bytes);
-        if (value > largest_value(field)) refuse(layout, field, index, value);
-        writer.put(value, field.width);
+        writer.put(value <= largest_value(field) ? value : bits_of_negative(layout, field, index, value),
+                   field.width);
       }
     }
   }
@@ -159,29 +174,34 @@ void unpack_from(BitReader& reader, const Layout& layout, void* bundle) {
       } else if (field.is_wide()) {
         reader.take_bytes(item, field.item_bytes);
       } else {
-        const std::uint64_t value = reader.take(field.width);
-        if (value > largest_value(field)) refuse(layout, field, index, value);
+        std::uint64_t value = reader.take(field.width);
+        if (value > largest_value(field)) {
+          if (!field.is_signed) refuse(layout, field, index, value);
+          value = as_signed(value, field.width);
+        }
         store(item, field.item_bytes, value);
       }
     }
   }
 }
 
-template <class Word>
-void trace_word(sc_core::sc_trace_file* file, const std::byte* word, const std::string& path,
-                unsigned width) {
-  sc_core::sc_trace(file, *reinterpret_cast<const Word*>(word), path, static_cast<int>(width));
+template <class Unsigned, class Signed>
+void trace_word(sc_core::sc_trace_file* file, const std::byte* word, const std::string& path, int width,
+                bool is_signed) {
+  if (is_signed) return sc_core::sc_trace(file, *reinterpret_cast<const Signed*>(word), path, width);
+  sc_core::sc_trace(file, *reinterpret_cast<const Unsigned*>(word), path, width);
 }
 
 void trace_word(sc_core::sc_trace_file* file, const Field& field, const std::byte* word,
                 const std::string& path) {
-  const unsigned width = field.is_wide() ? 8 * field.word_bytes : field.width;
-  if (width == 1 && field.word_bytes == 1)
+  const auto width = static_cast<int>(field.is_wide() ? 8 * field.word_bytes : field.width);
+  const bool sign = field.is_signed;
+  if (width == 1 && field.word_bytes == 1 && !sign)
     return sc_core::sc_trace(file, *reinterpret_cast<const bool*>(word), path);
-  if (field.word_bytes == 1) return trace_word<unsigned char>(file, word, path, width);
-  if (field.word_bytes == 2) return trace_word<std::uint16_t>(file, word, path, width);
-  if (field.word_bytes == 4) return trace_word<std::uint32_t>(file, word, path, width);
-  trace_word<std::uint64_t>(file, word, path, width);
+  if (field.word_bytes == 1) return trace_word<unsigned char, char>(file, word, path, width, sign);
+  if (field.word_bytes == 2) return trace_word<std::uint16_t, std::int16_t>(file, word, path, width, sign);
+  if (field.word_bytes == 4) return trace_word<std::uint32_t, std::int32_t>(file, word, path, width, sign);
+  trace_word<std::uint64_t, std::int64_t>(file, word, path, width, sign);
 }
 
 }  // namespace
@@ -192,6 +212,10 @@ Layout bundles::make_layout(const std::type_info& type, std::vector<Field> field
   const std::string name = demangled.get();
   Layout layout{name.substr(name.rfind(':') + 1), std::move(fields)};
   for (Field& field : layout.fields) {
+    if (field.bundle == nullptr && field.width > 8 * field.item_bytes) {
+      throw std::logic_error(fmt::format("{}.{} is listed with {} bits, but its type has only {}",
+                                         layout.name, field.name, field.width, 8 * field.item_bytes));
+    }
     layout.width += field.width * field.count;
     for (unsigned index = 0; index < field.count; ++index)
       field.item_names.push_back(std::string(field.name) + (field.is_list ? std::to_string(index) : ""));

@@ -217,12 +217,12 @@ void LsuModel::serve_reply() {
   const bool done = tracker_.settle(line.tag) && !still_issuing;
   if (access.is_copy) {
     traffic_.copy_event = announce(reply_.event);
-    if (done) stage(line.tag, 0, 0, true);
+    if (done) stage(line.tag, 0, 0, true).id = reply_.id;
     return;
   }
   const LaneFormat format = line.local ? access.format.local_word(line.word) : access.format;
   load_lanes(registers_->reply, access.offsets, line.lanes, format, gathering().result.data);
-  stage(line.tag, line.lanes, format.rows(), done);
+  stage(line.tag, line.lanes, format.rows(), done).id = reply_.id;
 }
 
 // Says whether the whole reply has been written.
@@ -242,10 +242,12 @@ bool LsuModel::copy_wavefront() {
   return line.lanes == 0;
 }
 
-void LsuModel::stage(std::uint8_t tag, LaneMask lanes, std::uint8_t rows, bool done, const Access* matrix) {
+LsuModel::StagedResult& LsuModel::stage(std::uint8_t tag, LaneMask lanes, std::uint8_t rows, bool done,
+                                        const Access* matrix) {
   StagedResult& staged = gathering();
   ++staged_;
   staged.due = now() + kDataStages;
+  staged.id = kNoLine;
   staged.matrix = matrix != nullptr;
   staged.transpose = matrix != nullptr && matrix->transpose;
   staged.result.tag = tag;
@@ -253,6 +255,7 @@ void LsuModel::stage(std::uint8_t tag, LaneMask lanes, std::uint8_t rows, bool d
   staged.result.rows = rows;
   staged.result.lanes = lanes;
   wake_at(staged.due);
+  return staged;
 }
 
 void LsuModel::send_result() {
@@ -292,7 +295,11 @@ void LsuModel::show(SignalSink& sink) const {
   sink.bits("id", 16, reply_.id);
   sink.bits("tag", 8, reply_.line.tag);
   sink.leave();
-  sink.bits("results_staged", 2, staged_ - sent_);
+  sink.enter("data_path");
+  sink.bits("valid", 1, staged_ != sent_);
+  sink.bits("id", 16, staged_ != sent_ ? registers_->staged[sent_ % kDataStages].id : kNoLine);
+  sink.bits("count", 2, staged_ - sent_);
+  sink.leave();
   sink.enter("coalescer");
   sink.bits("lanes_served", kWarpSize, served.line_lanes);
   sink.bits("lanes_waiting", kWarpSize, progress_.line_lanes);

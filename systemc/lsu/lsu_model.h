@@ -16,6 +16,7 @@ class LsuState {
 
  protected:
   static constexpr unsigned kDataStages = 2;
+  static constexpr std::uint16_t kNoLine = 0xffff;
 
   struct Progress {
     bool valid = false;
@@ -34,6 +35,7 @@ class LsuState {
   struct StagedResult {
     Cycle due = kNever;
     bool matrix = false, transpose = false;
+    std::uint16_t id = kNoLine;  // of the reply that it came from, for waveforms
     LsuResult result;
   };
   // The wide registers, which an SM that never runs does without.
@@ -86,7 +88,8 @@ class LsuModel : public LoadStoreUnit, private LsuState {
   void take_reply(const LineReply& reply);
   bool banks_done();
   StagedResult& gathering() { return registers_->staged[staged_ % kDataStages]; }
-  void stage(std::uint8_t tag, LaneMask lanes, std::uint8_t rows, bool done, const Access* matrix = nullptr);
+  StagedResult& stage(std::uint8_t tag, LaneMask lanes, std::uint8_t rows, bool done,
+                      const Access* matrix = nullptr);
   void note_wavefront(const Row& addresses, unsigned bytes, LaneMask lanes, LaneMask waiting,
                       unsigned number);
 

@@ -209,11 +209,9 @@ bool SectorCache::send_fence(unsigned sender) {
                                         .id = fence_i[sender].peek()->tag,
                                         .purpose = Purpose::kFence,
                                         .client = static_cast<std::uint8_t>(sender)});
-  LineRequest& fence = miss_o.push();
-  fence.op = LineOp::kFence;
-  fence.cache = sender == 0 ? CachePolicy::kBypassL1 : CachePolicy::kAllLevels;
-  fence.id = 0;
-  fence.mshr = slot;
+  miss_o.push() = {.mshr = static_cast<std::uint16_t>(slot),
+                   .op = LineOp::kFence,
+                   .cache = sender == 0 ? CachePolicy::kBypassL1 : CachePolicy::kAllLevels};
   fence_i[sender].pop();
   passed_fence_[sender] = 0;
   return true;
@@ -314,8 +312,12 @@ bool SectorCache::write(const LineRequest& request) {
 
   LineRequest& through = miss_o.push();
   through.address = request.address;
+  through.id = request.id;
+  through.mshr = 0;
   through.op = LineOp::kWrite;
   through.sectors = request.sectors;
+  through.local = request.local;
+  through.cache = request.cache;
   through.byte_enables = request.byte_enables;
   copy_sectors(through.data, request.data, request.sectors);
   ++writes_sent_;

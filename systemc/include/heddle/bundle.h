@@ -5,14 +5,16 @@
 //   struct Redirect {
 //     std::uint32_t pc = 0;
 //     std::uint8_t warp = 0;
-//     static constexpr void fields(auto& self, auto visit) { visit("pc", self.pc), visit("warp", self.warp,
-//     6); }
+//     static constexpr void fields(auto& self, auto visit) {
+//       visit("pc", self.pc), visit("warp", self.warp, 6);
+//     }
 //   };
 //
 // Packing, comparison, printing, waveforms, the SystemVerilog package and the manual's tables come from that
 // list. A member is an integer, an enum, another bundle, or a std::array of these. Without a width, an
 // integer has all its bits and an enum as many as its names need. An array of integers without a width, such
-// as a word for each lane, is one wide value; any other array is a list.
+// as a word for each lane, is one wide value; any other array is a list, and a list of lists is one long
+// list. Signed integers are packed in two's complement.
 
 #include <algorithm>
 #include <array>
@@ -48,7 +50,7 @@ struct Field {
   std::string_view name;
   unsigned width = 0;  // of an item, in bits
   unsigned count = 1;
-  bool is_list = false;
+  bool is_list = false, is_signed = false;
   const Layout* bundle = nullptr;                 // if the items are bundles
   std::span<const std::string_view> value_names;  // if they are enums
   std::vector<std::string> item_names;            // as signals: "rows0", "rows1"
@@ -131,15 +133,17 @@ Field describe(unsigned width) {
     field.value_names = kValueNames<Member>;
     if (width == 0) field.width = std::bit_width(kValueNames<Member>.size() - 1);
   } else if constexpr (std::is_integral_v<Member>) {
-    if (width == 0) field.width = std::is_same_v<Member, bool> ? 1 : 8 * sizeof(Member);
+    if (width == 0) field.width = 8 * sizeof(Member);
+    if (std::is_same_v<Member, bool>) field.width = 1;
+    field.is_signed = std::is_signed_v<Member>;
   } else {
     using Item = typename Member::value_type;
-    if (std::is_integral_v<Item> && width == 0) {
+    if (std::is_integral_v<Item> && !std::is_same_v<Item, bool> && width == 0) {
       field.width = 8 * sizeof(Member);
       field.word_bytes = sizeof(Item);
     } else {
       field = describe<Item>(width);
-      field.count = sizeof(Member) / sizeof(Item);
+      field.count *= sizeof(Member) / sizeof(Item);
       field.is_list = true;
     }
   }

@@ -45,6 +45,7 @@ ROUTE = [
     "sm0.memory.l1.returning",
     "sm0.lsu.reply_i",
     "sm0.lsu.reply",
+    "sm0.lsu.data_path",
 ]
 # These hold a load for as long as others work on it, and so would hide a gap.
 WAITING_ROOMS = (".data_wait", ".l1.mshrs", ".bus.outbound")
@@ -115,6 +116,8 @@ class LoadJourneyTest(Traced):
         self.assertEqual(journey.hidden_cycles(arrivals[0], arrivals[-1], WAITING_ROOMS), [])
         without_one_stage = journey.hidden_cycles(arrivals[0], arrivals[-1], (*WAITING_ROOMS, ".reply_path"))
         self.assertGreater(len(without_one_stage), 100)
+        left_at = journey.spans[ROUTE[-1]][0][1]
+        self.assertEqual(value_at(journey.waves["gpu.sm0.lsu.result_o0.valid"], left_at), 1)
 
     def test_it_shows_in_every_cycle_on_other_gpus(self):
         for gpu in "a100", "p100", "gt200":

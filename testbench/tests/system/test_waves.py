@@ -1,7 +1,7 @@
 """--vcd and --fst on real runs, and the GTKWave layouts."""
 import codecs
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from harness import HEDDLE, ROOT, SAXPY, Scratch, churn, needs
 
@@ -21,6 +21,8 @@ def read_vcd(text):
         elif keyword == "$var":
             names[words[2]].append(".".join([*scopes, "".join(words[3:])]))
     assert not scopes
+    declared = Counter(name for aliases in names.values() for name in aliases)
+    assert max(declared.values(), default=1) == 1, declared.most_common(3)
     values, time = {code: {} for code in names}, 0
     for line in filter(None, body.splitlines()):
         if line[0] == "#":

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <fmt/format.h>
+#include <optional>
 #include <regex>
 #include <sstream>
 #include <stdexcept>
@@ -63,6 +64,15 @@ class Declaration {
     return "";
   }
 
+  // How C++ names a port that is an item of an array, such as "late_i[2]".
+  std::optional<std::string> array_item(std::string_view port) const {
+    const std::string body = fmt::format("{}", fmt::join(first_, end_, " "));
+    const std::regex list(fmt::format(R"(> (\w+)\{{ *\{{((\{{"\w+"\}}, )*)\{{"{}"\}})", port));
+    std::smatch found;
+    if (!std::regex_search(body, found, list)) return std::nullopt;
+    return fmt::format("{}[{}]", found.str(1), std::ranges::count(found.str(2), ','));
+  }
+
  private:
   static std::string comment_above(Lines::const_iterator line) {
     std::string text;
@@ -83,7 +93,9 @@ std::string block_table(const CatalogBlock& block, const Declaration& declaratio
   std::string text = fmt::format("\n### Block `{}`\n\n{}", block.name, declaration.summary());
   text += "| Port | Direction | Kind | Slots | Bundle | Note |\n|---|---|---|---:|---|---|\n";
   for (const CatalogPort& port : block.ports) {
-    text += fmt::format("| `{}` | {} | {} | {} | {} | {} |\n", port.name, port.is_output ? "out" : "in",
+    const std::optional<std::string> item = declaration.array_item(port.name);
+    text += fmt::format("| `{}`{} | {} | {} | {} | {} | {} |\n", port.name,
+                        item ? fmt::format(", in C++ `{}`", *item) : "", port.is_output ? "out" : "in",
                         port.is_stream ? "stream" : "bus", port.slots, link_to(port.bundle->name),
                         declaration.meaning(port.name));
   }

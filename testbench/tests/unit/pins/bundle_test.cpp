@@ -31,6 +31,24 @@ struct Order {
   }
 };
 
+struct Shelf {
+  std::array<std::array<std::uint8_t, 4>, 2> cells{};
+  std::array<std::array<Item, 2>, 2> stacks{};
+  std::array<bool, 3> lamps{};
+  std::int16_t tilt = 0;
+
+  static constexpr void fields(auto& self, auto visit) {
+    visit("cells", self.cells, 4), visit("stacks", self.stacks);
+    visit("lamps", self.lamps), visit("tilt", self.tilt, 12);
+  }
+};
+
+struct Oversold {
+  std::uint8_t count = 0;
+
+  static constexpr void fields(auto& self, auto visit) { visit("count", self.count, 9); }
+};
+
 }  // namespace shop
 
 template <>
@@ -57,6 +75,34 @@ TEST(Bundle, RefusesValuesAndBitsThatItCannotHold) {
   EXPECT_THAT([] { unpack<shop::Item>(Bits{3 << 3}); },
               refusal("Item.size is 3, which is none of its values"));
   EXPECT_THAT([] { unpack<shop::Order>(Bits(2)); }, refusal("83 bits, but only 64"));
+}
+
+TEST(Bundle, AListOfListsKeepsEveryItem) {
+  EXPECT_EQ(layout_of<shop::Shelf>().width, 8 * 4 + 4 * 5 + 3 + 12);
+  shop::Shelf shelf;
+  shelf.lamps[2] = true;
+  shelf.stacks[1][1].count = 3;
+  EXPECT_THAT(compare(shelf, {}), testing::Optional(testing::FieldsAre("stacks[3].count", "3", "0")));
+  shelf.cells[1][2] = 7;
+  EXPECT_THAT(pack(shelf), testing::ElementsAre(7 << 24, 3 << 15 | 1 << 22, 0));
+  EXPECT_EQ(unpack<shop::Shelf>(pack(shelf)).cells, shelf.cells);
+}
+
+TEST(Bundle, ASignedFieldHoldsItsWholeRangeAndNoMore) {
+  for (const std::int16_t tilt : {-2048, -1, 0, 2047})
+    EXPECT_EQ(unpack<shop::Shelf>(pack(shop::Shelf{.tilt = tilt})).tilt, tilt);
+  for (const std::int16_t tilt : {-32768, -2049, 2048, 4095}) {
+    EXPECT_THAT([=] { pack(shop::Shelf{.tilt = tilt}); },
+                testing::ThrowsMessage<std::runtime_error>("Shelf.tilt is " + std::to_string(tilt) +
+                                                           ", which does not fit in 12 bits"));
+  }
+  EXPECT_THAT((std::ostringstream() << shop::Shelf{.tilt = -5}).str(), testing::EndsWith("tilt=-5}"));
+}
+
+TEST(Bundle, AWidthThatTheMemberCannotHoldIsRefused) {
+  EXPECT_THAT(layout_of<shop::Oversold>,
+              testing::ThrowsMessage<std::logic_error>(
+                  "Oversold.count is listed with 9 bits, but its type has only 8"));
 }
 
 TEST(Bundle, NamesTheFirstFieldThatDiffers) {

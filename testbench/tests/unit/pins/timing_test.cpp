@@ -293,5 +293,21 @@ TEST(L1Module, MissesOnceAndThenHitsAfterItsLatency) {
   EXPECT_THAT(rig.fenced_o[0].items, IsEmpty());
 }
 
+TEST(L1Module, PassesAWriteOnWithNothingLeftOverFromEarlierMisses) {
+  Rig<CachePorts> rig;
+  constexpr std::uint16_t kReads = 20;
+  for (std::uint16_t id = 0; id < kReads; ++id) {
+    rig.request_i[0].send(
+        1 + id,
+        {.address = 0x80U * id, .id = id, .sectors = 1, .local = true, .cache = CachePolicy::kStreaming});
+  }
+  const LineRequest write{
+      .address = 0x8000, .id = 77, .op = LineOp::kWrite, .sectors = 1, .byte_enables = {1}, .data = {9}};
+  rig.request_i[0].send(60, write);
+  rig.run_to(70);
+  ASSERT_EQ(rig.miss_o.items.size(), kReads + 1);
+  EXPECT_EQ(rig.miss_o.items.back(), write);
+}
+
 }  // namespace
 }  // namespace heddle::test
