@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "isa/support/error.h"
-#include "systemc/host/io/attempts.h"
 #include "systemc/kernel/pin_core.h"
 #include "systemc/trace/scope_filter.h"
 
@@ -214,9 +213,8 @@ void Waveform::set_alarm() {
 }
 
 void Waveform::turn_on(std::uint64_t time) {
-  if (!std::exchange(started_, true)) {
-    for (const auto& writer : outputs_.writers) writer->declare(signals_);
-  }
+  if (!std::exchange(started_, true))
+    outputs_.tell_each([&](WaveWriter& writer) { writer.declare(signals_); });
   on_ = true;
   // The host acts between two edges.
   time_ = std::max({time_, first_, time - time % period_});

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "systemc/host/io/attempts.h"
 #include "systemc/kernel/clock.h"
 #include "systemc/trace/signal_probe.h"
 #include "systemc/trace/trace_gate.h"
@@ -35,8 +36,14 @@ class Waveform {
   struct Outputs {
     std::vector<std::unique_ptr<WaveWriter>> writers;
 
+    // A full disk under one file must not keep anything from the others.
+    void tell_each(const auto& tell) const {
+      Attempts attempts;
+      for (const auto& writer : writers) attempts.run([&] { tell(*writer); });
+      attempts.rethrow();
+    }
     void write(std::uint64_t time, std::span<const WaveChange> changes) const {
-      for (const auto& writer : writers) writer->write(time, changes);
+      tell_each([&](WaveWriter& writer) { writer.write(time, changes); });
     }
   };
 
