@@ -194,8 +194,12 @@ void Launcher::check_timed() {
 
   // An access that waits for its page may yet change memory.
   if (context_.pager.busy_until() > now) loop_watch_->restart(now);
-  // A thread may have written unified memory, and ended, since the simulation last paused.
-  if (loop_watch_->look(now, blocks_done)) context_.pager.take_host_writes();
+  if (loop_watch_->look(now, blocks_done)) {
+    // A thread may have written unified memory, and ended, since the simulation last paused.
+    context_.pager.take_host_writes();
+    // Most probes soon find progress, and slow the run until the next look ends them.
+    oldest->watchdog.hurry(now);
+  }
   // With a limit, the user has said when to stop.
   if (!loop_watch_->endless() || context_.options.max_cycles) return;
   culprit_ = oldest;

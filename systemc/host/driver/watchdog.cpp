@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fmt/core.h>
 #include <string>
+#include <utility>
 
 namespace heddle {
 namespace {
@@ -20,7 +21,13 @@ void Watchdog::start(std::uint64_t cycle, std::uint64_t cycles_so_far) {
   schedule(cycle, 8 * kFewestCyclesBetweenChecks);
 }
 
+void Watchdog::hurry(std::uint64_t now) {
+  longest_gap_ = kFewestCyclesBetweenChecks;
+  schedule(now, longest_gap_);
+}
+
 void Watchdog::schedule(std::uint64_t now, std::uint64_t cycles) {
+  if (cycles >= longest_gap_) cycles = std::exchange(longest_gap_, 2 * longest_gap_);
   const std::uint64_t elapsed = now - start_;
   if (max_cycles_) cycles = std::min(cycles, *max_cycles_ - std::min(elapsed, *max_cycles_));
   next_check_ = now + cycles;
