@@ -140,11 +140,14 @@ class MessageTypeOf final : public MessageType {
     std::optional<StreamIn> reader_;
   };
 
-  static void show_bus(SignalSink& sink, const PortEntry& port, std::span<const T> items) {
-    for (unsigned slot = 0; slot < port.slots; ++slot) {
+  // Items fill the lowest slots, so each slot's scope holds those above it, and one look skips all idle ones.
+  static void show_bus(SignalSink& sink, const PortEntry& port, std::span<const T> items, unsigned slot = 0) {
+    if (sink.enter_while(slot < items.size())) {
       show_slot(sink, port.name, port.slots == 1 ? -1 : static_cast<int>(slot),
                 slot < items.size() ? &items[slot] : nullptr, std::nullopt);
+      if (slot + 1 < port.slots) show_bus(sink, port, items, slot + 1);
     }
+    sink.leave();
   }
 
   static void show_slot(SignalSink& sink, const char* name, int index, const T* item,

@@ -17,6 +17,9 @@ class SignalSink {
   // Opens a nested scope, named `name` followed by `index` unless that is negative. If `idle`, the signals
   // inside keep their last values; the caller may then skip them, if enter returns false, but still leaves.
   virtual bool enter(std::string_view name, int index = -1, bool idle = false) = 0;
+  // Opens a nameless scope whose signals always have the same values while it is not `active`. The caller may
+  // skip them if it returns false, but still leaves.
+  virtual bool enter_while(bool /*active*/) { return enter(""); }
   virtual void leave() = 0;
 
   virtual void bits(std::string_view name, unsigned width, std::uint64_t value) = 0;

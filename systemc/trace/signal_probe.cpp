@@ -107,11 +107,16 @@ bool SignalProbe::enter(std::string_view /*name*/, int /*index*/, bool idle) {
   return false;
 }
 
+bool SignalProbe::enter_while(bool active) {
+  const bool was_active = skipped_depth_ == 0 && std::exchange(next_->value, active) != 0;
+  return enter("", -1, !active && !was_active);
+}
+
 void SignalProbe::leave() {
   if (skipped_depth_ != 0) --skipped_depth_;
 }
 
-void SignalProbe::bits(std::string_view /*name*/, unsigned width, std::uint64_t value) {
+[[gnu::flatten]] void SignalProbe::bits(std::string_view /*name*/, unsigned width, std::uint64_t value) {
   if (skipped_depth_ != 0) return;
   Step& step = take(Kind::kBits);
   if (step.role != Role::kData) {

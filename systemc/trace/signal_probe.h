@@ -42,10 +42,11 @@ class SignalProbe final : private SignalSink {
     bool recorded = false;  // for a scope: anything in it
     Role role = Role::kData;
     std::uint32_t index = 0;  // of the signal; for a scope, of the step after it
-    std::uint64_t value = 0;  // the bits, or an index into bytes_
+    std::uint64_t value = 0;  // the bits, an index into bytes_, or whether a scope was last active
   };
 
   bool enter(std::string_view name, int index, bool idle) override;
+  bool enter_while(bool active) override;
   void leave() override;
   void bits(std::string_view name, unsigned width, std::uint64_t value) override;
   void wide(std::string_view name, std::span<const std::byte> little_endian) override;
