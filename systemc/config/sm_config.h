@@ -138,7 +138,7 @@ struct MemoryQueueConfig {
   std::uint32_t depth = 5;     // instructions for each scheduler
   std::uint32_t interval = 4;  // cycles between two that leave one queue, for each two registers read
   std::uint32_t shared_return_cycles = 10;  // from the banks to write-back, beside one for each wavefront
-  std::uint32_t fence_cycles = 3;           // added once a fence's accesses are complete
+  std::uint32_t fence_cycles = 2;           // added once a fence's accesses are complete
 
   template <class Visit>
   void keys(Visit& visit) {

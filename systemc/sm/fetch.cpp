@@ -145,9 +145,10 @@ void Fetch::redirect(const Redirect& redirect) {
   if (stages != 0) wake_at(now() + stages);
 }
 
-// The instruction that stopped a warp has issued, so its buffer is empty.
+// The instruction that stopped a warp has issued, so its buffer is empty. An instruction's place there
+// follows from its pc, so that a whole half is left to issue while a credit brings the next.
 void Fetch::resume(WarpMask warps) {
-  for (unsigned slot : SetBits(warps)) warps_[slot].room = kBufferDepth;
+  for (unsigned slot : SetBits(warps)) warps_[slot].room = kBufferDepth - warps_[slot].pc % kFetchWidth;
   waiting_ &= ~warps;
   parked_ |= warps & halting_;
   running_ |= warps & ~halting_;
@@ -186,7 +187,8 @@ bool Fetch::deliver(unsigned slot) {
   if (warp.pc / kLineInstructions != warp.line && !has_code(warp)) return false;
   const CodeLine& code = *warp.code;
   const unsigned first = warp.pc % kLineInstructions;
-  const unsigned ends = (code.holds | bit(kLineInstructions - 1)) >> first | bit(kFetchWidth - 1);
+  const unsigned ends =
+      (code.holds | bit(kLineInstructions - 1)) >> first | bit(kFetchWidth - 1) | bit(warp.room - 1);
   unsigned count = std::countr_zero(ends) + 1;
   std::array<ConstantWords, kFetchWidth> constants{};
   for (unsigned ahead : SetBits(code.reads_constants >> first & low_bits(count))) {
@@ -210,7 +212,7 @@ bool Fetch::deliver(unsigned slot) {
   warp.constants_held = 0;
   warp.pc += count;
   warp.room -= count;
-  if (warp.room < kFetchWidth) full_ |= bit(slot);
+  if (warp.room == 0) full_ |= bit(slot);
   return true;
 }
 

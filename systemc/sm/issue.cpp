@@ -199,9 +199,7 @@ void Issue::issue(Scheduler& scheduler, unsigned slot) {
   warp.run += warp.run < kForwardingWindow;
   if (decoded.holds != Stall::kNone) {
     warp.when_empty = decoded.holds;
-    warp.uncredited = 0;
-  } else if (++warp.uncredited == kFetchWidth) {
-    warp.uncredited = 0;
+  } else if (warp.pc % kFetchWidth == 0) {
     credits_ |= bit(slot);
   }
   refresh(slot);

@@ -19,9 +19,8 @@ class IssueState {
     std::uint32_t pc = 0;  // of the next instruction
     LaneMask active = 0;
     std::uint8_t active_count = 0;
-    std::uint8_t ready = 0;       // of those in the buffer, as the scoreboard says
-    std::uint8_t uncredited = 0;  // issued since fetch last heard
-    std::uint8_t run = 0;         // issued since its last jump, up to kForwardingWindow
+    std::uint8_t ready = 0;  // of those in the buffer, as the scoreboard says
+    std::uint8_t run = 0;    // issued since its last jump, up to kForwardingWindow
     Stall stall = Stall::kIdle;
     Stall when_empty = Stall::kIdle;
     std::array<std::uint8_t, 2> pipes{};  // of the next instruction, while the warp is ready

@@ -58,7 +58,8 @@ struct FetchPorts {
   In<E, WarpStart> start_i{"start_i"};
   In<E, Redirect, kStackBanks> redirect_i{"redirect_i"};
   In<E, Warps, 3> resume_i{"resume_i"};  // after a barrier, a fence or a sleep
-  In<E, Warps> credit_i{"credit_i"};     // their buffers have room for kFetchWidth more
+  // These warps have issued up to a pc that is a multiple of kFetchWidth, which frees that many places.
+  In<E, Warps> credit_i{"credit_i"};
   Out<E, FetchGroup, kMaxSchedulers> fetched_o{"fetched_o"};
   Out<E, Warps> missed_o{"missed_o"};
   StreamOut<E, LineRequest> line_o{"line_o"};

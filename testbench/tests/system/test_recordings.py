@@ -4,7 +4,7 @@ import os
 import statistics
 
 import cycle_baseline
-from harness import SILICON, Scratch
+from harness import SILICON, Scratch, read_npy
 
 KERNELS = sorted(path.parent for path in SILICON.glob("kernels/*/case.toml"))
 CORE = [SILICON / "kernels" / name for name in (SILICON / "kernels/core.txt").read_text().split()]
@@ -106,6 +106,16 @@ class AccessPatternsTest(Recordings):
                 self.assertEqual(costs, [launch[key] for launch in recorded(case)], (case.name, lsu))
                 patterns += len(costs)
             self.assertEqual(patterns, 1200)
+
+
+class FrontEndTest(Recordings):
+    def test_a_lone_warp_issues_in_every_cycle_of_a_loop(self):
+        case = SILICON.parent / "microbenchmarks/sm"
+        fetch_4k = 78  # its loop starts in the middle of a fetch group
+        self.heddle("run", case, "--save", "saved", status=1)  # some of the others are known to be off
+        measured = read_npy(case / "results.expected.npy")[fetch_4k]
+        simulated = read_npy(self.folder / "saved/results.npy")[fetch_4k]
+        self.assertAlmostEqual(simulated / measured, 1, delta=0.02)
 
 
 class ProbesLongTest(Recordings):

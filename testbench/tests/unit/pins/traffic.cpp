@@ -69,16 +69,14 @@ void context_store(Rig<ContextStorePorts>& rig) {
 void fetch(Rig<FetchPorts>& rig) {
   start_warps(rig.start_i);
   rig.line_o.on_item = [&](const LineRequest& line) { rig.reply_i.send(soon(rig), sample().reply(line)); };
-  rig.fetched_o.on_item = [&, issued = std::array<unsigned, kMaxWarps>()](const FetchGroup& group) mutable {
+  rig.fetched_o.on_item = [&](const FetchGroup& group) {
     const std::uint32_t next = group.pc + group.count;
     if (next > sample().ops.size()) return;
     const Stall holds = sample().ops[next - 1].holds;
     if (holds == Stall::kNone) {
-      if ((issued[group.warp] += group.count) < kFetchWidth) return;
-      issued[group.warp] -= kFetchWidth;
+      if (next / kFetchWidth == group.pc / kFetchWidth) return;
       return rig.credit_i.send(rig.now() + 1, {only(group.warp)});
     }
-    issued[group.warp] = 0;
     if (holds != Stall::kBranch) return rig.resume_i.send(soon(rig, kWarps + 2), {only(group.warp)});
     rig.redirect_i.send(soon(rig, kWarps + 2), {.pc = next,
                                                 .active = static_cast<LaneMask>(rig.random() | 1),
