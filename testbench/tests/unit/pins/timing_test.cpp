@@ -50,16 +50,19 @@ TEST(FetchModule, BringsWordsAndConstantsFromMemoryUntilTheBufferIsFull) {
   EXPECT_EQ(rig.line_o.cycles.at(0), 2);
   EXPECT_EQ(rig.line_o.items[0].address, program.kernel.code_address);
   std::uint32_t pc = 0;
-  for (const FetchGroup& group : rig.fetched_o.items)
+  std::vector<std::uint32_t> constants;  // by pc
+  for (const FetchGroup& group : rig.fetched_o.items) {
     EXPECT_EQ(group, program.fetched(0, std::exchange(pc, pc + group.count), group.count));
-  EXPECT_GT(pc, kBufferDepth - kFetchWidth);
-  ASSERT_LE(pc, pc_of("c[0x80]"));
+    for (unsigned index = 0; index < group.count; ++index) constants.push_back(group.constants[index][0]);
+  }
+  EXPECT_EQ(pc, kBufferDepth);
+  EXPECT_EQ(constants.at(pc_of("c[0x80]")), 0xcafe);
 
   const std::size_t next = rig.fetched_o.items.size();
   rig.credit_i.send(101, {1});
   rig.run_to(110);
   EXPECT_EQ(rig.fetched_o.cycles.at(next), 102);
-  EXPECT_EQ(rig.fetched_o.items[next].constants[pc_of("c[0x80]") - pc][0], 0xcafe);
+  EXPECT_EQ(rig.fetched_o.items[next].pc, kBufferDepth);
 }
 
 TEST(DecodeModule, MakesMicroOperationsInOneCycleAndATrapOfAnIllegalWord) {

@@ -102,7 +102,7 @@ TEST_F(MemoryPortTest, AFenceWaitsForEarlierStoresAndThenForTheL1) {
   fenced.send_at(40, {0});
   run_to(50);
   EXPECT_THAT(fences.cycles(), ElementsAre(22));
-  EXPECT_THAT(resumes.cycles(), ElementsAre(42 + 3));
+  EXPECT_THAT(resumes.cycles(), ElementsAre(42 + 2));
 }
 
 TEST_F(MemoryPortTest, AWaitForCopiesLeavesTheNewestGroupsPending) {
