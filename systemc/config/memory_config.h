@@ -26,6 +26,18 @@ struct CacheConfig {
   }
 };
 
+// Between an SM's L1 and its TLB. Without lines, every write goes on by itself.
+struct StoreBufferConfig {
+  std::uint32_t lines = 28;
+  std::uint32_t timeout = 32;  // SM cycles for which a line waits for more bytes
+
+  template <class Visit>
+  void keys(Visit& visit) {
+    visit("lines", lines, 0, 256);
+    visit("timeout", timeout, 1, 10000);
+  }
+};
+
 // Each SM has a first-level TLB; the second level and the page walkers serve the chip.
 struct TlbConfig {
   std::uint32_t page_bytes = 1 << 25;  // what an entry of either level covers
@@ -206,6 +218,7 @@ struct MemoryConfig {
   CacheConfig constant_l3;
   std::uint32_t fence_latency = 640;  // SM cycles, unless an earlier write takes longer
   CacheConfig texture_cache{.bytes = 224 << 10, .ways = 16, .latency = 9, .miss_registers = 512};
+  StoreBufferConfig store_buffer;
   TlbConfig tlb;
   CrossbarConfig crossbar;
   L2Config l2;
@@ -227,6 +240,7 @@ struct MemoryConfig {
     visit("constant_l2", constant_l2);
     visit("constant_l3", constant_l3);
     visit("texture_cache", texture_cache);
+    visit("store_buffer", store_buffer);
     visit("tlb", tlb);
     visit("crossbar", crossbar);
     visit("l2", l2);

@@ -35,6 +35,7 @@ void BusInterface::reset() {
   static_cast<BusInterfaceState&>(*this) = BusInterfaceState(config_);
   port_.reset();
   pool_.reset();
+  buffered_.reset();
   outbound_.reset();
 }
 
@@ -52,7 +53,10 @@ void BusInterface::tick() {
 
   while (!untranslated_.empty() && route(*untranslated_.first)) {
   }
-  if (can_take()) take_request();
+  if (can_take()) {
+    if (!store_buffer_.empty()) drain_store_buffer();
+    if (can_dispatch()) take_request();
+  }
   if (!to_send_.empty() && port_.ready_at() <= now()) {
     Transaction& transaction = to_send_.pop();
     transaction.describe();
@@ -64,6 +68,7 @@ void BusInterface::tick() {
   if (!reply_blocked) wake_by(replies_.next_due());
   wake_by(translations_.next_due());
   if (!can_take()) return;
+  wake_by(store_buffer_.next_deadline());
   for (const auto& port : request_i) {
     if (port.peek() != nullptr) return stay_awake();
   }
@@ -75,15 +80,39 @@ bool BusInterface::look_ahead() const {
   return false;
 }
 
-bool BusInterface::can_take() const {
-  return to_send_.empty() && untranslated_.empty() && !in_plain_atomic_ && waiting_for_tlb_ < kTlbWaiters;
+bool BusInterface::can_dispatch() const {
+  return untranslated_.empty() && !in_plain_atomic_ && waiting_for_tlb_ < kTlbWaiters;
+}
+
+void BusInterface::drain_store_buffer() {
+  const bool in_the_way = std::ranges::any_of(request_i, [this](const auto& port) {
+    return port.peek() != nullptr && waits_for_store_buffer(*port.peek());
+  });
+  if (!in_the_way && store_buffer_.next_deadline() > now()) return;
+  Transaction& write = store_buffer_.pop();
+  buffered_.leave(&write, now());
+  dispatch(write);
+}
+
+bool BusInterface::waits_for_store_buffer(const LineRequest& request) const {
+  if (store_buffer_.empty()) return false;
+  switch (request.op) {
+    case LineOp::kWrite:
+      return store_buffer_.full() && store_buffer_.wants(request.byte_enables) &&
+             !store_buffer_.holds(request.address);
+    case LineOp::kRead:
+    case LineOp::kPrefetch:
+      return store_buffer_.holds(request.address);
+    default:
+      return true;  // fences and atomics follow every earlier write
+  }
 }
 
 void BusInterface::take_request() {
   for (unsigned turn = 0, client = last_client_; turn < kClients; ++turn) {
     client = client + 1 == kClients ? 0 : client + 1;
     const LineRequest* request = request_i[client].peek();
-    if (request == nullptr) continue;
+    if (request == nullptr || waits_for_store_buffer(*request)) continue;
     last_client_ = client;
     start(static_cast<Client>(client), *request);
     return request_i[client].pop();
@@ -105,13 +134,17 @@ void BusInterface::start(Client client, const LineRequest& request) {
     ++writes_;
     return;
   }
+  if (request.op == LineOp::kWrite && store_buffer_.merge(request, now())) {
+    ++writes_;
+    ++merged_writes_;
+    return;
+  }
 
   Transaction& transaction = pool_.take(bus_op(request.op), request.address, request.sectors);
   transaction.client = client;
   transaction.tag = request.mshr;
   // A client gives no id to what gets no reply.
   if (transaction.returns_data()) transaction.request_id = make_request_id(0, client, request.id);
-  outbound_.enter(transaction, now());
   transaction.fetch = client == kConstants;
   transaction.texture = client == kTexture;
   transaction.remote = false;
@@ -132,7 +165,16 @@ void BusInterface::start(Client client, const LineRequest& request) {
       in_plain_atomic_ = !native;
     }
   }
-  if (!native) return to_send_.push(transaction);
+  if (request.op == LineOp::kWrite && store_buffer_.wants(request.byte_enables)) {
+    buffered_.enter(transaction, now());
+    return store_buffer_.push(transaction, now());
+  }
+  dispatch(transaction);
+}
+
+void BusInterface::dispatch(Transaction& transaction) {
+  outbound_.enter(transaction, now());
+  if (!target_knows_extension()) return to_send_.push(transaction);
   ++tlb_lookups_;
   untranslated_.push(transaction);
   route(transaction);
@@ -252,6 +294,7 @@ bool BusInterface::target_knows_extension() {
 }
 
 void BusInterface::show(SignalSink& sink) const {
+  buffered_.show(sink, "store_buffer", *this);
   outbound_.show(sink, "outbound", *this);
   port_.show(sink, "socket");
   sink.bits("tlb_misses", 8, tlb_misses_.size());
@@ -261,6 +304,7 @@ void BusInterface::show(SignalSink& sink) const {
 }
 
 void BusInterface::report(Counters& counters) const {
+  counters.add("merged_writes", merged_writes_);
   counters.add("tlb_lookups", tlb_lookups_);
   counters.add("tlb_misses", tlb_miss_count_);
 }

@@ -10,6 +10,7 @@
 #include "systemc/kernel/channels.h"
 #include "systemc/kernel/delay_line.h"
 #include "systemc/memory/first_tlb.h"
+#include "systemc/memory/store_buffer.h"
 #include "systemc/memory/tlm_ends.h"
 
 namespace heddle {
@@ -17,7 +18,10 @@ namespace heddle {
 class BusInterfaceState {
  public:
   explicit BusInterfaceState(const MemoryConfig& config)
-      : tlb_(config.tlb), max_tlb_misses_(config.tlb.first_misses), fence_latency_(config.fence_latency) {}
+      : store_buffer_(config.store_buffer),
+        tlb_(config.tlb),
+        max_tlb_misses_(config.tlb.first_misses),
+        fence_latency_(config.fence_latency) {}
 
  protected:
   // The accesses that wait for one translation.
@@ -32,6 +36,7 @@ class BusInterfaceState {
     std::uint16_t fence_mshr = 0;
   };
 
+  StoreBuffer store_buffer_;
   TransactionList untranslated_, to_send_;
   DelayLine<Transaction*> replies_, translations_;  // bounded by the caches' MSHRs, and by the TLB's
   std::optional<bool> target_knows_extension_;
@@ -46,11 +51,12 @@ class BusInterfaceState {
   std::vector<Epoch> epochs_{1};  // each but the last ends in a fence
   std::uint32_t first_epoch_ = 0;
   Cycle fence_latency_;
-  std::uint64_t writes_ = 0, tlb_lookups_ = 0, tlb_miss_count_ = 0;
+  std::uint64_t writes_ = 0, merged_writes_ = 0, tlb_lookups_ = 0, tlb_miss_count_ = 0;
 };
 
-// Turns what leaves an SM's caches into TLM transactions, one a cycle, once the TLB has their page. It also
-// answers fences, since it sees the writes acknowledged.
+// Turns what leaves an SM's caches into TLM transactions, one a cycle, once the TLB has their page. Writes to
+// parts of lines gather in a store buffer first. It also answers fences, since it sees the writes
+// acknowledged.
 //
 // A target that does not know LineExtension has no pages and no atomic units: the TLB is then left out, and
 // an atomic is a read and a write with nothing of this SM between them.
@@ -77,8 +83,11 @@ class BusInterface : public TlmBlock, public BusInterfacePorts<Channels>, privat
   void on_accept(unsigned index);
   void on_response(unsigned index, Transaction& transaction, const sc_core::sc_time& delay);
 
+  void drain_store_buffer();
+  bool waits_for_store_buffer(const LineRequest& request) const;
   void take_request();
   void start(Client client, const LineRequest& request);
+  void dispatch(Transaction& transaction);
   bool route(Transaction& transaction);
   void take_translation(Transaction& translation);
   void deliver(Transaction& transaction);
@@ -86,12 +95,14 @@ class BusInterface : public TlmBlock, public BusInterfacePorts<Channels>, privat
   void acknowledge(const Transaction& write, Cycle cycle);
   void answer_fence();
   bool target_knows_extension();
-  bool can_take() const;
+  bool can_dispatch() const;
+  bool can_take() const { return to_send_.empty() && can_dispatch(); }
 
   InitiatorEnd<BusInterface> port_;
   TransactionPool pool_;
   const MemoryConfig& config_;
-  StageTrace outbound_;  // from a request's arrival until it is sent
+  StageTrace buffered_;  // in the store buffer
+  StageTrace outbound_;  // from then, or from its arrival, until it is sent
 };
 
 }  // namespace heddle

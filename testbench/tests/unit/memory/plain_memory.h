@@ -29,7 +29,7 @@ class PlainMemory : public sc_core::sc_module {
   }
 
   tlm::tlm_response_status status = tlm::TLM_OK_RESPONSE;
-  std::deque<std::pair<std::uint64_t, unsigned>> reads;  // address and length
+  std::deque<std::pair<std::uint64_t, unsigned>> reads, writes;  // address and length
 
  private:
   using Payload = tlm::tlm_generic_payload;
@@ -48,7 +48,7 @@ class PlainMemory : public sc_core::sc_module {
   }
 
   void blocking(Payload& payload, sc_core::sc_time& delay) {
-    if (payload.is_read()) reads.emplace_back(payload.get_address(), payload.get_data_length());
+    (payload.is_read() ? reads : writes).emplace_back(payload.get_address(), payload.get_data_length());
     debug(payload);
     payload.set_response_status(status);
     delay += latency_;

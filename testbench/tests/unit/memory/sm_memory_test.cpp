@@ -113,7 +113,7 @@ TEST_F(L1, AnswersAFenceAfterTheWritesBeforeIt) {
   run(100);
   EXPECT_TRUE(sm.memory.drained());
   EXPECT_EQ(sm.fences.replies.at(0).item.tag, 9);
-  EXPECT_EQ(sm.fences.replies.at(0).cycle, sent + 2 + kMemory + 3);
+  EXPECT_EQ(sm.fences.replies.at(0).cycle, sent + 3 + kMemory + 3);  // one cycle in the store buffer
 }
 
 TEST_F(L1, AnswersAFenceWhileLaterWritesKeepComing) {
@@ -170,6 +170,74 @@ TEST(MissRegisters, LimitTheMissesInFlight) {
   EXPECT_EQ(bench.plain.reads.size(), 2);
   bench.run(100);
   EXPECT_EQ(bench.sm.lsu.replies.size(), 3);
+}
+
+struct Stores : L1 {
+  static constexpr unsigned kLines = 4, kTimeout = 8;
+  using Access = std::pair<std::uint64_t, unsigned>;
+
+  void write_fields(unsigned lines, unsigned fields) {
+    for (unsigned field = 0; field < fields; ++field) {
+      for (unsigned line = 0; line < lines; ++line) sm.lsu.send(store(base + 128 * line + 4 * field, 77));
+    }
+    run(300);
+  }
+};
+
+TEST_F(Stores, MergeWithinALineAndTheLaterBytesWin) {
+  sm.lsu.send(store(base, 77, 2));
+  sm.lsu.send(store(base + 4, 88, 2));
+  run(100);
+  EXPECT_THAT(plain.writes, testing::ElementsAre(Access(base, 12)));
+  EXPECT_THAT((std::array{cell(base), cell(base + 4), cell(base + 8), cell(base + 12)}),
+              testing::ElementsAre(77, 88, 88, 3));
+  EXPECT_TRUE(sm.memory.drained());
+  Counters counters;
+  domain.report(counters);
+  EXPECT_EQ(counters["merged_writes"], 1);
+}
+
+TEST_F(Stores, MergeOverAsManyLinesAsTheBufferHolds) {
+  write_fields(kLines, 8);
+  EXPECT_EQ(plain.writes.size(), kLines);
+  plain.writes.clear();
+  write_fields(kLines + 1, 8);
+  EXPECT_EQ(plain.writes.size(), (kLines + 1) * 8);
+}
+
+TEST_F(Stores, MergeOnlyBeforeTheTimeout) {
+  for (const auto [gap, writes] : {std::pair(kTimeout - 1, 1U), std::pair(kTimeout, 2U)}) {
+    plain.writes.clear();
+    sm.lsu.send(store(base, 1));
+    run(gap);
+    sm.lsu.send(store(base + 4, 2));
+    run(100);
+    EXPECT_EQ(plain.writes.size(), writes) << gap << " cycles apart";
+  }
+}
+
+TEST_F(Stores, ToOneWordAgainAndAgainStillReachMemory) {
+  for (unsigned count = 0; count < 200; ++count) sm.lsu.send(store(base, 77));
+  run(kMemory);
+  EXPECT_EQ(cell(base), 77);
+}
+
+TEST_F(Stores, OfWholeLinesDoNotWait) {
+  sm.lsu.send(store(base, 77));
+  sm.lsu.send(store(base + 128, 88, 32));
+  run(100);
+  EXPECT_THAT(plain.writes, testing::ElementsAre(Access(base + 128, 128), Access(base, 4)));
+}
+
+TEST_F(Stores, LeaveBeforeALoadOfTheirLineAndBeforeAnyAtomic) {
+  sm.lsu.send(store(base, 77));
+  EXPECT_EQ(ask_lsu(load(base, 1, CachePolicy::kBypassL1)).word, 77);
+  sm.lsu.send(store(base + 128, 88));
+  sm.lsu.send(atomic_add(base + 256, 1, LineOp::kReduce));
+  sm.lsu.send(store(base + 132, 99));
+  run(200);
+  EXPECT_THAT(plain.writes, testing::ElementsAre(Access(base, 4), Access(base + 128, 4),
+                                                 Access(base + 256, 4), Access(base + 132, 4)));
 }
 
 struct ConstantCaches : L1 {};
