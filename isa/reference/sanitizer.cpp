@@ -59,7 +59,7 @@ class SanitizerMonitor : public Monitor {
   void executing(const ThreadBlock& block, const WarpState& warp, const Instruction& instruction,
                  LaneMask /*lanes*/) override {
     const bool joins_lanes = instruction.action == Action::kWarpSync ||
-                             instruction.action == Action::kFence ||
+                             (instruction.action == Action::kFence && !is_in_library(warp)) ||
                              (instruction.form != nullptr && instruction.form->is(Form::kCollective));
     if (joins_lanes) blocks_[block.slot()].ordering.tick(warp.identity.warp_in_block);
   }
@@ -88,9 +88,13 @@ class SanitizerMonitor : public Monitor {
     Shadow<Cell> cells;
   };
 
+  // The fences and atomics inside printf and malloc promise the caller nothing.
+  bool is_in_library(const WarpState& warp) const { return ptx_opcode(kernel_, warp.pc).starts_with("call"); }
+
   // Volatile and atomic accesses pass order on, as flags, locks and mbarriers do.
-  static void synchronize(Ordering& ordering, const Touch& touch) {
+  void synchronize(Ordering& ordering, const Touch& touch) const {
     if (!touch.instruction.access.synchronizing && touch.kind != Touch::Kind::kUpdate) return;
+    if (is_in_library(touch.warp)) return;
     const unsigned warp = touch.warp.identity.warp_in_block;
     for (const unsigned lane : SetBits(touch.lanes)) {
       const std::uint64_t place = touch.address(lane) / 8;  // an mbarrier is updated and read by halves

@@ -3,6 +3,22 @@ import resource
 
 from harness import SAXPY, SMALL, Scratch, capped, churn
 
+LAST_WORDS = """.version 8.0
+.target sm_90
+.address_size 64
+.extern .func (.param .b32 count) vprintf(.param .b64 format, .param .b64 arguments);
+.global .b8 text[5] = {98, 121, 101, 10, 0};
+.entry last_words() {
+  .reg .b64 address;
+  .param .b64 format;
+  .param .b32 count;
+  cvta.global.u64 address, text;
+  st.param.b64 [format], address;
+  call (count), vprintf, (format, format);
+  trap;
+}
+"""
+
 
 class BadInputTest(Scratch):
     def refuses_case(self, old, new, *messages):
@@ -92,6 +108,14 @@ class KernelFaultTest(Scratch):
 
     def test_misaligned(self):
         self.check(self.poke("y=u32:10", 2), "small.ptx:47:5: error:", "align")
+
+    def test_what_was_printed_before_comes_out(self):
+        module = self.write("last_words.ptx", LAST_WORDS)
+        slow_stores = ["--set", "memory.store_buffer.timeout=1000", "--set", "memory.store_buffer.pause=1000"]
+        for options in ([], ["--functional"], slow_stores):
+            with self.subTest(options):
+                printed = self.heddle("run", module, "--block", 3, *options, status=3).stdout
+                self.assertIn("bye\n" * 3, printed)
 
     def test_an_endless_loop(self):
         self.check([*churn(1), "--max-cycles", 5000], "churn", "5000", "small.ptx:6")

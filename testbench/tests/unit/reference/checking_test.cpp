@@ -88,7 +88,9 @@ TEST(Check, ExcusesWhatDependsOnTiming) {
 }
 
 std::string finding(const std::string& body, bool independent = true) {
-  UntimedBench bench(kernel_with(body), {.threads = 64, .compile = {.independent_scheduling = independent}});
+  UntimedBench bench(
+      kernel_with(body, ".extern .func (.param .b32 r) vprintf(.param .b64 f, .param .b64 a);"),
+      {.threads = 64, .compile = {.independent_scheduling = independent}});
   Sanitizer sanitizer;
   sanitizer.host_wrote(bench.in, 1024);
   bench.options.sanitizer = &sanitizer;
@@ -120,7 +122,19 @@ TEST(Sanitizer, WantsLanesToSynchronizeUnlessTheyRunInLockstep) {
   const std::string from_neighbour = "xor.b32 %r2, %slot, 4; ld.shared.u32 %r1, [%r2];" + kKeep;
   EXPECT_THAT(finding(store + from_neighbour), HasSubstr("no __syncwarp()"));
   EXPECT_EQ(finding(store + "bar.warp.sync -1;" + from_neighbour), "");
+  EXPECT_EQ(finding(store + "membar.cta;" + from_neighbour), "");
   EXPECT_EQ(finding(store + from_neighbour, false), "");
+}
+
+TEST(Sanitizer, TakesNoOrderFromPrintf) {
+  const std::string print =
+      "{ .param .b64 f; .param .b32 r; st.param.b64 [f], %in; call (r), vprintf, (f, f); }";
+  const std::string store = "st.shared.u32 [%slot], %t;";
+  EXPECT_THAT(finding(store + print + "xor.b32 %r2, %slot, 4; ld.shared.u32 %r1, [%r2];" + kKeep),
+              HasSubstr("no __syncwarp()"));
+  const std::string first_stores = "setp.ge.u32 %p0, %t, 32; @!%p0 " + store;
+  EXPECT_THAT(finding(first_stores + print + "@!%p0 ret;" + kFromTheOtherWarp + kKeep),
+              HasSubstr("no __syncthreads()"));
 }
 
 TEST(Sanitizer, FindsReadsOfWhatNothingWrote) {
