@@ -30,11 +30,13 @@ struct CacheConfig {
 struct StoreBufferConfig {
   std::uint32_t lines = 28;
   std::uint32_t timeout = 32;  // SM cycles for which a line waits for more bytes
+  std::uint32_t pause = 10;    // SM cycles without a store, after which every line leaves
 
   template <class Visit>
   void keys(Visit& visit) {
     visit("lines", lines, 0, 256);
-    visit("timeout", timeout, 1, 10000);
+    visit("timeout", timeout, 1, 1000);
+    visit("pause", pause, 1, 1000);
   }
 };
 

@@ -54,6 +54,8 @@ void BusInterface::tick() {
   while (!untranslated_.empty() && route(*untranslated_.first)) {
   }
   if (can_take()) {
+    const LineRequest* next = request_i[kData].peek();
+    if (next != nullptr && next->op == LineOp::kWrite) store_buffer_.note_write(now());
     if (!store_buffer_.empty()) drain_store_buffer();
     if (can_dispatch()) take_request();
   }

@@ -10,7 +10,7 @@
 namespace heddle {
 
 // Holds writes to parts of lines for a short while, so that later writes to the same lines can join them.
-// Lines leave in the order of their deadlines.
+// Lines leave in the order of their deadlines, and all of them once the writes pause.
 class StoreBuffer {
  public:
   explicit StoreBuffer(const StoreBufferConfig& config) : config_(config) {}
@@ -24,7 +24,12 @@ class StoreBuffer {
   bool wants(const ByteMask& bytes) const {
     return config_.lines != 0 && whole_sectors(bytes) != kAllSectors;
   }
-  Cycle next_deadline() const { return empty() ? kNever : entries_.front().deadline; }
+  Cycle next_deadline() const {
+    return empty() ? kNever : std::min(entries_.front().deadline, last_write_ + config_.pause);
+  }
+
+  // A write that waits for its turn is no pause in the writes.
+  void note_write(Cycle now) { last_write_ = now; }
 
   void push(Transaction& write, Cycle now) {
     entries_.push_back({write.line_address, now + config_.timeout, &write});
@@ -62,6 +67,7 @@ class StoreBuffer {
 
   StoreBufferConfig config_;
   std::vector<Entry> entries_;
+  Cycle last_write_ = 0;
 };
 
 }  // namespace heddle

@@ -34,3 +34,43 @@ extern "C" __global__ void write_slowly(unsigned *memory, int fields, int rounds
     for (int n = 0; n < rounds * fields; n++)
         memory[threadIdx.x * 32 + n % fields] = n;
 }
+
+// Eight stores to a line, with a chain of Links multiplications, of 4 cycles each, before every store. Look at
+// the SASS after any change: for some lengths, ptxas gathers the stores at the end of the loop.
+template <int Links>
+__device__ void write_spaced(unsigned *memory, unsigned factor, int rounds)
+{
+    unsigned value = threadIdx.x;
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++, memory += 32) {
+#pragma unroll
+        for (int field = 0; field < 8; field++) {
+#pragma unroll
+            for (int link = 0; link < Links; link++)
+                asm volatile("mad.lo.u32 %0, %0, %0, %1;" : "+r"(value) : "r"(factor));
+            asm volatile("st.global.u32 [%0], %1;" : : "l"(memory + field), "r"(value) : "memory");
+        }
+    }
+}
+
+#define SPACED(cycles)                                                                             \
+    extern "C" __global__ void write_every_##cycles(unsigned *memory, unsigned factor, int rounds) \
+    {                                                                                              \
+        write_spaced<cycles / 4>(memory, factor, rounds);                                          \
+    }
+SPACED(4)
+SPACED(8)
+SPACED(12)
+SPACED(16)
+SPACED(24)
+
+// Four stores to each of two lines, which take turns.
+extern "C" __global__ void write_alternately(unsigned *memory, int rounds)
+{
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++, memory += 64) {
+#pragma unroll
+        for (int n = 0; n < 8; n++)
+            asm volatile("st.global.u32 [%0], %1;" : : "l"(memory + n % 2 * 32 + n / 2), "r"(round) : "memory");
+    }
+}

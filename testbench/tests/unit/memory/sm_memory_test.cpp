@@ -173,7 +173,7 @@ TEST(MissRegisters, LimitTheMissesInFlight) {
 }
 
 struct Stores : L1 {
-  static constexpr unsigned kLines = 4, kTimeout = 8;
+  static constexpr unsigned kLines = 4, kTimeout = 8, kPause = 5;
   using Access = std::pair<std::uint64_t, unsigned>;
 
   void write_fields(unsigned lines, unsigned fields) {
@@ -206,7 +206,19 @@ TEST_F(Stores, MergeOverAsManyLinesAsTheBufferHolds) {
 }
 
 TEST_F(Stores, MergeOnlyBeforeTheTimeout) {
-  for (const auto [gap, writes] : {std::pair(kTimeout - 1, 1U), std::pair(kTimeout, 2U)}) {
+  for (const auto& [gap, writes] : {std::pair(kTimeout - 1, 1), std::pair(kTimeout, 2)}) {
+    plain.writes.clear();
+    sm.lsu.send(store(base, 1));
+    for (unsigned other = 1; other < gap; ++other) sm.lsu.send(store(base + 128, 1));
+    sm.lsu.send(store(base + 4, 2));
+    run(100);
+    const auto is_first_line = [&](const Access& write) { return write.first < base + 128; };
+    EXPECT_EQ(std::ranges::count_if(plain.writes, is_first_line), writes) << gap << " cycles apart";
+  }
+}
+
+TEST_F(Stores, DoNotMergeOverAPause) {
+  for (const auto& [gap, writes] : {std::pair(kPause, 1U), std::pair(kPause + 1, 2U)}) {
     plain.writes.clear();
     sm.lsu.send(store(base, 1));
     run(gap);
