@@ -51,5 +51,9 @@ set_source_files_properties(bundle_pins.cpp lsu_cosim.cpp PROPERTIES COMPILE_OPT
 # --rtl-dir builds with the same scripts, wherever Heddle is installed.
 file(GLOB support_files CONFIGURE_DEPENDS verilated/*)
 heddle_embed(heddle_cosim verilated_support_files FILES ${support_files})
+# The designs that are not linked in take too long to compile here. They are built at their first use.
+file(GLOB rtl_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rtl/*/*.sv ${PROJECT_SOURCE_DIR}/rtl/*/*.svh
+     ${PROJECT_SOURCE_DIR}/rtl/*/*.vlt)
+heddle_embed(heddle_cosim bundled_rtl_files FILES ${rtl_files})
 
 add_subdirectory(generate)

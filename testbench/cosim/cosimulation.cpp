@@ -9,8 +9,9 @@
 namespace heddle {
 
 std::shared_ptr<const SmFactories> make_factories(const CosimOptions& options) {
+  std::vector<RtlDesign> built;
   const auto design = [&](const char* top, const RtlDesign& builtin) {
-    return options.rtl_dir.empty() ? builtin : build_rtl(top, options.rtl_dir);
+    return options.rtl.empty() ? builtin : built.emplace_back(build_rtl(options.rtl, top));
   };
   auto factories = std::make_shared<SmFactories>();
   if (options.lsu != "model") {
@@ -24,6 +25,7 @@ std::shared_ptr<const SmFactories> make_factories(const CosimOptions& options) {
     factories->sync_stack =
         sync_stack_factory(design(kSyncStackTop, builtin_sync_stack()), options.sync_stack == "lockstep");
   }
+  check_parameters(built);
   return factories;
 }
 
@@ -32,7 +34,7 @@ std::string snapshot_verilog(const CosimOptions& options) {
   for (const auto& [top, mode] :
        {std::pair(kLsuTop, options.lsu), std::pair(kScoreboardTop, options.scoreboard),
         std::pair(kSyncStackTop, options.sync_stack)}) {
-    if (!options.rtl_dir.empty() && mode != "model") fingerprints += snapshot_rtl(top, options.rtl_dir);
+    if (!options.rtl.empty() && mode != "model") fingerprints += snapshot_rtl(options.rtl, top);
   }
   return fingerprints;
 }

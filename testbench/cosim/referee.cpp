@@ -51,7 +51,7 @@ std::string plain(const std::string& message) {
 }  // namespace
 
 Referee::Referee(const Block& block, const RtlDesign& design, bool lockstep)
-    : block_(block), rtl_(design), keeps_history_(lockstep || !design.is_builtin) {}
+    : block_(block), rtl_(design, block.name()), keeps_history_(lockstep || !design.is_builtin) {}
 
 template <class Step>
 void Referee::guarded(const InstructionSite& site, Step step) {

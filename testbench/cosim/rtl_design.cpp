@@ -28,6 +28,7 @@
 namespace heddle {
 
 std::span<const EmbeddedFile> verilated_support_files();
+std::span<const EmbeddedFile> bundled_rtl_files();
 
 namespace {
 
@@ -295,6 +296,15 @@ std::string file_in_memory(std::string_view bytes) {
   return fmt::format("/proc/self/fd/{}", descriptor);
 }
 
+// The first that has the top's file.
+std::string folder_of(const RtlProject& project, const std::string& top) {
+  if (project.folders.empty()) throw InputError("error: --rtl-dir is missing");
+  for (const std::string& folder : project.folders) {
+    if (path_exists(top_file(top, folder))) return folder;
+  }
+  return project.folders.front();
+}
+
 }  // namespace
 
 RtlDesign load_rtl(const std::string& top, const std::string& library) {
@@ -305,9 +315,36 @@ RtlDesign load_rtl(const std::string& top, const std::string& library) {
   return {static_cast<const HeddleRtlApi*>(api), top + ".sv", false};
 }
 
-RtlDesign build_rtl(const std::string& top, const std::string& folder) {
+bool defines_top(const RtlProject& project, const std::string& top) {
+  return !project.empty() && path_exists(top_file(top, folder_of(project, top)));
+}
+
+void check_parameters(const std::vector<RtlDesign>& designs) {
+  if (designs.empty()) return;
+  for (const std::string& name : designs.front().unused_parameters) {
+    const auto lacks_it = [&](const RtlDesign& design) {
+      return std::ranges::count(design.unused_parameters, name) != 0;
+    };
+    if (std::ranges::all_of(designs, lacks_it))
+      throw InputError(fmt::format("error: no top module has the parameter '{}'", name));
+  }
+}
+
+bool is_bundled(const std::string& top) {
+  return std::ranges::count(bundled_rtl_files(), top + ".sv", &EmbeddedFile::name) != 0;
+}
+
+RtlDesign bundled_rtl(const std::string& top, std::uint32_t seed) {
+  const TemporaryFolder sources, work;
+  for (const EmbeddedFile& file : bundled_rtl_files())
+    write_output(fs::path(sources.path()) / file.name, file.text);
+  return {load_rtl(top, library_of(top, sources.path(), work).path).api, top + ".sv", true, seed};
+}
+
+RtlDesign build_rtl(const RtlProject& project, const std::string& top) {
+  const std::string folder = folder_of(project, top);
   const auto design = [&](const std::string& library) {
-    return RtlDesign{load_rtl(top, library).api, top_file(top, folder), false};
+    return RtlDesign{load_rtl(top, library).api, top_file(top, folder), false, project.seed};
   };
   if (const std::string* kept = snapshot::find_derived(snapshot_name(top, folder)))
     return design(file_in_memory(std::string_view(*kept).substr(kFingerprintDigits)));
@@ -315,7 +352,8 @@ RtlDesign build_rtl(const std::string& top, const std::string& folder) {
   return design(library_of(top, folder, work).path);
 }
 
-std::string snapshot_rtl(const std::string& top, const std::string& folder) {
+std::string snapshot_rtl(const RtlProject& project, const std::string& top) {
+  const std::string folder = folder_of(project, top);
   const auto make = [&] {
     const TemporaryFolder work;
     const Library library = library_of(top, folder, work);

@@ -17,6 +17,14 @@ constexpr const char *kClock = "clk_i", *kReset = "rst_ni";
 
 const char* direction(bool is_output) { return is_output ? "output" : "input"; }
 
+// FNV-1a, which unlike std::hash is the same on every host. Only the seed 0 gives 0.
+std::uint32_t mixed(std::uint32_t seed, std::string_view name) {
+  std::uint32_t hash = 0x811c9dc5;
+  for (const char letter : fmt::format("{} {}", seed, name))
+    hash = (hash ^ static_cast<unsigned char>(letter)) * 0x01000193;
+  return seed == 0 ? 0 : hash | 1;
+}
+
 }  // namespace
 
 RtlInstance::RtlInstance(const RtlDesign& design, unsigned seed)
@@ -24,6 +32,9 @@ RtlInstance::RtlInstance(const RtlDesign& design, unsigned seed)
   if (find(kClock) != nullptr) clock_ = static_cast<std::uint8_t*>(connect(kClock, 1, false, nullptr));
   if (find(kReset) != nullptr) reset_n_ = static_cast<std::uint8_t*>(connect(kReset, 1, false, nullptr));
 }
+
+RtlInstance::RtlInstance(const RtlDesign& design, std::string_view name)
+    : RtlInstance(design, mixed(design.seed, name)) {}
 
 RtlInstance::~RtlInstance() { design_.api->destroy(instance_); }
 

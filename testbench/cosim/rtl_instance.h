@@ -5,6 +5,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -30,6 +31,8 @@ class RtlInstance {
  public:
   // With a `seed` other than 0, registers start from random values.
   explicit RtlInstance(const RtlDesign& design, unsigned seed = 0);
+  // Starts from the design's seed, mixed with the instance's name so that no two instances start alike.
+  RtlInstance(const RtlDesign& design, std::string_view name);
   ~RtlInstance();
   RtlInstance(const RtlInstance&) = delete;
   RtlInstance& operator=(const RtlInstance&) = delete;

@@ -80,7 +80,7 @@ int run(Request& request) {
   catch_interruptions();
   auto session = std::make_unique<Session>(request.options);
   run_case(std::move(description), module, *session, request.outputs);
-  if (!request.options.rtl_dir.empty()) return kSuccess;  // a user's Verilog may have `final` blocks
+  if (!request.options.rtl.empty()) return kSuccess;  // a user's Verilog may have `final` blocks
   // Every output is complete, and taking thousands of modules apart would add half to a short run.
   [[maybe_unused]] static const Session* volatile const kept = session.release();
   return kSuccess;

@@ -228,7 +228,8 @@ Command sweep_command(const std::vector<std::string>& words) {
          list_option("--sbatch", "OPTION", request->sbatch_options, "For sbatch, as in --sbatch=--time=10")}},
        {"", {flag_option("--slurm-task", request->slurm_task, "")}},
        machine_options(request->options),
-       simulation_options(request->options)},
+       simulation_options(request->options),
+       verilog_options(request->options)},
       [request] { return sweep(*request); }};
 }
 

@@ -57,6 +57,27 @@ Option output_option(std::string name, std::string& target, std::string help) {
   return option;
 }
 
+Option path_list(std::string name, std::string value_name, Words& target, std::string help) {
+  Option option = list_option(name, std::move(value_name), target, std::move(help));
+  option.set = [&target, name](const std::string& text) {
+    if (text.empty()) throw InputError(fmt::format("error: {} is empty", name));
+    target.push_back(text);
+  };
+  option.values = [&target] {
+    Words paths;
+    for (const std::string& path : target) paths.push_back(absolute_path(path));
+    return paths;
+  };
+  return option;
+}
+
+Option seed_option(std::uint32_t& seed) {
+  const std::string name = "--rtl-seed";
+  return {name, "N", "Seed the random state that it starts from (default 1); 0 gives zeros",
+          [&seed, name](const std::string& text) { seed = value_of(name, text).integer(0, UINT32_MAX); },
+          [&seed] { return seed != RtlProject().seed ? Words{std::to_string(seed)} : Words{}; }};
+}
+
 Option gpu_option(std::string& target) {
   Option option = text_option("--gpu", "NAME|FILE", target, "A preset or a GPU description (default h100)");
   option.values = [&target] { return Words{is_preset(target) ? target : absolute_path(target)}; };
@@ -134,28 +155,50 @@ OptionGroup machine_options(RunOptions& options) {
 }
 
 OptionGroup simulation_options(RunOptions& options) {
-  return {
-      "The simulation",
-      {flag_option("--functional", options.functional, "Run the untimed reference alone"),
-       list_option("--timed-kernel", "TEXT", options.timed_kernels,
-                   "Time only the kernels whose name holds TEXT"),
-       number_list("--timed-launch", options.timed_launches, "Time only launch N, counted from 0"),
-       flag_option("--check", options.check, "Compare the timed model with the reference"),
-       flag_option("--sanitize", options.sanitize, "Report races and reads of memory that nothing wrote"),
-       flag_option("--cold", options.cold, "Empty every cache before each launch"),
-       optional_number("--max-cycles", options.max_cycles, 1, INT64_MAX,
-                       "Stop a launch that runs for longer; without it, only one that is proved endless"),
-       flag_option("--allow-stray-reads", options.allow_stray_reads,
-                   "Report a read just past an allocation once, and go on"),
-       number_option("--devices", options.devices, 1, kMaxDevices, "GPUs in the system (default 1)"),
-       flag_option("--no-sleep", options.no_sleep, "Clock idle blocks too: slower, with the same cycles"),
-       flag_option("--pins", options.pins,
-                   "Build each SM from pin-level modules: slower, with the same cycles"),
-       implementation_option("--lsu", options.lsu,
-                             "The load/store unit: model (default), rtl, or lockstep for both"),
-       implementation_option("--scoreboard", options.scoreboard, "The same for the scoreboard"),
-       implementation_option("--sync-stack", options.sync_stack, "The same for the sync stack"),
-       path_option("--rtl-dir", "DIR", options.rtl_dir, "Use the Verilog in DIR, a changed copy of rtl/")}};
+  return {"The simulation",
+          {flag_option("--functional", options.functional, "Run the untimed reference alone"),
+           list_option("--timed-kernel", "TEXT", options.timed_kernels,
+                       "Time only the kernels whose name holds TEXT"),
+           number_list("--timed-launch", options.timed_launches, "Time only launch N, counted from 0"),
+           flag_option("--check", options.check, "Compare the timed model with the reference"),
+           flag_option("--sanitize", options.sanitize, "Report races and reads of memory that nothing wrote"),
+           flag_option("--cold", options.cold, "Empty every cache before each launch"),
+           optional_number("--max-cycles", options.max_cycles, 1, INT64_MAX,
+                           "Stop a launch that runs for longer; without it, only one that is proved endless"),
+           flag_option("--allow-stray-reads", options.allow_stray_reads,
+                       "Report a read just past an allocation once, and go on"),
+           number_option("--devices", options.devices, 1, kMaxDevices, "GPUs in the system (default 1)"),
+           flag_option("--no-sleep", options.no_sleep, "Clock idle blocks too: slower, with the same cycles"),
+           flag_option("--pins", options.pins,
+                       "Build each SM from pin-level modules: slower, with the same cycles"),
+           implementation_option("--lsu", options.lsu,
+                                 "The load/store unit: model (default), rtl, or lockstep for both"),
+           implementation_option("--scoreboard", options.scoreboard, "The same for the scoreboard"),
+           implementation_option("--sync-stack", options.sync_stack, "The same for the sync stack")}};
+}
+
+OptionGroup verilog_options(RunOptions& options) {
+  RtlProject& rtl = options.rtl;
+  return {"Your own Verilog",
+          {path_list("--rtl-dir", "DIR", rtl.folders, "Use the Verilog in DIR and its subfolders"),
+           path_list("--rtl-filelist", "FILE", rtl.filelists, "Use the Verilog that a filelist names"),
+           path_list("--rtl-include", "DIR", rtl.include_folders, "Look for included files in DIR too"),
+           list_option("--rtl-define", "NAME[=VALUE]", rtl.defines, "Define a macro"),
+           list_option("--rtl-parameter", "NAME=VALUE", rtl.parameters, "Set a parameter of the top modules"),
+           list_option("--rtl-option", "OPTION", rtl.verilator_options, "Give Verilator one more option"),
+           seed_option(rtl.seed)}};
+}
+
+void check_verilog_options(RunOptions options, bool uses_verilog) {
+  for (const Option& option : verilog_options(options).options) {
+    if (option.values().empty()) continue;
+    if (!uses_verilog) {
+      throw InputError(fmt::format(
+          "error: {} needs --lsu, or another block's option, with 'rtl' or 'lockstep'", option.name));
+    }
+    if (options.rtl.empty() && option.name != "--rtl-seed")
+      throw InputError(fmt::format("error: {} needs --rtl-dir or --rtl-filelist", option.name));
+  }
 }
 
 OptionGroup output_options(RunOptions& options) {
@@ -192,8 +235,8 @@ OptionGroup program_options(RunOptions& options) {
 }
 
 std::vector<OptionGroup> all_options(RunOptions& options) {
-  return {machine_options(options), simulation_options(options), output_options(options),
-          waveform_options(options)};
+  return {machine_options(options), simulation_options(options), verilog_options(options),
+          output_options(options), waveform_options(options)};
 }
 
 }  // namespace heddle

@@ -37,11 +37,15 @@ Option number_option(std::string name, std::optional<std::uint32_t>& target, std
 // RunOptions' members, group by group.
 OptionGroup machine_options(RunOptions& options);
 OptionGroup simulation_options(RunOptions& options);
+OptionGroup verilog_options(RunOptions& options);
 OptionGroup output_options(RunOptions& options);
 OptionGroup waveform_options(RunOptions& options);
-// The four above.
+// The five above.
 std::vector<OptionGroup> all_options(RunOptions& options);
 // Those of `heddle exec` alone.
 OptionGroup program_options(RunOptions& options);
+
+// Throws InputError for one of verilog_options that would have no effect.
+void check_verilog_options(RunOptions options, bool uses_verilog);
 
 }  // namespace heddle

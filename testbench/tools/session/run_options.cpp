@@ -1,5 +1,6 @@
 #include "testbench/tools/session/run_options.h"
 
+#include "systemc/host/io/input_file.h"
 #include "systemc/host/io/names.h"
 #include "systemc/host/io/toml_value.h"
 #include "testbench/tools/session/option.h"
@@ -7,10 +8,21 @@
 namespace heddle {
 namespace {
 
+// Filelists and Verilator's options hold paths that only the build can tell from other words.
+Option rtl_working_folder(RtlProject& project) {
+  Option option = text_option("rtl-working-folder", "DIR", project.working_folder, "");
+  option.values = [&project] {
+    const bool needed = !project.filelists.empty() || !project.verilator_options.empty();
+    return std::vector<std::string>(needed ? 1 : 0, absolute_path(project.working_folder));
+  };
+  return option;
+}
+
 std::vector<OptionGroup> packed_options(RunOptions& options) {
   std::vector<OptionGroup> groups = all_options(options);
   groups.push_back(program_options(options));
-  groups.push_back({"", {text_option("ledger", "FILE", options.ledger, "")}});
+  groups.push_back(
+      {"", {text_option("ledger", "FILE", options.ledger, ""), rtl_working_folder(options.rtl)}});
   return groups;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "heddle/rtl_project.h"
 #include "testbench/tools/report/recorder.h"
 
 namespace heddle {
@@ -24,7 +25,7 @@ struct RunOptions {
   std::optional<std::uint64_t> max_cycles;
 
   std::string lsu = "model", scoreboard = "model", sync_stack = "model";
-  std::string rtl_dir;
+  RtlProject rtl;
 
   std::string stats;
   bool quiet = false;

@@ -16,6 +16,7 @@
 #include "testbench/cosim/cosimulation.h"
 #include "testbench/tools/session/exec_ledger.h"
 #include "testbench/tools/session/interruption.h"
+#include "testbench/tools/session/option.h"
 #include "testbench/tools/session/output_paths.h"
 #include "testbench/tools/session/progress_line.h"
 #include "testbench/tools/session/run_files.h"
@@ -36,9 +37,7 @@ bool uses_verilog(const RunOptions& options) {
 }
 
 void check_combinations(const RunOptions& options) {
-  if (!options.rtl_dir.empty() && !uses_verilog(options)) {
-    throw InputError("error: --rtl-dir needs --lsu, --scoreboard or --sync-stack with 'rtl' or 'lockstep'");
-  }
+  check_verilog_options(options, uses_verilog(options));
   if (!options.functional || filters_launches(options)) return;
   const RecordingOptions& recording = options.recording;
   const std::pair<const char*, bool> timed_only[] = {{"--check", options.check},
@@ -58,7 +57,7 @@ GpuConfig checked_config(const RunOptions& options) {
 }
 
 std::shared_ptr<const SmFactories> factories_for(const RunOptions& options) {
-  return make_factories({options.lsu, options.scoreboard, options.sync_stack, options.rtl_dir});
+  return make_factories({options.lsu, options.scoreboard, options.sync_stack, options.rtl});
 }
 
 RunOptions for_this_process(RunOptions options, ExecLedger& ledger) {

@@ -46,7 +46,7 @@ RtlDesign build_unpacker() {
   folder.write(kTop + std::string(".sv"), unpacker_text());
   setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
   setenv("HEDDLE_RTL_FLAGS", "-O0", 1);
-  return build_rtl(kTop, folder.path());
+  return build_rtl({.folders = {folder.path()}}, kTop);
 }
 
 // Fills the struct itself, so that the values owe nothing to any packing.
