@@ -137,6 +137,10 @@ package heddle_bundles_pkg;
   localparam logic [2:0] AccessKindCopyAsync = 3'd6;
   localparam logic [2:0] AccessKindPrefetch = 3'd7;
 
+  localparam logic [1:0] SnoopOpClean = 2'd0;
+  localparam logic [1:0] SnoopOpUpdate = 2'd1;
+  localparam logic [1:0] SnoopOpDiscard = 2'd2;
+
   localparam logic [1:0] CoalescingSectors = 2'd0;
   localparam logic [1:0] CoalescingSegments = 2'd1;
   localparam logic [1:0] CoalescingInOrder = 2'd2;
@@ -580,5 +584,121 @@ package heddle_bundles_pkg;
   } fence_token_t;
   localparam int unsigned FenceTokenBits = 16;
   localparam int unsigned FenceTokenTagLsb = 0, FenceTokenTagBits = 16;
+
+  typedef struct packed {
+    logic [1023:0] compare;
+    logic [1023:0] data;
+    logic [127:0]  byte_enables;
+    logic [4:0]    atomic_bytes;
+    logic [2:0]    atomic_type;  // AtomicType
+    logic [3:0]    atomic_op;  // AtomicOp
+    logic          texture;
+    logic          fetch;
+    logic [9:0]    cluster;
+    logic          home;
+    logic [3:0]    sectors;
+    logic [2:0]    op;  // LineOp
+    logic [15:0]   id;
+    logic [47:0]   address;
+  } l2_request_t;
+  localparam int unsigned L2RequestBits = 2272;
+  localparam int unsigned L2RequestAddressLsb = 0, L2RequestAddressBits = 48;
+  localparam int unsigned L2RequestIdLsb = 48, L2RequestIdBits = 16;
+  localparam int unsigned L2RequestOpLsb = 64, L2RequestOpBits = 3;
+  localparam int unsigned L2RequestSectorsLsb = 67, L2RequestSectorsBits = 4;
+  localparam int unsigned L2RequestHomeLsb = 71, L2RequestHomeBits = 1;
+  localparam int unsigned L2RequestClusterLsb = 72, L2RequestClusterBits = 10;
+  localparam int unsigned L2RequestFetchLsb = 82, L2RequestFetchBits = 1;
+  localparam int unsigned L2RequestTextureLsb = 83, L2RequestTextureBits = 1;
+  localparam int unsigned L2RequestAtomicOpLsb = 84, L2RequestAtomicOpBits = 4;
+  localparam int unsigned L2RequestAtomicTypeLsb = 88, L2RequestAtomicTypeBits = 3;
+  localparam int unsigned L2RequestAtomicBytesLsb = 91, L2RequestAtomicBytesBits = 5;
+  localparam int unsigned L2RequestByteEnablesLsb = 96, L2RequestByteEnablesBits = 128;
+  localparam int unsigned L2RequestDataLsb = 224, L2RequestDataBits = 1024;
+  localparam int unsigned L2RequestCompareLsb = 1248, L2RequestCompareBits = 1024;
+
+  typedef struct packed {
+    logic [1023:0] data;
+    logic          merged;
+    logic [3:0]    hits;
+    logic [15:0]   id;
+  } l2_reply_t;
+  localparam int unsigned L2ReplyBits = 1045;
+  localparam int unsigned L2ReplyIdLsb = 0, L2ReplyIdBits = 16;
+  localparam int unsigned L2ReplyHitsLsb = 16, L2ReplyHitsBits = 4;
+  localparam int unsigned L2ReplyMergedLsb = 20, L2ReplyMergedBits = 1;
+  localparam int unsigned L2ReplyDataLsb = 21, L2ReplyDataBits = 1024;
+
+  typedef struct packed {
+    logic [1023:0] data;
+    logic [127:0]  byte_enables;
+    logic [3:0]    sectors;
+    logic          write;
+    logic [15:0]   id;
+    logic [47:0]   address;
+  } dram_request_t;
+  localparam int unsigned DramRequestBits = 1221;
+  localparam int unsigned DramRequestAddressLsb = 0, DramRequestAddressBits = 48;
+  localparam int unsigned DramRequestIdLsb = 48, DramRequestIdBits = 16;
+  localparam int unsigned DramRequestWriteLsb = 64, DramRequestWriteBits = 1;
+  localparam int unsigned DramRequestSectorsLsb = 65, DramRequestSectorsBits = 4;
+  localparam int unsigned DramRequestByteEnablesLsb = 69, DramRequestByteEnablesBits = 128;
+  localparam int unsigned DramRequestDataLsb = 197, DramRequestDataBits = 1024;
+
+  typedef struct packed {
+    logic [1023:0] data;
+    logic [15:0]   id;
+  } dram_reply_t;
+  localparam int unsigned DramReplyBits = 1040;
+  localparam int unsigned DramReplyIdLsb = 0, DramReplyIdBits = 16;
+  localparam int unsigned DramReplyDataLsb = 16, DramReplyDataBits = 1024;
+
+  typedef struct packed {
+    logic [1023:0] data;
+    logic [127:0]  byte_enables;
+    logic          home;
+    logic [1:0]    op;  // SnoopOp
+    logic [47:0]   address;
+  } snoop_t;
+  localparam int unsigned SnoopBits = 1203;
+  localparam int unsigned SnoopAddressLsb = 0, SnoopAddressBits = 48;
+  localparam int unsigned SnoopOpLsb = 48, SnoopOpBits = 2;
+  localparam int unsigned SnoopHomeLsb = 50, SnoopHomeBits = 1;
+  localparam int unsigned SnoopByteEnablesLsb = 51, SnoopByteEnablesBits = 128;
+  localparam int unsigned SnoopDataLsb = 179, SnoopDataBits = 1024;
+
+  typedef struct packed {
+    logic [1023:0] data;
+    logic [127:0]  byte_enables;
+  } snoop_reply_t;
+  localparam int unsigned SnoopReplyBits = 1152;
+  localparam int unsigned SnoopReplyByteEnablesLsb = 0, SnoopReplyByteEnablesBits = 128;
+  localparam int unsigned SnoopReplyDataLsb = 128, SnoopReplyDataBits = 1024;
+
+  typedef struct packed {
+    logic [1023:0] data;
+    logic [127:0]  byte_enables;
+    logic [47:0]   address;
+  } cell_write_t;
+  localparam int unsigned CellWriteBits = 1200;
+  localparam int unsigned CellWriteAddressLsb = 0, CellWriteAddressBits = 48;
+  localparam int unsigned CellWriteByteEnablesLsb = 48, CellWriteByteEnablesBits = 128;
+  localparam int unsigned CellWriteDataLsb = 176, CellWriteDataBits = 1024;
+
+  typedef struct packed {
+    logic [15:0] id;
+    logic [47:0] address;
+  } cell_read_t;
+  localparam int unsigned CellReadBits = 64;
+  localparam int unsigned CellReadAddressLsb = 0, CellReadAddressBits = 48;
+  localparam int unsigned CellReadIdLsb = 48, CellReadIdBits = 16;
+
+  typedef struct packed {
+    logic [1023:0] data;
+    logic [15:0]   id;
+  } cell_data_t;
+  localparam int unsigned CellDataBits = 1040;
+  localparam int unsigned CellDataIdLsb = 0, CellDataIdBits = 16;
+  localparam int unsigned CellDataDataLsb = 16, CellDataDataBits = 1024;
   /* verilator lint_on UNUSEDPARAM */
 endpackage

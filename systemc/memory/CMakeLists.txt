@@ -8,3 +8,8 @@ set_target_properties(heddle_memory PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_
 target_compile_options(heddle_memory PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
 # It builds its members from types that are local to the file.
 set_source_files_properties(memory_system.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# The L2 slice and the DRAM channel as blocks with ports, which run only when one of them is replaced.
+file(GLOB sources CONFIGURE_DEPENDS ported/*.cpp)
+heddle_library(ported_memory SOURCES ${sources} LINK heddle_memory)
+target_link_libraries(heddle_memory PUBLIC heddle_ported_memory)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "heddle/memory_ports.h"
 #include "heddle/ports.h"
 #include "testbench/cosim/lsu_pins.h"
 
@@ -76,6 +77,8 @@ PortCatalog make_catalog() {
   add_block<LsuPorts>("LsuPorts");
   add_block<CachePorts>("CachePorts");
   add_block<BusInterfacePorts>("BusInterfacePorts");
+  add_block<L2Ports>("L2Ports");
+  add_block<DramPorts>("DramPorts");
   add_type<Coalescing>(catalog);  // on a cfg pin of the Verilog LSU
   Listed::catalog = nullptr;
   return catalog;

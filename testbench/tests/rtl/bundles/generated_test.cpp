@@ -34,7 +34,8 @@ TEST(Generated, TheManualHasThePortsAsTheyAre) {
 }
 
 TEST(Generated, TheCatalogLeavesOutNoBlock) {
-  std::istringstream header(read_file(source_path("systemc/include/heddle/ports.h")));
+  std::istringstream header(read_file(source_path("systemc/include/heddle/ports.h")) +
+                            read_file(source_path("systemc/include/heddle/memory_ports.h")));
   std::vector<std::string> declared, listed;
   for (std::string word, name; header >> word;) {
     if (word == "struct" && header >> name && name.ends_with("Ports")) declared.push_back(name);
