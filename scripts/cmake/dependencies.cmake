@@ -6,6 +6,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(verilator REQUIRED)
 
 include(${CMAKE_CURRENT_LIST_DIR}/systemc.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/verilog.cmake)
+set(HEDDLE_RTL_DIR ${PROJECT_SOURCE_DIR}/rtl CACHE INTERNAL "Heddle's Verilog, for a parent project too")
 
 if(HEDDLE_TESTS)
   find_package(GTest REQUIRED)

@@ -12,6 +12,7 @@ foreach(header IN LISTS isa_headers)
 endforeach()
 target_include_directories(heddle_api INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/systemc/include>
                            $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+target_link_libraries(heddle_api PRIVATE $<TARGET_OBJECTS:heddle_axi> heddle_axi)
 target_compile_features(heddle_api INTERFACE cxx_std_20)
 set_target_properties(heddle_api PROPERTIES OUTPUT_NAME heddle EXPORT_NAME heddle VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
@@ -24,7 +25,7 @@ install(FILES ${isa_headers} DESTINATION include/heddle/isa/machine)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(heddle-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT heddle-targets NAMESPACE heddle:: DESTINATION lib/cmake/heddle)
-install(FILES scripts/cmake/heddle-config.cmake scripts/cmake/systemc.cmake
+install(FILES scripts/cmake/heddle-config.cmake scripts/cmake/systemc.cmake scripts/cmake/verilog.cmake
               ${PROJECT_BINARY_DIR}/heddle-config-version.cmake DESTINATION lib/cmake/heddle)
 
 # The presets are built into the command. These copies are to read, and to start a description from.
