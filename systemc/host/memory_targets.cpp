@@ -7,13 +7,24 @@
 #include "isa/support/error.h"
 #include "systemc/config/gpu_config.h"
 #include "systemc/host/module_waveform.h"
+#include "systemc/memory/address_map.h"
 #include "systemc/memory/base_protocol_port.h"
 #include "systemc/memory/clock_period.h"
 #include "systemc/memory/dram_channel.h"
 #include "systemc/memory/memory_system.h"
 #include "systemc/memory/tag_array.h"
+#include "systemc/tlm/l2_memory_port.h"
 
 namespace heddle {
+namespace {
+
+void check_ports(const MemoryTarget& module, unsigned ports) {
+  if (ports != 0 && ports <= MemorySystemModule::kMaxPorts) return;
+  throw InputError(fmt::format("error: {}: a memory system has 1 to {} ports, not {}", module.name(),
+                               MemorySystemModule::kMaxPorts, ports));
+}
+
+}  // namespace
 
 static_assert(MemoryTarget::kAddressEnd == bit(kAddressBits));
 
@@ -35,7 +46,16 @@ struct MemoryTarget::Parts {
   }
   const ClockDomain& port_clock() const { return groups.front()->domain(); }
 
+  void add_system(sc_core::sc_vector<tlm::tlm_target_socket<>>& sockets, unsigned count,
+                  const MemorySystemOptions& options = {}) {
+    groups = system.emplace("system", config, count, cells, options).clock_groups();
+    sockets.init(count);
+    for (unsigned port = 0; port < count; ++port)
+      add_port(sockets[port], system->socket(port), BaseProtocolPort::Reordering::kNone);
+  }
+
   void reset_blocks() {
+    for (L2MemoryPort& port : memory_ports) port.reset();
     if (system) return system->reset();
     dram->domain.catch_up();
     dram->channel.reset();
@@ -47,6 +67,7 @@ struct MemoryTarget::Parts {
   std::optional<MemorySystem> system;
   std::vector<ClockGroup*> groups;  // the first has the block behind the ports
   std::deque<BaseProtocolPort> ports;
+  std::deque<L2MemoryPort> memory_ports;  // in place of the DRAM
   std::optional<ModuleWaveform> waveform;
   bool in_reset = false;
 };
@@ -74,7 +95,9 @@ std::map<std::string, std::uint64_t> MemoryTarget::counters() const {
   return {counters.values().begin(), counters.values().end()};
 }
 
-double MemoryTarget::peak_bytes_per_second() const { return parts_->config.dram_bytes_per_second(); }
+double MemoryTarget::peak_bytes_per_second() const {
+  return parts_->memory_ports.empty() ? parts_->config.dram_bytes_per_second() : 0;
+}
 
 void MemoryTarget::open_waveform(const std::string& path) {
   close_waveform();
@@ -117,20 +140,44 @@ sc_core::sc_time DramModule::clock_period() const { return parts_->port_clock().
 MemorySystemModule::MemorySystemModule(const sc_core::sc_module_name& name, unsigned ports,
                                        const std::string& gpu, const std::vector<std::string>& settings)
     : MemoryTarget(name) {
-  if (ports == 0 || ports > kMaxPorts) {
-    throw InputError(
-        fmt::format("error: {}: a memory system has 1 to {} ports, not {}", this->name(), kMaxPorts, ports));
-  }
-  Parts& parts = *parts_;
-  parts.config = load_gpu(gpu, settings).memory;
-  parts.groups = parts.system.emplace("system", parts.config, ports, parts.cells).clock_groups();
-  sockets.init(ports);
-  for (unsigned port = 0; port < ports; ++port)
-    parts.add_port(sockets[port], parts.system->socket(port), BaseProtocolPort::Reordering::kNone);
+  check_ports(*this, ports);
+  parts_->config = load_gpu(gpu, settings).memory;
+  parts_->add_system(sockets, ports);
 }
 
 MemorySystemModule::~MemorySystemModule() = default;
 
 sc_core::sc_time MemorySystemModule::clock_period() const { return parts_->port_clock().period(); }
+
+L2Module::L2Module(const sc_core::sc_module_name& name, unsigned ports, unsigned memory_ports,
+                   const std::string& gpu, const std::vector<std::string>& settings)
+    : MemoryTarget(name) {
+  check_ports(*this, ports);
+  Parts& parts = *parts_;
+  parts.config = load_gpu(gpu, settings).memory;
+  if (memory_ports == 0 || memory_ports > parts.config.l2.slices) {
+    throw InputError(fmt::format("error: {0}: an L2 of {1} slices has 1 to {1} memory ports, not {2}",
+                                 this->name(), parts.config.l2.slices, memory_ports));
+  }
+  parts.config.dram.clock_mhz =
+      parts.config.l2.clock_mhz;  // so that a clock without blocks needs no resolution
+  memory_sockets.init(memory_ports);
+  for (unsigned port = 0; port < memory_ports; ++port)
+    parts.memory_ports.emplace_back(("memory_port" + std::to_string(port)).c_str(), memory_sockets[port]);
+  const auto bind_memory = [&](unsigned index, tlm::tlm_initiator_socket<>& slice, auto* /*channel*/) {
+    parts.memory_ports[index % memory_ports].add_slice(slice);
+  };
+  parts.add_system(sockets, ports, {.bind_dram = bind_memory, .own_dram = false});
+}
+
+L2Module::~L2Module() = default;
+
+sc_core::sc_time L2Module::clock_period() const { return parts_->port_clock().period(); }
+
+unsigned L2Module::memory_socket_of(Address address) const {
+  return AddressMap(parts_->config.l2)(address).slice % memory_sockets.size();
+}
+
+void L2Module::write_back() { parts_->system->write_back(); }
 
 }  // namespace heddle

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "isa/support/error.h"
 #include "systemc/memory/clock_period.h"
 #include "systemc/memory/crossbar.h"
 #include "systemc/memory/dram_channel.h"
@@ -110,9 +111,19 @@ tlm::tlm_target_socket<>& MemorySystem::socket(unsigned sm) { return parts_->cro
 unsigned MemorySystem::serve_debug(tlm::tlm_generic_payload& payload) {
   const std::span bytes =
       std::as_writable_bytes(std::span(payload.get_data_ptr(), payload.get_data_length()));
-  if (payload.is_read()) read(payload.get_address(), bytes);
-  if (payload.is_write()) write(payload.get_address(), bytes);
-  return bytes.size();
+  // A stand-in for the DRAM may end anywhere, or have no debug transport. The count then says how far it got.
+  std::size_t done = 0;
+  try {
+    for (std::size_t count = bytes.size(); done < bytes.size(); done += count) {
+      const std::uint64_t address = payload.get_address() + done;
+      if (parts_->cells == nullptr) count = std::min(bytes.size() - done, kLineBytes - address % kLineBytes);
+      if (payload.is_read()) read(address, bytes.subspan(done, count));
+      if (payload.is_write()) write(address, bytes.subspan(done, count));
+    }
+  } catch (const InputError&) {
+    if (parts_->cells != nullptr) throw;
+  }
+  return done;
 }
 
 void MemorySystem::read(std::uint64_t address, std::span<std::byte> bytes) {

@@ -10,8 +10,9 @@
 
 namespace heddle {
 
-// What DramModule and MemorySystemModule have in common. Each makes its own clocks, serves any initiator of
-// TLM-2.0's base protocol, and holds a sparse memory that starts as zeros. docs/tlm.md has the rules.
+// What DramModule, MemorySystemModule and L2Module have in common. Each makes its own clocks, and serves any
+// initiator of TLM-2.0's base protocol. The first two hold a sparse memory that starts as zeros. docs/tlm.md
+// has the rules.
 //
 // Their constructors throw for a bad description or setting, and if the simulation's time resolution cannot
 // express a clock's period.
@@ -28,7 +29,7 @@ class HEDDLE_API MemoryTarget : public sc_core::sc_module {
 
   // The totals since the last reset, under the names that statistics use, such as "dram_row_hits".
   std::map<std::string, std::uint64_t> counters() const;
-  // What the DRAM's data buses could carry if they never paused.
+  // What the DRAM's data buses could carry if they never paused. An L2Module has none, and gives 0.
   double peak_bytes_per_second() const;
 
   // Records every block's signals from now on: as FST if the path ends in ".fst", or else as VCD.

@@ -108,8 +108,10 @@ class ShufflingMemory : public sc_core::sc_module {
  private:
   using Payload = tlm::tlm_generic_payload;
 
+  // It serves only a part of a long access, as the standard allows.
   unsigned debug(Payload& payload) {
-    return debug_transport_to(std::as_writable_bytes(std::span(cells)))(payload);
+    const std::size_t end = std::min<std::size_t>(cells.size(), payload.get_address() + 50);
+    return debug_transport_to(std::as_writable_bytes(std::span(cells).first(end)))(payload);
   }
 
   void perform(Payload& payload) {
