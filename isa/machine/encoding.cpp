@@ -11,7 +11,7 @@
 namespace heddle {
 namespace {
 
-constexpr BitField kOpcodeField{0, 8}, kGuardField{8, predicate_code::kBits};
+constexpr BitField kGuardField{8, predicate_code::kBits};
 constexpr BitField kControlField{kWideField.first + kWideField.bits, kControlBits};
 static_assert(kControlField.first + kControlField.bits == 8 * kInstructionBytes);
 static_assert(kOpcodeCount < low_bits(kOpcodeField.bits), "0 and all ones are no opcodes");
@@ -82,7 +82,7 @@ class Transcoder {
       : word_(word), operands_(word, counts), given_(given) {}
 
   Instruction run() {
-    const unsigned given_number = given_.form == nullptr ? 0 : static_cast<unsigned>(opcode_of(given_)) + 1;
+    const unsigned given_number = given_.form == nullptr ? 0 : opcode_number(opcode_of(given_));
     const unsigned row = word_.field(kOpcodeField, given_number) - 1;
     word_.require(row < kOpcodeCount);
     held_ = make_instruction(static_cast<Opcode>(row < kOpcodeCount ? row : 0));

@@ -15,6 +15,10 @@ struct BitField {
   unsigned first = 0, bits = 0;
 };
 
+// It holds opcode_number, so that a word of zeros is illegal.
+inline constexpr BitField kOpcodeField{0, 8};
+constexpr unsigned opcode_number(Opcode opcode) { return static_cast<unsigned>(opcode) + 1; }
+
 // Every format has this field. It holds a literal, two constants, a target, an offset or more registers.
 inline constexpr BitField kWideField{75, 32};
 

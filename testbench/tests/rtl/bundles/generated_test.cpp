@@ -1,4 +1,4 @@
-// The files that are generated from the bundles' field lists are up to date.
+// The files that are generated from the bundles' field lists and the instruction table are up to date.
 
 #include <algorithm>
 #include <cstdlib>
@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "testbench/cosim/generate/bundles_package.h"
+#include "testbench/cosim/generate/isa_package.h"
 #include "testbench/cosim/generate/port_catalog.h"
 #include "testbench/tests/rtl/bundles/port_tables.h"
 #include "testbench/tests/unit/support/files.h"
@@ -24,6 +25,10 @@ void expect_fresh(const char* name, const std::string& wanted) {
 
 TEST(Generated, ThePackageHasTheBundlesAsTheyAre) {
   expect_fresh("rtl/common/heddle_bundles_pkg.sv", bundles_package());
+}
+
+TEST(Generated, TheIsaPackageHasTheInstructionTableAsItIs) {
+  expect_fresh("rtl/common/heddle_isa_pkg.sv", isa_package());
 }
 
 TEST(Generated, TheManualHasThePortsAsTheyAre) {
