@@ -46,14 +46,8 @@ heddle_verilate(heddle_sync_stack HOT SOURCES sync_stack/*)
 heddle_library(cosim SOURCES bundle_pins.cpp cosimulation.cpp lsu_cosim.cpp lsu_pins.cpp referee.cpp rtl_design.cpp
                rtl_instance.cpp scoreboard_cosim.cpp sync_stack_cosim.cpp
                LINK heddle_sm heddle_rtl_heddle_scoreboard heddle_rtl_heddle_sync_stack
-               heddle_lsu heddle_io heddle_trace heddle_rtl_heddle_lsu ${CMAKE_DL_LIBS})
+               heddle_lsu heddle_io heddle_trace heddle_rtl_heddle_lsu heddle_verilog_project)
 set_source_files_properties(bundle_pins.cpp lsu_cosim.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
-# --rtl-dir builds with the same scripts, wherever Heddle is installed.
-file(GLOB support_files CONFIGURE_DEPENDS verilated/*)
-heddle_embed(heddle_cosim verilated_support_files FILES ${support_files})
-# The designs that are not linked in take too long to compile here. They are built at their first use.
-file(GLOB rtl_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rtl/*/*.sv ${PROJECT_SOURCE_DIR}/rtl/*/*.svh
-     ${PROJECT_SOURCE_DIR}/rtl/*/*.vlt)
-heddle_embed(heddle_cosim bundled_rtl_files FILES ${rtl_files})
 
 add_subdirectory(generate)
+add_subdirectory(project)

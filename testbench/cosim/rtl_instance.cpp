@@ -4,11 +4,11 @@
 #include <fmt/core.h>
 
 #include "isa/support/error.h"
-#include "systemc/host/io/names.h"
 #include "systemc/trace/driven_signals.h"
 #include "systemc/trace/recent_waves.h"
 #include "systemc/trace/vcd_mirror.h"
 #include "systemc/trace/wave_clock.h"
+#include "testbench/cosim/project/verilator.h"
 
 namespace heddle {
 namespace {
@@ -90,7 +90,7 @@ void RtlInstance::reset() {
   *reset_n_ = 1;
 }
 
-void RtlInstance::stopped(const char* message) { throw RtlStopped(trimmed(message)); }
+void RtlInstance::stopped(const char* message) { throw RtlStopped(verilator_messages(message)); }
 
 void RtlInstance::remember(std::uint64_t cycle) {
   if (cycles_.empty()) {

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <string_view>
 #include <unistd.h>
 
 namespace heddle::verilated {
@@ -57,10 +58,15 @@ void vl_fatal(const char* file, int line, const char* /*scope*/, const char* mes
   throw heddle::verilated::Stopped{};
 }
 
-void vl_finish(const char* file, int line, const char* scope) { vl_fatal(file, line, scope, "$finish"); }
+// Like an assertion, these name the file without its folder: one build serves every copy of a project.
+static const char* without_folder(const char* file) { return file + (std::string_view(file).rfind('/') + 1); }
+
+void vl_finish(const char* file, int line, const char* scope) {
+  vl_fatal(without_folder(file), line, scope, "$finish");
+}
 
 void vl_stop(const char* file, int line, const char* scope) {
-  if (heddle::verilated::printed.empty()) vl_fatal(file, line, scope, "$stop");
+  if (heddle::verilated::printed.empty()) vl_fatal(without_folder(file), line, scope, "$stop");
   throw heddle::verilated::Stopped{};
 }
 

@@ -11,6 +11,15 @@
 
 namespace heddle::verilated {
 
+// verilate.sh makes the model call this. Random state would trip assertions, and `unique case`, before the
+// reset could act. So they rest from now until the reset is released.
+template <class Model>
+void initial_blocks_ended(Model& model) {
+  if constexpr (requires { model.rst_ni == 0; }) {
+    if (model.rst_ni == 0 && model.contextp()->randReset() != 0) model.contextp()->assertOn(false);
+  }
+}
+
 class Instance : VerilatedVcdFile {
  public:
   explicit Instance(unsigned seed);
@@ -57,7 +66,12 @@ class InstanceOf final : public Instance {
   }
 
  private:
-  void eval_model() override { model_.eval(); }
+  void eval_model() override {
+    if constexpr (requires { model_.rst_ni != 0; }) {
+      if (!context_.assertOn() && model_.rst_ni != 0) context_.assertOn(true);
+    }
+    model_.eval();
+  }
   void trace_model([[maybe_unused]] VerilatedVcdC& vcd) override {
     if constexpr (requires { model_.trace(&vcd, 0); }) model_.trace(&vcd, 99);
   }

@@ -37,7 +37,7 @@ class RtlDirTest(OwnVerilog):
     def test_a_folder_without_the_top_module(self):
         words = ["run", self.case(), "--lsu", "rtl", "--rtl-dir"]
         self.fails(2, [*words, "nowhere"], "nowhere: error:", "not a folder")
-        self.fails(2, [*words, "."], "heddle_lsu.sv: error: no such file")
+        self.fails(2, [*words, "."], ".: error: no file declares the module heddle_lsu")
 
     def test_verilators_errors_are_passed_on(self):
         words = self.copy(("lsu/heddle_lsu_bank.sv", "endmodule", "assign = ;\nendmodule"))
