@@ -1,0 +1,1 @@
+heddle_test(rtl_design SYSTEMC LABEL long SOURCES rtl_design_test.cpp LINK heddle_cosim heddle_test_files)
