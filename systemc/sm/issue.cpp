@@ -56,8 +56,10 @@ WarpMask Issue::read_inputs() {
     warp.buffer.push(group);
   }
   for (const Warps& missed : missed_i.read()) {
-    for (unsigned slot : SetBits(missed.warps)) warps_[slot].when_empty = Stall::kFetch;
-    changed |= missed.warps;
+    for (unsigned slot : SetBits(missed.warps)) {
+      warps_[slot].when_empty = Stall::kFetch;
+      if (warps_[slot].buffer.empty()) changed |= bit(slot);
+    }
   }
   for (const ReadyWarps& ready : ready_i.read()) {
     for (unsigned slot : SetBits(ready.first)) {
