@@ -25,6 +25,12 @@ RtlDesign design_under_test(const std::string& top, const HeddleRtlApi& builtin)
   return library.empty() ? RtlDesign{&builtin, top + ".sv"} : load_rtl(top, library);
 }
 
+RtlDesign design_under_test(const std::string& top) {
+  if (is_netlist(top)) return load_netlist(stand_in(top + ".blif"));
+  const std::string library = stand_in(top + "/design.so");
+  return library.empty() ? bundled_rtl(top) : load_rtl(top, library);
+}
+
 std::uint64_t setting(const char* name, std::uint64_t otherwise) {
   const char* value = std::getenv(name);
   return value != nullptr ? std::stoull(value) : otherwise;

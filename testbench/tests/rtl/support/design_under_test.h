@@ -11,6 +11,8 @@ namespace heddle::test {
 // The built-in design, unless the sign-off scripts have put another in the folder $HEDDLE_RTL_BUILDS: a
 // library TOP/design.so with a fault or with coverage counters, or a netlist TOP.blif.
 RtlDesign design_under_test(const std::string& top, const HeddleRtlApi& builtin);
+// The same for a design that Heddle builds at its first use.
+RtlDesign design_under_test(const std::string& top);
 bool is_netlist(const std::string& top);
 
 // An environment variable's value, such as HEDDLE_SEED's.
