@@ -216,11 +216,15 @@ void TextureDescriptor::set_border(const std::array<float, 4>& color) {
   }
 }
 
-bool TextureDescriptor::valid(const GlobalMemory& memory) const {
+bool TextureDescriptor::well_formed() const {
   const auto is_size = [](unsigned value) { return value == 1 || value == 2 || value == 4; };
   if (magic != kMagic || !is_size(channels) || !is_size(channel_bytes)) return false;
   if (width == 0 || height == 0 || depth == 0 || std::uint64_t{height} * depth > UINT32_MAX) return false;
-  if ((address | row_pitch) % texel_bytes() != 0) return false;
+  return (address | row_pitch) % texel_bytes() == 0;
+}
+
+bool TextureDescriptor::valid(const GlobalMemory& memory) const {
+  if (!well_formed()) return false;
   const GlobalMemory::Allocation* texels = memory.find(address);
   const std::uint64_t last_row = (std::uint64_t{height} * depth - 1) * row_pitch;
   return texels != nullptr && texels->holds(address, last_row + std::uint64_t{width} * texel_bytes());

@@ -55,6 +55,7 @@ struct alignas(64) TextureDescriptor {
 
   unsigned texel_bytes() const { return channels * channel_bytes; }
   void set_border(const std::array<float, 4>& color);
+  bool well_formed() const;
   // Whether this is a descriptor at all, and its texels lie in one allocation.
   bool valid(const GlobalMemory& memory) const;
 };

@@ -8,12 +8,12 @@
 namespace heddle {
 
 class SmObserver;
-struct SmFactories;
+class StandIns;
 
 // What a testbench plugs into a Device. All of it must outlive the Device.
 struct Attachments {
-  const SmFactories* factories = nullptr;  // stand-ins for an SM's blocks, such as Verilog
-  std::vector<SmObserver*> sm_observers;   // of GPU 0
+  StandIns* stand_ins = nullptr;
+  std::vector<SmObserver*> sm_observers;  // of GPU 0
   std::vector<DeviceObserver*> observers;
   bool never_sleep = false, reverse_order = false;  // see ClockOptions
   bool pins = false;                                // see SmEnvironment

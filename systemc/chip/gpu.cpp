@@ -23,7 +23,7 @@ Gpu::Gpu(const sc_core::sc_module_name& name, const GpuConfig& config, GlobalMem
       front_end_(environment_, nullptr, index, attachments.observers),
       memory_("memory", config.memory, config.chip.sms, cells,
               {.clocks = clock_options(attachments), .page_table = page_table}) {
-  if (attachments.factories != nullptr) environment_.factories = *attachments.factories;
+  environment_.stand_ins = attachments.stand_ins;
   if (index == 0) environment_.host.observers = attachments.sm_observers;
   environment_.pins = attachments.pins;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <systemc>
@@ -12,6 +13,7 @@
 
 namespace heddle {
 
+class BlockWrapper;
 class MessageType;
 
 enum class PortKind : std::uint8_t { kBusIn, kBusOut, kStreamIn, kStreamOut };
@@ -36,11 +38,14 @@ class PortList {
  public:
   // In the order of their declarations.
   const std::vector<PortEntry>& ports() const { return ports_; }
+  BlockWrapper* wrapper() const { return wrapper_.get(); }
 
  protected:
-  virtual ~PortList() = default;
+  PortList();
+  virtual ~PortList();
 
   std::vector<PortEntry> ports_;
+  std::unique_ptr<BlockWrapper> wrapper_;
 };
 
 // A clocked module. Its tick reads what its input ports carried at the edge, updates its own state and
@@ -55,17 +60,26 @@ class Block : public sc_core::sc_module, public PortList, public Clocked {
 
   // Returns the block to its state at power-on, whatever it has in flight. It is called in place of a tick.
   virtual void reset() {}
-  // Throws ProtocolError if the inputs of the coming tick break the rules of the ports. Only a pin-level
-  // module asks, since a user's testbench may drive it.
+  // Throws ProtocolError if the inputs of the coming tick break the rules of the ports. It is asked only
+  // where a user's testbench or design may drive them.
   virtual void check_inputs() const {}
   static void require(bool holds, const char* port, const char* rule) {
     if (!holds) throw ProtocolError(std::string(port) + ": " + rule);
   }
+  // From now on the clock ticks the wrapper, and not the block.
+  void wrap(std::unique_ptr<BlockWrapper> wrapper);
+  // Called in place of a tick, after another design has driven the block's outputs. It keeps up what
+  // observers, counters and messages need, and drives nothing. Throws ProtocolError for a broken rule.
+  virtual void follow() {}
+  // While it follows: whether its work may be held up by what other blocks have in flight.
+  virtual bool waits_for_others() const { return false; }
+
   // Shows the block's ports, and then its state, to a waveform after the edge.
   void show_signals(SignalSink& sink) const;
   // Shows its state: the same names in the same order on every call.
   virtual void show(SignalSink& /*sink*/) const {}
-  // Adds the block's running totals.
+  // Add the block's running totals. The first asks the wrapper, if there is one.
+  void report_counters(Counters& counters) const;
   virtual void report(Counters& /*counters*/) const {}
 
  protected:
@@ -76,8 +90,19 @@ class Block : public sc_core::sc_module, public PortList, public Clocked {
   void stay_awake() { clock_.wake_next(wake_mask_); }
   void ask_to_look_ahead() { clock_.looking_ahead_ |= wake_mask_; }
 
+  // For follow(): the item that the other design has taken from an input stream in this cycle, or null.
+  auto* taken(const auto& port) const { return has_taken(port.entry()) ? port.peek() : nullptr; }
+  // The driver has done, between two edges, what this item on an input bus would do.
+  template <Bundle T>
+  void done_by_driver(const auto& port, const T& item) const {
+    if (wrapper_) tell_wrapper(port.entry(), pack(item));
+  }
+
  private:
   friend class PortBase;
+  bool has_taken(const PortEntry& port) const;
+  void tell_wrapper(const PortEntry& port, const Bits& item) const;
+
   const ClockDomain& domain_;
   ClockGroup& clock_;
   std::uint64_t wake_mask_;

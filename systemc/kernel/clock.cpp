@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "systemc/kernel/block.h"
+#include "systemc/kernel/block_wrapper.h"
 #include "systemc/kernel/message_type.h"
 
 namespace heddle {
@@ -47,7 +47,7 @@ void ClockDomain::catch_up() {
 
 void ClockDomain::report(Counters& counters) const {
   for (const ClockGroup* group : groups_) {
-    for (const Block* block : group->blocks()) block->report(counters);
+    for (const Block* block : group->blocks()) block->report_counters(counters);
   }
 }
 
@@ -68,6 +68,10 @@ void ClockDomain::schedule(unsigned group, Cycle cycle) {
 void ClockDomain::on_edge() {
   if (failure_) return;
   now_ = next_edge_;
+  if (holds_edge_) [[unlikely]] {
+    edge_is_held_ = !edge_is_held_ && holds_edge_();
+    if (edge_is_held_) return;
+  }
   next_edge_ = kNever;
   ticking_ = true;
   looked_ahead_ = nullptr;
@@ -135,8 +139,14 @@ std::uint64_t ClockGroup::add(Block& block) {
 void ClockGroup::reset() {
   for (Block* block : blocks_) {
     block->reset();
+    if (BlockWrapper* wrapper = block->wrapper()) wrapper->reset();
     for (const PortEntry& port : block->ports()) port.type().empty_channel(port);
   }
+}
+
+bool ClockGroup::is_due(const Block& block) const {
+  if (domain_.due_[index_] > now()) return false;
+  return ((next_ | wheel_[now() % kWheelSize]) & block.wake_mask()) != 0 || first_alarm_ <= now();
 }
 
 void ClockGroup::wake_slowly(std::uint64_t blocks, Cycle cycle) {

@@ -41,6 +41,7 @@ class Clocked {
   virtual void look_further() const {}
 
  private:
+  friend class BlockWrapper;
   friend class ClockGroup;
 };
 
@@ -58,6 +59,11 @@ class ClockDomain : public sc_core::sc_module {
   // The module feeds the ports between these two calls. `check` runs just before the blocks tick.
   void approach_edge(Cycle cycle) { now_ = cycle - 1; }
   void run_edge(const std::function<void()>& check);
+
+  // For SystemC modules that stand in for blocks, and need delta cycles. `holds` is asked at each edge before
+  // any block ticks. If it returns true, they wait for release_edge(), which must come at the same time.
+  void let_edges_be_held(std::function<bool()> holds) { holds_edge_ = std::move(holds); }
+  void release_edge() { edge_.notify(); }
 
   // The edge that is being evaluated, or the last one that was.
   Cycle now() const { return now_; }
@@ -90,7 +96,7 @@ class ClockDomain : public sc_core::sc_module {
 
   Cycle now_ = 0;
   Cycle next_edge_ = kNever;
-  bool ticking_ = false, crowded_ = false, follows_pin_ = false;
+  bool ticking_ = false, crowded_ = false, follows_pin_ = false, edge_is_held_ = false;
   ClockOptions options_;
   sc_core::sc_time period_;
   sc_core::sc_event edge_;
@@ -100,6 +106,7 @@ class ClockDomain : public sc_core::sc_module {
   std::vector<std::uint64_t> scheduled_;  // a bit for each group that is due at all
   std::exception_ptr failure_;
   std::function<void(Cycle)> request_;
+  std::function<bool()> holds_edge_;
 };
 
 // Sees a group after each cycle in which any of its blocks ticked. Waveforms are sampled this way.
@@ -123,6 +130,9 @@ class alignas(kHostLineBytes) ClockGroup {
   void watch(ClockWatcher* watcher) { watcher_ = watcher; }
   // Resets the blocks, and empties the channels at their ports. Call it between two edges.
   void reset();
+
+  // While an edge is held: false only if the block will not tick at it.
+  bool is_due(const Block& block) const;
 
   // Ticks the blocks in the mask at `cycle`, which is later than now(). A needless tick is harmless.
   void wake(std::uint64_t blocks, Cycle cycle) {

@@ -36,6 +36,7 @@ class alignas(kHostLineBytes) Fifo {
     void pop() { this->channel().pop(); }
     // For waveforms: the item that was popped in this cycle, or null.
     const T* popped() const { return this->channel().popped(); }
+    const Fifo& queue() const { return this->channel(); }
 
    private:
     const T* front_at(Cycle cycle) const {
@@ -72,6 +73,7 @@ class alignas(kHostLineBytes) Fifo {
   };
 
   unsigned size() const { return count_; }
+  unsigned popped_now() const { return pop_cycle_ == domain_->now() ? pops_ : 0; }
   // Counted from the oldest item.
   const T& item(unsigned place) const { return slots_[(head_ + place) % depth_].item; }
   Cycle arrival(unsigned place) const {
@@ -100,7 +102,6 @@ class alignas(kHostLineBytes) Fifo {
 
   unsigned after(unsigned index) const { return index + 1U == depth_ ? 0 : index + 1; }
   unsigned before(unsigned index) const { return (index == 0 ? depth_ : index) - 1; }
-  unsigned popped_now() const { return pop_cycle_ == domain_->now() ? pops_ : 0; }
 
   const T& front() const { return slots_[head_].item; }
   const T* popped() const { return popped_now() != 0 ? &slots_[before(head_)].item : nullptr; }

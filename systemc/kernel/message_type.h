@@ -21,6 +21,26 @@ class FarEnd {
   virtual bool empty() const { return true; }
 };
 
+// A block's own end of a channel, for a wrapper that watches or drives it. Only bits pass through it.
+class NearEnd {
+ public:
+  virtual ~NearEnd() = default;
+
+  virtual bool bound() const = 0;
+  // The items on an input bus in this cycle, sent on an output bus so far, or in a stream's queue.
+  virtual unsigned size() const = 0;
+  virtual void get(unsigned place, Bits& bits) const = 0;
+  // For an output. Throws std::runtime_error if the bits are no such message.
+  virtual void put(const Bits& bits) = 0;
+  // For an input: uses up all the items of a bus, or the oldest of a stream.
+  virtual void consume() = 0;
+
+  // For a stream.
+  virtual Cycle arrival(unsigned /*place*/) const { return kNever; }
+  virtual unsigned popped_now() const { return 0; }
+  virtual void shape_queue(unsigned /*depth*/) {}
+};
+
 // What can be done with a port without knowing its message.
 class MessageType {
  public:
@@ -30,6 +50,7 @@ class MessageType {
   virtual void empty_channel(const PortEntry& port) const = 0;
   // Binds the port. The new end belongs to `far`.
   virtual std::unique_ptr<FarEnd> far_end(const PortEntry& port, Block& far) const = 0;
+  virtual std::unique_ptr<NearEnd> near_end(const PortEntry& port) const = 0;
 
  protected:
   ~MessageType() = default;

@@ -66,6 +66,12 @@ class MessageTypeOf final : public MessageType {
     return std::make_unique<StreamEnd>(port, as<StreamOut>(port), far);
   }
 
+  std::unique_ptr<NearEnd> near_end(const PortEntry& port) const override {
+    if (port.kind == PortKind::kBusIn || port.kind == PortKind::kBusOut)
+      return std::make_unique<OwnBusEnd>(port);
+    return std::make_unique<OwnStreamEnd>(port);
+  }
+
  private:
   using Wires = typename Wiring<T>::Wires;
   using BusIn = typename Bus<T>::In;
@@ -139,6 +145,54 @@ class MessageTypeOf final : public MessageType {
     std::optional<StreamOut> writer_;
     std::optional<StreamIn> reader_;
   };
+
+  class OwnBusEnd final : public NearEnd {
+   public:
+    explicit OwnBusEnd(const PortEntry& port) : port_(port) {}
+
+    bool bound() const override { return as<Port<Bus<T>>>(port_).bound(); }
+    unsigned size() const override { return items().size(); }
+    void get(unsigned place, Bits& bits) const override { pack_message(items()[place], bits); }
+    void put(const Bits& bits) override { as<BusOut>(port_).send(message_from(bits, port_)); }
+    void consume() override {
+      for (const T& item : items()) Wiring<T>::release(item, as<PortBase>(port_).owner());
+    }
+
+   private:
+    std::span<const T> items() const {
+      return port_.kind == PortKind::kBusIn ? as<BusIn>(port_).read() : as<BusOut>(port_).sent();
+    }
+
+    PortEntry port_;
+  };
+
+  class OwnStreamEnd final : public NearEnd {
+   public:
+    explicit OwnStreamEnd(const PortEntry& port) : port_(port) {}
+
+    bool bound() const override { return as<Port<Fifo<T>>>(port_).bound(); }
+    unsigned size() const override { return queue().size(); }
+    void get(unsigned place, Bits& bits) const override { pack_message(queue().item(place), bits); }
+    void put(const Bits& bits) override { as<StreamOut>(port_).push(message_from(bits, port_)); }
+    void consume() override {
+      Wiring<T>::release(queue().item(0), as<PortBase>(port_).owner());
+      as<StreamIn>(port_).pop();
+    }
+    Cycle arrival(unsigned place) const override { return queue().arrival(place); }
+    unsigned popped_now() const override { return queue().popped_now(); }
+    void shape_queue(unsigned depth) override { as<StreamOut>(port_).shape_queue(depth); }
+
+   private:
+    const Fifo<T>& queue() const {
+      return port_.kind == PortKind::kStreamIn ? as<StreamIn>(port_).queue() : as<StreamOut>(port_).queue();
+    }
+
+    PortEntry port_;
+  };
+
+  static T message_from(const Bits& bits, const PortEntry& port) {
+    return Wiring<T>::from_wires(unpack<Wires>(bits), as<PortBase>(port).owner());
+  }
 
   // Items fill the lowest slots, so each slot's scope holds those above it, and one look skips all idle ones.
   static void show_bus(SignalSink& sink, const PortEntry& port, std::span<const T> items, unsigned slot = 0) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <tuple>
 #include <vector>
@@ -19,11 +20,15 @@ class Netlist {
   // Only with `notes_links` can it answer joins().
   explicit Netlist(ClockGroup& clock, bool notes_links = false) : clock_(clock), notes_links_(notes_links) {}
 
+  // Sees each block before its ports are bound.
+  std::function<void(Block&, const char* name)> on_add;
+
   // `make(name, clock)` returns the block, which is also left in `block`.
   template <template <class> class Ports, class Part>
   Ports<Ends>& add(Part*& block, const char* name, auto make) {
     std::unique_ptr<Part> made = make(name, clock_);
     block = made.get();
+    if (on_add) on_add(*block, name);
     blocks_.push_back(std::move(made));
     return *block;
   }

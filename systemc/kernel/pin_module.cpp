@@ -6,12 +6,12 @@
 namespace heddle {
 
 PinSlot::PinSlot(std::string name) : name_(std::move(name)) {
-  auto* module = dynamic_cast<PinModuleBase*>(sc_core::sc_get_curr_simcontext()->hierarchy_curr());
+  auto* module = dynamic_cast<PinBlock*>(sc_core::sc_get_curr_simcontext()->hierarchy_curr());
   if (module == nullptr) throw std::logic_error("the pins '" + name_ + "' can only be part of a PinModule");
   module->slots_.push_back(this);
 }
 
-PinModuleBase::PinModuleBase(const sc_core::sc_module_name& name) : sc_module(name) {
+PinModuleBase::PinModuleBase(const sc_core::sc_module_name& name) : PinBlock(name) {
   SC_HAS_PROCESS(PinModuleBase);
   SC_METHOD(on_edge);
   sensitive << clk_i.pos() << rst_ni.neg();
@@ -22,10 +22,10 @@ PinModuleBase::~PinModuleBase() = default;
 
 void PinModuleBase::adopt(std::unique_ptr<PinCore> core) {
   core_ = std::move(core);
-  core_->connect(slots_);
+  core_->connect(slots());
 }
 
-void PinModuleBase::before_end_of_elaboration() {
+void PinBlock::before_end_of_elaboration() {
   for (PinSlot* slot : slots_) slot->tie_off();
   if (rst_ni.bind_count() != 0) return;
   no_reset_ = std::make_unique<sc_core::sc_signal<bool>>("no_reset", true);
@@ -33,17 +33,21 @@ void PinModuleBase::before_end_of_elaboration() {
 }
 
 // Only now can a port be followed to its signal.
-void PinModuleBase::start_of_simulation() {
-  core_->drive_idle();
+void PinBlock::start_of_simulation() {
   for (sc_core::sc_trace_file* file : std::exchange(trace_files_, {})) add_to_trace(file);
 }
 
-void PinModuleBase::trace(sc_core::sc_trace_file* file) const {
+void PinModuleBase::start_of_simulation() {
+  core_->drive_idle();
+  PinBlock::start_of_simulation();
+}
+
+void PinBlock::trace(sc_core::sc_trace_file* file) const {
   if (sc_core::sc_start_of_simulation_invoked()) return add_to_trace(file);
   trace_files_.push_back(file);
 }
 
-void PinModuleBase::add_to_trace(sc_core::sc_trace_file* file) const {
+void PinBlock::add_to_trace(sc_core::sc_trace_file* file) const {
   const std::string scope = std::string(name()) + ".";
   sc_core::sc_trace(file, clk_i.read(), scope + "clk_i");
   sc_core::sc_trace(file, rst_ni.read(), scope + "rst_ni");
@@ -52,7 +56,7 @@ void PinModuleBase::add_to_trace(sc_core::sc_trace_file* file) const {
 
 std::map<std::string, std::uint64_t> PinModuleBase::counters() const {
   Counters counters;
-  core_->block().report(counters);
+  core_->block().report_counters(counters);
   return {counters.values().begin(), counters.values().end()};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <tuple>
 #include <vector>
@@ -20,11 +21,14 @@ class PinNetlist final : public Block {
   PinNetlist(const sc_core::sc_module_name& name, ClockGroup& clock);
   const char* kind() const override { return "heddle_pins"; }
 
+  std::function<void(Block&, const char* name)> on_add;
+
   template <template <class> class Ports, class Part>
   Ports<Ends>& add(Part*& block, const char* name, auto make) {
     auto module = std::make_unique<Module<Ports>>(name, gate_, [&](ClockGroup& clock) {
       std::unique_ptr<Part> made = make(name, clock);
       block = made.get();
+      if (on_add) on_add(*block, name);
       groups_.push_back(&clock);
       return made;
     });

@@ -9,6 +9,7 @@ template const MessageType& message_type<Activity>();
 template const MessageType& message_type<BarrierRequest>();
 template const MessageType& message_type<BlockEnd>();
 template const MessageType& message_type<BlockStart>();
+template const MessageType& message_type<CacheUpkeep>();
 template const MessageType& message_type<FaultReport>();
 template const MessageType& message_type<FenceToken>();
 template const MessageType& message_type<LineReply>();

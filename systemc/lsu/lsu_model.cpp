@@ -40,7 +40,7 @@ void fill_operands(const DecodedAccess& decoded, LaneMask lanes, LaneFormat form
 }  // namespace
 
 LsuModel::LsuModel(const sc_core::sc_module_name& name, ClockGroup& clock, const LsuConfig& config)
-    : LoadStoreUnit(name, clock), LsuState(config) {
+    : LoadStoreUnit(name, clock, config.shared), LsuState(config) {
   ask_to_look_ahead();
 }
 
@@ -71,8 +71,7 @@ void LsuModel::check_inputs() const {
 }
 
 void LsuModel::tick() {
-  traffic_ = {.cycle = now()};
-  served_ = {};
+  served_ = {.cycle = now()};
   if (sent_ != staged_) send_result();
 
   const bool reply_turn = reply_.valid && !progress_.holds_data_path;
@@ -117,7 +116,7 @@ void LsuModel::take_request(const LsuRequest& request) {
     progress_.group = group_lanes(config_.shared, decoded.shared_addresses, decoded.shared_lanes,
                                   decoded.format.bytes, decoded.access.kind == AccessKind::kLoad);
   }
-  accept(request, config_.shared);
+  accept(request);
 }
 
 void LsuModel::take_reply(const LineReply& reply) {
@@ -127,7 +126,6 @@ void LsuModel::take_reply(const LineReply& reply) {
             .line = line,
             .event = {.tag = line.tag, .kind = AccessKind::kCopyAsync, .from_reply = true}};
   registers_->reply = reply.data;
-  traffic_.reply = &reply;
   reply_i.pop();
 }
 
@@ -188,7 +186,6 @@ bool LsuModel::serve_line() {
     if (!std::exchange(progress_.tracked, true)) tracker_.open(decoded);
     line.id = tracker_.add({coalesced.lanes, decoded.tag, coalesced.local, word});
   }
-  traffic_.line = &line;
   served_.line_lanes = coalesced.lanes;
 
   (coalesced.local ? progress_.event.local_sectors : progress_.event.global_sectors) +=
@@ -203,9 +200,9 @@ bool LsuModel::serve_line() {
 void LsuModel::finish_access() {
   const DecodedAccess& decoded = registers_->access;
   progress_.valid = false;
-  traffic_.event = announce(progress_.event);
+  announce(progress_.event);
   const bool result_follows = progress_.tracked || (decoded.returns_data() && decoded.shared_lanes != 0);
-  if (!result_follows) traffic_.release = release(decoded.tag);
+  if (!result_follows) release(decoded.tag);
 }
 
 void LsuModel::serve_reply() {
@@ -216,7 +213,7 @@ void LsuModel::serve_reply() {
   const bool still_issuing = progress_.valid && progress_.event.tag == line.tag;
   const bool done = tracker_.settle(line.tag) && !still_issuing;
   if (access.is_copy) {
-    traffic_.copy_event = announce(reply_.event);
+    announce(reply_.event);
     if (done) stage(line.tag, 0, 0, true).id = reply_.id;
     return;
   }
@@ -272,7 +269,6 @@ void LsuModel::send_result() {
   } else {
     for (unsigned row : SetBits(unsigned{result.rows})) result.data[row] = staged.result.data[row];
   }
-  traffic_.result = &result;
 }
 
 void LsuModel::note_wavefront(const Row& addresses, unsigned bytes, LaneMask lanes, LaneMask waiting,
@@ -288,7 +284,7 @@ void LsuModel::note_wavefront(const Row& addresses, unsigned bytes, LaneMask lan
 
 void LsuModel::show(SignalSink& sink) const {
   watched_ = true;
-  const Served served = traffic_.cycle == now() ? served_ : Served{};
+  const Served served = served_.cycle == now() ? served_ : Served{};
   sink.bits("busy", 1, progress_.valid);
   sink.enter("reply");
   sink.bits("valid", 1, reply_.valid);

@@ -56,6 +56,7 @@ class LsuState {
 
   // For waveforms: what the last tick served.
   struct Served {
+    Cycle cycle = 0;
     LaneMask line_lanes = 0, bank_lanes = 0, bank_waiting = 0;
     std::uint32_t banks = 0;
     std::uint8_t wavefront = 0;
@@ -65,7 +66,7 @@ class LsuState {
 
 // The SystemC load/store unit. It holds one access and one reply. In each cycle the access may send a line,
 // and one of the two may use the data path, whose results leave two cycles later.
-class LsuModel : public LoadStoreUnit, private LsuState {
+class LsuModel final : public LoadStoreUnit, private LsuState {
  public:
   LsuModel(const sc_core::sc_module_name& name, ClockGroup& clock, const LsuConfig& config);
 
@@ -73,10 +74,8 @@ class LsuModel : public LoadStoreUnit, private LsuState {
   void check_inputs() const override;
   void show(SignalSink& sink) const override;
 
- protected:
-  void tick() override;
-
  private:
+  void tick() override;
   bool look_ahead() const override;
   void send_result();
   void serve_reply();

@@ -9,26 +9,50 @@ bool is_atomic(AccessKind kind) { return kind == AccessKind::kAtomic || kind == 
 
 }  // namespace
 
-void LoadStoreUnit::accept(const LsuRequest& request, const SharedMemoryConfig& shared) {
+void LoadStoreUnit::note(const LsuRequest& request) {
   if (is_atomic(request.kind))
     same_word_turns_[request.tag] =
-        same_word_turns(shared, request.access(), request.addresses, request.lanes);
-  traffic_.request = &request;
+        same_word_turns(shared_, request.access(), request.addresses, request.lanes);
+}
+
+void LoadStoreUnit::count(const LsuEvent& event) {
+  by_launch_[site_of(event.tag).launch].add(event, is_atomic(event.kind) ? same_word_turns_[event.tag] : 0);
+}
+
+void LoadStoreUnit::accept(const LsuRequest& request) {
+  note(request);
   request_i.pop();
 }
 
-const LsuEvent* LoadStoreUnit::announce(const LsuEvent& event) {
-  by_launch_[site_of(event.tag).launch].add(event, is_atomic(event.kind) ? same_word_turns_[event.tag] : 0);
-  return &(event_o.send() = event);
+void LoadStoreUnit::announce(const LsuEvent& event) {
+  count(event);
+  event_o.send(event);
 }
 
-const LsuResult* LoadStoreUnit::release(std::uint8_t tag) {
+void LoadStoreUnit::release(std::uint8_t tag) {
   LsuResult& result = result_o.send();
   result.tag = tag;
   result.done = true;
   result.rows = 0;
   result.lanes = 0;
-  return &result;
+}
+
+void LoadStoreUnit::follow() {
+  returns_.resize(kLsuTags);
+  if (const LsuRequest* request = taken(request_i)) {
+    note(*request);
+    const AccessKind kind = request->kind;
+    const bool returns_data =
+        kind == AccessKind::kLoad || kind == AccessKind::kAtomic || kind == AccessKind::kLoadMatrix;
+    const auto rows = static_cast<std::uint8_t>(returns_data ? low_bits(request->access().data_words()) : 0);
+    returns_[request->tag] = {request->lanes, rows};
+  }
+  for (const LsuEvent& event : event_o.sent()) count(event);
+  for (const LsuResult& result : result_o.sent()) {
+    const Returns& asked = returns_[result.tag];
+    require(result.lanes == 0 || ((result.lanes & ~asked.lanes) == 0 && (result.rows & ~asked.rows) == 0),
+            "result_o", "it has lanes or rows that the access did not ask for");
+  }
 }
 
 std::optional<LsuCounts> LoadStoreUnit::take_counts(std::uint64_t launch) {
@@ -44,7 +68,6 @@ void LoadStoreUnit::report(Counters& counters) const {
 }
 
 void LoadStoreUnit::reset() {
-  traffic_ = {};
   taken_ = {};
   by_launch_ = {};
 }

@@ -2,8 +2,8 @@
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <memory>
+#include <vector>
 
 #include "heddle/ports.h"
 #include "systemc/config/lsu_config.h"
@@ -14,22 +14,11 @@
 
 namespace heddle {
 
-// What crossed an LSU's ports in one cycle.
-struct LsuTraffic {
-  Cycle cycle = 0;
-  const LsuRequest* request = nullptr;
-  const LineReply* reply = nullptr;
-  const LineRequest* line = nullptr;
-  const LsuResult* result = nullptr;
-  const LsuResult* release = nullptr;  // the end of an access that brings nothing back
-  const LsuEvent* event = nullptr;
-  const LsuEvent* copy_event = nullptr;
-};
-
-// The boundary that the SystemC and the Verilog load/store units share. docs/lsu.md has the timing.
+// The ports of the load/store unit, and the counts of what crosses them. docs/lsu.md has the timing.
 class LoadStoreUnit : public Block, public LsuPorts<Channels> {
  public:
   void reset() override;
+  void follow() final;
   void report(Counters& counters) const final;
 
   // For statistics by launch, and for messages. `sites` must outlive the unit.
@@ -40,27 +29,33 @@ class LoadStoreUnit : public Block, public LsuPorts<Channels> {
   std::optional<LsuCounts> take_counts(std::uint64_t launch);
 
  protected:
-  using Block::Block;
+  LoadStoreUnit(const sc_core::sc_module_name& name, ClockGroup& clock, const SharedMemoryConfig& shared)
+      : Block(name, clock), shared_(shared) {}
 
   // Takes the request that is at the head of request_i.
-  void accept(const LsuRequest& request, const SharedMemoryConfig& shared);
+  void accept(const LsuRequest& request);
   // Sends the event and counts it.
-  const LsuEvent* announce(const LsuEvent& event);
-  const LsuResult* release(std::uint8_t tag);
-
-  LsuTraffic traffic_;  // of the last tick
+  void announce(const LsuEvent& event);
+  void release(std::uint8_t tag);
 
  private:
+  // For follow(): what an access may bring back.
+  struct Returns {
+    LaneMask lanes = 0;
+    std::uint8_t rows = 0;
+  };
+
+  void note(const LsuRequest& request);
+  void count(const LsuEvent& event);
+
+  SharedMemoryConfig shared_;
   const AccessSites* sites_ = nullptr;
   std::array<std::uint8_t, kLsuTags> same_word_turns_{};  // of atomics
   PerLaunch<LsuCounts> by_launch_;
   LsuCounts taken_;
+  std::vector<Returns> returns_;  // by tag
 };
 
-using LsuFactory = std::function<std::unique_ptr<LoadStoreUnit>(const char* name, ClockGroup& clock,
-                                                                const LsuConfig& config)>;
-
-// The SystemC implementation.
 std::unique_ptr<LoadStoreUnit> make_lsu_model(const char* name, ClockGroup& clock, const LsuConfig& config);
 
 }  // namespace heddle

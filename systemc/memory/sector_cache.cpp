@@ -33,12 +33,18 @@ void SectorCache::check_inputs() const {
 }
 
 void SectorCache::resize(std::uint32_t bytes) {
+  bytes_ = bytes;
   const unsigned sets = bytes / kLineBytes / config_.ways;
   if (caching_ && sets == sets_.places()) return;
   tags_.for_each([this](std::uint32_t slot) { untag(slot); });
   caching_ = sets != 0;
   sets_ = Spread(std::max(sets, 1U));
   tags_ = TagArray(sets_.places(), config_.ways);
+}
+
+void SectorCache::invalidate() {
+  drop_lines();
+  done_by_driver(upkeep_i, CacheUpkeep{bytes_});
 }
 
 void SectorCache::preload(std::uint64_t address, std::span<const std::byte> bytes) {
@@ -62,6 +68,10 @@ bool SectorCache::input_empty() const {
 }
 
 void SectorCache::tick() {
+  if (upkeep_i.bound() && !upkeep_i.read().empty()) [[unlikely]] {
+    resize(std::min(upkeep_i.read()[0].bytes, config_.bytes));
+    drop_lines();
+  }
   if (const LineReply* fill = fill_i.peek()) take_fill(*fill);
   if (!filled_.empty()) send_filled();
 

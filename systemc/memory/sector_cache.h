@@ -58,6 +58,7 @@ class CacheState {
   };
 
   CacheConfig config_;
+  std::uint32_t bytes_ = 0;  // in use
   Spread sets_;
   TagArray tags_;
   SlotPool<Line> lines_;
@@ -84,10 +85,12 @@ class SectorCache : public Block, public CachePorts<Channels>, private CacheStat
   SectorCache(const sc_core::sc_module_name& name, ClockGroup& clock, const CacheConfig& config,
               unsigned bus_client = 0);
 
+  // Together these do what an item on upkeep_i would. A chip leaves that port unbound, which spares idle SMs
+  // a tick.
   void resize(std::uint32_t bytes);
+  void invalidate();
   // Takes in as many of the first lines as it can hold.
   void preload(std::uint64_t address, std::span<const std::byte> bytes);
-  void invalidate() { oldest_global_ = oldest_local_ = ++epoch_; }
 
   // Whether client 0 had no request waiting at this edge.
   bool input_empty() const;
@@ -102,6 +105,7 @@ class SectorCache : public Block, public CachePorts<Channels>, private CacheStat
   void tick() override;
   bool look_ahead() const override;
   void look_further() const override;
+  void drop_lines() { oldest_global_ = oldest_local_ = ++epoch_; }
   void take_fill(const LineReply& fill);
   bool pass_reply(const Mshr& miss, const LineReply& fill);
   void send_filled();

@@ -15,13 +15,7 @@ void BarrierUnit::tick() {
       next_arrival_ = turn + config().barrier.interval;
     }
   }
-  for (const Warps& exited : exited_i.read()) {
-    for (unsigned slot : SetBits(exited.warps & ~stopped_)) {
-      ThreadBlock& block = blocks_[warps_[slot].block_slot];
-      --block.live_warps;
-      for (unsigned number : SetBits(block.in_use)) try_to_open(block, number);
-    }
-  }
+  for (const Warps& exited : exited_i.read()) leave(exited.warps & ~stopped_);
   while (arrivals_.has_due(now())) arrive(arrivals_.pop());
   for (const LightOperation& question : question_i.read()) answer(question);
 
@@ -89,6 +83,14 @@ void BarrierUnit::arrive(unsigned slot) {
     waiting_ |= bit(slot);
   }
   try_to_open(block, request.barrier);
+}
+
+void BarrierUnit::leave(WarpMask warps) {
+  for (unsigned slot : SetBits(warps)) {
+    ThreadBlock& block = blocks_[warps_[slot].block_slot];
+    --block.live_warps;
+    for (unsigned number : SetBits(block.in_use)) try_to_open(block, number);
+  }
 }
 
 void BarrierUnit::try_to_open(ThreadBlock& block, unsigned number) {

@@ -53,6 +53,7 @@ class BarrierUnit final : public SmUnit<BarrierPorts, BarrierUnitState> {
   // "barrier 0 (64 of 128 threads have arrived)", or nothing if the warp is at none.
   std::string wait_of(unsigned slot) const;
   void check_inputs() const override;
+  void follow() override;
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override { counters.add("barriers", openings_); }
 
@@ -63,6 +64,7 @@ class BarrierUnit final : public SmUnit<BarrierPorts, BarrierUnitState> {
   bool could_be_saved(const SavedContext& saved) const;
   void gather(const BarrierRequest& request);
   void arrive(unsigned slot);
+  void leave(WarpMask warps);
   void try_to_open(ThreadBlock& block, unsigned number);
   void release(WarpMask warps);
   void answer(LightOperation operation);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "systemc/sm/sm_block.h"
 
 namespace heddle {
@@ -20,6 +22,7 @@ class BlockManagerState {
 
   Cycle counted_to_ = 0;
   std::uint64_t active_cycles_ = 0, warp_cycles_ = 0;
+  std::map<unsigned, BlockStart> followed_;  // by slot, for follow()
 };
 
 // Starts the warps of each thread block, one a cycle, and reports the block's end when all have drained. It
@@ -32,6 +35,7 @@ class BlockManager final : public SmUnit<BlockManagerPorts, BlockManagerState> {
 
   WarpMask resident_warps() const { return resident_; }
   void check_inputs() const override;
+  void follow() override;
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;
 

@@ -17,7 +17,7 @@ void ConstantCache::tick() {
   for (const WarpStart& start : start_i.read()) {
     if (start.kernel.launch + 1 == launches_) continue;
     launches_ = start.kernel.launch + 1;
-    empty_cache();
+    tags_.invalidate();
   }
   if (const LineReply* reply = reply_i.peek()) {
     fill(*reply);

@@ -29,7 +29,6 @@ class ConstantCache final : public SmUnit<ReadUnitPorts, ConstantCacheState> {
  public:
   using SmUnit::SmUnit;
 
-  void empty_cache() { tags_.invalidate(); }
   void check_inputs() const override;
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;

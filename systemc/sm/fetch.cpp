@@ -36,6 +36,7 @@ FetchState::FetchState(const SmContext& context)
       requests_(code_.size() + constants_.size()) {}
 
 void Fetch::tick() {
+  if (upkeep_i.bound() && !upkeep_i.read().empty()) drop_lines();
   for (const WarpStart& item : start_i.read()) start(item);
   for (const SavedContext& saved : restore_i.read()) restore(saved);
   for (const Warps& credit : credit_i.read()) {
@@ -270,6 +271,11 @@ const LineTags::Way* Fetch::look_up(LineTags& tags, std::uint64_t line) {
 }
 
 void Fetch::empty_caches() {
+  drop_lines();
+  done_by_driver(upkeep_i, CacheUpkeep{});
+}
+
+[[gnu::noinline]] void Fetch::drop_lines() {
   code_.invalidate();
   constants_.invalidate();
 }

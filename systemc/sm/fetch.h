@@ -48,14 +48,17 @@ class Fetch final : public SmUnit<FetchPorts, FetchState> {
  public:
   using SmUnit::SmUnit;
 
+  // As an item on upkeep_i would. A chip leaves that port unbound, which spares idle SMs a tick.
   void empty_caches();
   LaneMask active_lanes(unsigned slot) const { return warps_.peek(slot).active; }
   void check_inputs() const override;
+  void follow() override;
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;
 
  private:
   void tick() override;
+  void drop_lines();
   void halt();
   void start(const WarpStart& start);
   void restore(const SavedContext& saved);

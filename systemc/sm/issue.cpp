@@ -171,16 +171,24 @@ bool Issue::can_issue(const Scheduler& scheduler, unsigned slot) const {
 }
 
 void Issue::issue(Scheduler& scheduler, unsigned slot) {
-  Warp& warp = warps_[slot];
+  const Warp& warp = warps_[slot];
   const Decoded& decoded = warp.buffer.front();
   LightIssued& issued = issued_o.send();
   issued.decoded = &decoded;
   if (decoded.reads_constants) issued.constants = constants_[slot][warp.pc % kBufferDepth];
   issued.lanes = warp.active;
   issued.pc = warp.pc;
-  issued.serial = warp_instructions_++;
+  issued.serial = warp_instructions_;
   issued.warp = slot;
   notify(&SmObserver::issued, without_operands(issued));
+  advance(scheduler, slot);
+}
+
+// Books the warp's next instruction as issued.
+void Issue::advance(Scheduler& scheduler, unsigned slot) {
+  Warp& warp = warps_[slot];
+  const Decoded& decoded = warp.buffer.front();
+  ++warp_instructions_;
   thread_instructions_ += warp.active_count;
 
   const unsigned pipe = decoded.pipes[pipe_is_free(scheduler, decoded.pipes[0]) ? 0 : 1];

@@ -74,6 +74,7 @@ class Issue final : public SmUnit<IssuePorts, IssueState> {
   Cycle last_issue() const { return last_issue_; }
   std::uint64_t warp_instructions() const { return warp_instructions_; }
   void check_inputs() const override;
+  void follow() override;
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;
 
@@ -86,6 +87,7 @@ class Issue final : public SmUnit<IssuePorts, IssueState> {
   bool pipe_is_free(const Scheduler& scheduler, unsigned pipe) const;
   bool can_issue(const Scheduler& scheduler, unsigned slot) const;
   void issue(Scheduler& scheduler, unsigned slot);
+  void advance(Scheduler& scheduler, unsigned slot);
   Stall stall_of(const Scheduler& scheduler, WarpMask warps) const;
   Cycle next_chance(const Scheduler& scheduler, WarpMask ready) const;
   void count_stall(Scheduler& scheduler);

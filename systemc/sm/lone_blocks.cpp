@@ -52,14 +52,9 @@ const std::map<std::string_view, Maker>& makers() {
       plain<MemoryQueue>(),
       plain<MemoryPort>(),
       plain<ConstantCache>(),
-      {Scoreboard::kBlock,
-       [](const char* name, Surroundings& around) -> Made {
-         return make_scoreboard_model(name, around.context);
-       }},
-      {SyncStack::kBlock,
-       [](const char* name, Surroundings& around) -> Made {
-         return make_sync_stack_model(name, around.context);
-       }},
+      plain<TextureUnit>(),
+      plain<Scoreboard>(),
+      plain<SyncStack>(),
       {LoadStoreUnit::kBlock,
        [](const char* name, Surroundings& around) -> Made {
          return make_lsu_model(name, around.context.clock, around.config.lsu);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "isa/machine/address_range.h"
-#include "isa/support/error.h"
 
 namespace heddle {
 namespace {
@@ -181,11 +180,8 @@ void MemoryPort::raise(const FaultReport& fault) {
 // The banks serve a wavefront in each cycle, but one warp gets only every other cycle. The LSU has served
 // this access in one burst, so its result waits for the rest of that time.
 void MemoryPort::note(const LsuEvent& event) {
-  InFlight& entry = tags_.at(event.tag);
-  if (entry.operation.decoded == nullptr)
-    throw MismatchError("the LSU sent an event for a tag that is not in use");
-  notify(&SmObserver::served, entry.operation, event.sectors(), event.wavefronts);
-  if (event.conflicts != 0) notify(&SmObserver::replayed, entry.operation, event.conflicts);
+  InFlight& entry = tags_[event.tag];
+  tell_observers(event);
   if (event.misaligned != 0)
     raise(fault_of(FaultCause::kMisaligned, entry.operation, std::countr_zero(event.misaligned)));
   if ((event.spaces & LsuEvent::kShared) == 0) return;
@@ -197,10 +193,15 @@ void MemoryPort::note(const LsuEvent& event) {
   }
 }
 
+void MemoryPort::tell_observers(const LsuEvent& event) const {
+  const LightOperation& operation = tags_[event.tag].operation;
+  notify(&SmObserver::served, operation, event.sectors(), event.wavefronts);
+  if (event.conflicts != 0) notify(&SmObserver::replayed, operation, event.conflicts);
+}
+
 void MemoryPort::gather(const LsuResult& result) {
-  InFlight& entry = tags_.at(result.tag);
+  InFlight& entry = tags_[result.tag];
   LightOperation& operation = entry.operation;
-  if (operation.decoded == nullptr) throw MismatchError("the LSU sent a result for a tag that is not in use");
   if (result.rows != 0 && result.lanes != 0) {
     if (operation.data == nullptr) operation.data = lane_store().take();
     for (unsigned row : SetBits(result.rows))

@@ -35,6 +35,7 @@ class MemoryPortState {
   std::vector<std::uint8_t> free_tags_;
   PerWarp<Warp> warps_;
   bool faulted_ = false;
+  std::vector<LightOperation> followed_;  // for follow(): accesses that have no tag yet
 };
 
 // Where the memory queue's instructions go with their operands, one a cycle. It forms and checks addresses,
@@ -47,6 +48,7 @@ class MemoryPort final : public SmUnit<MemoryPortPorts, MemoryPortState> {
   }
 
   void check_inputs() const override;
+  void follow() override;
   void show(SignalSink& sink) const override;
 
  private:
@@ -61,6 +63,7 @@ class MemoryPort final : public SmUnit<MemoryPortPorts, MemoryPortState> {
   bool check_closely(const LightOperation& operation, const LaneAddresses& addresses);
   void raise(const FaultReport& fault);
   void note(const LsuEvent& event);
+  void tell_observers(const LsuEvent& event) const;
   void gather(const LsuResult& result);
   void hold(const LightOperation& operation);
   void end_wait(unsigned slot);

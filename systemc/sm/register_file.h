@@ -39,6 +39,7 @@ class RegisterFile final : public SmUnit<RegisterFilePorts, RegisterFileState> {
   }
 
   void check_inputs() const override;
+  void follow() override;
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;
   std::optional<InstructionCounts> take_counts(std::uint64_t launch) { return by_launch_.take(launch); }

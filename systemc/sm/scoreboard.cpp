@@ -1,35 +1,10 @@
 #include "systemc/sm/scoreboard.h"
 
+#include <algorithm>
+#include <ranges>
+
 namespace heddle {
 namespace {
-
-class ScoreboardModel final : public Scoreboard {
- public:
-  ScoreboardModel(const sc_core::sc_module_name& name, SmContext& context)
-      : Scoreboard(name, context), logic_(context) {
-    ask_to_look_ahead();
-  }
-
-  void reset() override {
-    Scoreboard::reset();
-    logic_ = ScoreboardLogic(context());
-  }
-  void check_inputs() const override { logic_.check_inputs(*this); }
-  void show(SignalSink& sink) const override { logic_.show(sink, config().max_warps); }
-
- private:
-  void tick() override {
-    drive(logic_.step(*this));
-    if (logic_.busy()) stay_awake();
-  }
-
-  bool look_ahead() const override {
-    logic_.look_ahead(*this);
-    return false;
-  }
-
-  ScoreboardLogic logic_;
-};
 
 // Calls visit(word) for each word of rows that the instruction uses. Most use only the first.
 [[gnu::always_inline]] inline void for_row_words(const Decoded& decoded, auto visit) {
@@ -42,11 +17,12 @@ class ScoreboardModel final : public Scoreboard {
 
 }  // namespace
 
-Scoreboard::Outputs ScoreboardLogic::step(const Scoreboard& ports) {
-  for (const WarpStart& start : ports.start_i.read()) warps_.use(start.warp);
+// Returns the warps that may have an instruction to mark.
+[[gnu::always_inline]] inline WarpMask Scoreboard::take_inputs() {
+  for (const WarpStart& start : start_i.read()) warps_.use(start.warp);
   WarpMask changed = std::exchange(unfinished_, 0);
-  for (const LightRetire& result : ports.retire_i.read()) changed |= release(result);
-  for (const Warps& read : ports.read_i.read()) {
+  for (const LightRetire& result : retire_i.read()) changed |= release(result);
+  for (const Warps& read : read_i.read()) {
     for (unsigned slot : SetBits(read.warps)) {
       if (--warps_[slot].late_reads != 0) continue;
       Warp& warp = warps_[slot];
@@ -54,13 +30,18 @@ Scoreboard::Outputs ScoreboardLogic::step(const Scoreboard& ports) {
       changed |= bit(slot);
     }
   }
-  for (const LightDecodeGroup& group : ports.decoded_i.read()) {
+  for (const LightDecodeGroup& group : decoded_i.read()) {
     warps_[group.warp].waiting.push(group);
     changed |= bit(group.warp);
   }
-  for (const Warps& exited : ports.exited_i.read()) exited_ |= exited.warps;
+  for (const Warps& exited : exited_i.read()) exited_ |= exited.warps;
+  return changed;
+}
 
-  Scoreboard::Outputs outputs;
+void Scoreboard::tick() {
+  const WarpMask changed = take_inputs();
+  const ReadyWarps no_news{.short_waits = short_waits_, .long_waits = long_waits_};
+  ReadyWarps ready;
   short_waits_ &= ~changed;
   long_waits_ &= ~changed;
   for (unsigned slot : SetBits(changed)) {
@@ -76,40 +57,44 @@ Scoreboard::Outputs ScoreboardLogic::step(const Scoreboard& ports) {
         break;
       }
       reserve(warp);
-      (marked == 0 ? outputs.ready.first : outputs.ready.second) |= bit(slot);
+      (marked == 0 ? ready.first : ready.second) |= bit(slot);
     }
   }
-  outputs.ready.short_waits = short_waits_;
-  outputs.ready.long_waits = long_waits_;
-  for (unsigned slot : SetBits(exited_)) outputs.drained |= WarpMask{warps_[slot].in_flight == 0} << slot;
-  exited_ &= ~outputs.drained;
-  return outputs;
+  ready.short_waits = short_waits_;
+  ready.long_waits = long_waits_;
+  if (ready != no_news) ready_o.send(ready);
+
+  WarpMask drained = 0;
+  for (unsigned slot : SetBits(exited_)) drained |= WarpMask{warps_[slot].in_flight == 0} << slot;
+  exited_ &= ~drained;
+  if (drained != 0) drained_o.send({drained});
+  if (unfinished_ != 0) stay_awake();
 }
 
-void ScoreboardLogic::check_inputs(const Scoreboard& ports) const {
-  started_.note(ports.start_i.read());
-  started_.require_each(ports.decoded_i);
-  started_.require_each(ports.exited_i);
-  Block::require(
-      groups_fit(ports.decoded_i.read(), [&](unsigned warp) { return warps_.peek(warp).waiting.size(); }),
-      "decoded_i", "the warp's buffer has no room for these instructions");
+void Scoreboard::check_inputs() const {
+  started_.note(start_i.read());
+  started_.require_each(decoded_i);
+  started_.require_each(exited_i);
+  require(groups_fit(decoded_i.read(), [&](unsigned warp) { return warps_.peek(warp).waiting.size(); }),
+          "decoded_i", "the warp's buffer has no room for these instructions");
   std::array<unsigned, kMaxWarps> retired{};
-  for (const LightRetire& result : ports.retire_i.read()) {
-    Block::require(++retired[result.warp] <= warps_.peek(result.warp).in_flight, "retire_i",
-                   "the warp has no instruction in flight");
+  for (const LightRetire& result : retire_i.read()) {
+    require(++retired[result.warp] <= warps_.peek(result.warp).in_flight, "retire_i",
+            "the warp has no instruction in flight");
   }
-  for (const Warps& read : ports.read_i.read()) {
+  for (const Warps& read : read_i.read()) {
     for (unsigned slot : SetBits(read.warps))
-      Block::require(warps_.peek(slot).late_reads != 0, "read_i", "the warp has no late read to make");
+      require(warps_.peek(slot).late_reads != 0, "read_i", "the warp has no late read to make");
   }
 }
 
-void ScoreboardLogic::look_ahead(const Scoreboard& ports) const {
-  for (const LightRetire& result : ports.retire_i.coming()) prefetch(warps_[result.warp].in_flight);
-  for (const LightDecodeGroup& group : ports.decoded_i.coming()) prefetch(warps_[group.warp].in_flight);
+bool Scoreboard::look_ahead() const {
+  for (const LightRetire& result : retire_i.coming()) prefetch(warps_[result.warp].in_flight);
+  for (const LightDecodeGroup& group : decoded_i.coming()) prefetch(warps_[group.warp].in_flight);
+  return false;
 }
 
-[[gnu::always_inline]] inline WarpMask ScoreboardLogic::release(const LightRetire& result) {
+[[gnu::always_inline]] inline WarpMask Scoreboard::release(const LightRetire& result) {
   Warp& warp = warps_[result.warp];
   --warp.in_flight;
   for_row_words(*result.decoded, [&](unsigned word) {
@@ -120,7 +105,7 @@ void ScoreboardLogic::look_ahead(const Scoreboard& ports) const {
   return bit(result.warp);
 }
 
-[[gnu::always_inline]] inline Stall ScoreboardLogic::hazard(const Warp& warp) const {
+[[gnu::always_inline]] inline Stall Scoreboard::hazard(const Warp& warp) const {
   if (!hazard_check_) return Stall::kNone;
   const Decoded& decoded = warp.waiting.front();
   std::uint64_t on_any = 0, on_memory = decoded.after_late_reads ? warp.late_reads : 0, on_long = 0;
@@ -135,7 +120,7 @@ void ScoreboardLogic::look_ahead(const Scoreboard& ports) const {
   return on_any != 0 ? Stall::kDependency : Stall::kNone;
 }
 
-[[gnu::always_inline]] inline void ScoreboardLogic::reserve(Warp& warp) {
+[[gnu::always_inline]] inline void Scoreboard::reserve(Warp& warp) {
   const Decoded& decoded = warp.waiting.front();
   warp.waiting.pop();
   warp.row_words = std::max<std::uint16_t>(warp.row_words, decoded.row_words);
@@ -150,20 +135,37 @@ void ScoreboardLogic::look_ahead(const Scoreboard& ports) const {
   });
 }
 
+void Scoreboard::follow() {
+  check_inputs();
+  take_inputs();
+  for (const ReadyWarps& ready : ready_o.sent()) {
+    for (const WarpMask cleared : {ready.first, ready.first & ready.second}) {
+      for (unsigned slot : SetBits(cleared)) {
+        require(!warps_.peek(slot).waiting.empty(), "ready_o", "it clears a warp that has no instruction");
+        reserve(warps_[slot]);
+      }
+    }
+    require(((ready.short_waits | ready.long_waits) & ~warps_.used()) == 0, "ready_o",
+            "it says that a warp waits, which has not started");
+  }
+}
+
+bool Scoreboard::waits_for_others() const {
+  return std::ranges::any_of(std::views::iota(0U, kMaxWarps), [this](unsigned slot) {
+    return warps_.peek(slot).in_flight != 0 || warps_.peek(slot).late_reads != 0;
+  });
+}
+
 // Of each warp's rows, the first 64.
-void ScoreboardLogic::show(SignalSink& sink, unsigned warps) const {
+void Scoreboard::show(SignalSink& sink) const {
   sink.bits("short_waits", kMaxWarps, short_waits_);
   sink.bits("long_waits", kMaxWarps, long_waits_);
-  show_warps(sink, warps, warps_.used(), [&](unsigned slot) {
+  show_warps(sink, config().max_warps, warps_.used(), [&](unsigned slot) {
     const Warp& warp = warps_.peek(slot);
     sink.bits("pending_writes", 64, warp.rows[0].low | warp.rows[0].high);
     sink.bits("pending_reads", 64, warp.rows[0].read);
     sink.bits("in_flight", 16, warp.in_flight);
   });
-}
-
-std::unique_ptr<Scoreboard> make_scoreboard_model(const char* name, SmContext& context) {
-  return std::make_unique<ScoreboardModel>(name, context);
 }
 
 }  // namespace heddle

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "systemc/kernel/netlist.h"
+#include "systemc/kernel/stand_ins.h"
 #include "systemc/sm/pipeline.h"
 #include "systemc/sm/sm_parts.h"
 
@@ -46,16 +47,25 @@ SmContext& SmParts::context_for(ClockGroup& group) {
                                environment.config.chip.picoseconds_per_cycle());
 }
 
+std::function<void(Block&, const char*)> SmParts::offer_to_stand_ins() {
+  if (environment.stand_ins == nullptr) return {};
+  return [this](Block& block, const char* name) {
+    environment.stand_ins->attach(block, name, {index, &monitor});
+  };
+}
+
 Sm::Sm(const sc_core::sc_module_name& name, SmEnvironment& environment, unsigned index)
     : sc_module(name), parts_(std::make_unique<SmParts>(environment, index)) {
   if (environment.pins) {
     build_from_pins(*parts_);
-    return;
+  } else {
+    const auto netlist = std::make_shared<Netlist>(parts_->clock, index == 0);
+    parts_->netlist = netlist;
+    netlist->on_add = parts_->offer_to_stand_ins();
+    SmBuilder(*parts_, *netlist);
+    if (index == 0) check_loops(*netlist);
   }
-  const auto netlist = std::make_shared<Netlist>(parts_->clock, index == 0);
-  parts_->netlist = netlist;
-  SmBuilder(*parts_, *netlist);
-  if (index == 0) check_loops(*netlist);
+  if (environment.stand_ins != nullptr) environment.stand_ins->guard(parts_->clock);
 }
 
 Sm::~Sm() = default;
@@ -70,7 +80,7 @@ std::uint64_t Sm::warp_instructions() const { return parts_->issue->warp_instruc
 void Sm::report(Counters& counters) const {
   for (const ClockGroup* group : parts_->groups) {
     group->domain().catch_up();
-    for (const Block* block : group->blocks()) block->report(counters);
+    for (const Block* block : group->blocks()) block->report_counters(counters);
   }
 }
 
@@ -85,10 +95,7 @@ void Sm::take_work(std::uint64_t launch, Counters* counters) {
   accesses.value_or(LsuCounts{}).report(*counters);
 }
 
-void Sm::empty_caches() {
-  parts_->fetch->empty_caches();
-  parts_->constant_cache->empty_cache();
-}
+void Sm::empty_caches() { parts_->fetch->empty_caches(); }
 
 std::vector<StuckWarp> Sm::stuck_warps() const {
   std::vector<StuckWarp> stuck;

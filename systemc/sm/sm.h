@@ -1,31 +1,17 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <vector>
 
 #include "isa/machine/fault.h"
 #include "systemc/config/gpu_config.h"
-#include "systemc/lsu/lsu_ports.h"
 #include "systemc/sm/sm_monitor.h"
 
 namespace heddle {
 
-class Scoreboard;
 class SmMemory;
-class SyncStack;
-struct SmContext;
+class StandIns;
 struct SmParts;
-
-// Stand-ins for an SM's blocks, such as Verilog. An empty one means the SystemC model.
-struct SmFactories {
-  template <class Part>
-  using Factory = std::function<std::unique_ptr<Part>(const char* name, SmContext& context)>;
-
-  LsuFactory lsu;
-  Factory<Scoreboard> scoreboard;
-  Factory<SyncStack> sync_stack;
-};
 
 // What all the SMs of a chip are built from. It, and all that it refers to, must outlive them.
 struct SmEnvironment {
@@ -36,7 +22,7 @@ struct SmEnvironment {
   ClockDomain& clock;
   HostView host;
   DecodeCache decode_cache;
-  SmFactories factories;
+  StandIns* stand_ins = nullptr;
   bool pins = false;  // each block is a pin-level module, and sc_signal joins them
 };
 
@@ -62,7 +48,7 @@ class Sm : public sc_core::sc_module {
 
   // Resets every block. The dispatcher, and the target behind the socket, must be reset with it.
   void reset();
-  // Empties the first-level instruction and constant caches. SmMemory has the others.
+  // Empties fetch's caches of instructions and constants. SmMemory has the others.
   void empty_caches();
 
   // The warps that have not finished, and what each waits for.

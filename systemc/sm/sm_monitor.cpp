@@ -9,6 +9,7 @@ namespace heddle {
 
 void SmMonitor::warp_started(Cycle cycle, const WarpStart& start) {
   if (host_ == nullptr) return;
+  live_ |= bit(start.warp);
   const auto [x, y, z] = start.block_index;
   warps_[start.warp] = {&host_->launches.find(start.kernel), {x, y, z}, start.warp_in_block, start.warp, sm_};
   odd_shared_ = (odd_shared_ & ~bit(start.warp)) | WarpMask{start.kernel.shared_bytes % kSharedGranule != 0}
@@ -16,7 +17,8 @@ void SmMonitor::warp_started(Cycle cycle, const WarpStart& start) {
   for (SmObserver* observer : *observers_) observer->warp_started(cycle, warps_[start.warp]);
 }
 
-void SmMonitor::warps_finished(Cycle cycle, WarpMask warps) const {
+void SmMonitor::warps_finished(Cycle cycle, WarpMask warps) {
+  live_ &= ~warps;
   for (SmObserver* observer : *observers_) {
     for (unsigned warp : SetBits(warps)) observer->warp_finished(cycle, sm_, warp);
   }
@@ -32,6 +34,7 @@ void SmMonitor::branched(Cycle cycle, unsigned warp, std::uint32_t pc, const Pat
 }
 
 std::uint32_t SmMonitor::within_code(unsigned warp, std::uint32_t pc) const {
+  if (host_ == nullptr) return pc;
   return std::min<std::uint32_t>(pc, warps_[warp].launch->kernel->code.size() - 1);
 }
 
@@ -62,6 +65,7 @@ void SmMonitor::check_buffers(Cycle cycle, const LightOperation& operation,
 
 void SmMonitor::check_texture(const LightOperation& operation, unsigned lane, std::uint64_t handle,
                               const TextureDescriptor* descriptor) const {
+  if (host_ == nullptr) return;
   if (descriptor != nullptr ? descriptor->valid(host_->memory) : plausible_texture(handle, host_->memory))
     return;
   throw bad_texture(warps_[operation.warp], lane, within_code(operation.warp, operation.pc), handle);

@@ -34,11 +34,13 @@ class SmMonitor {
 
   bool observed() const { return !observers_->empty(); }
   bool stalls_observed() const { return std::ranges::any_of(*observers_, &SmObserver::follows_stalls); }
+  // Those that have started and not drained. The launch of any other may be gone.
+  WarpMask live_warps() const { return live_; }
   const WarpIdentity& identity(unsigned warp) const { return warps_[warp]; }
   const AccessSites& access_sites() const { return sites_; }
 
   void warp_started(Cycle cycle, const WarpStart& start);
-  void warps_finished(Cycle cycle, WarpMask warps) const;
+  void warps_finished(Cycle cycle, WarpMask warps);
   void stalled(Cycle cycle, unsigned warp, std::uint32_t pc, Stall reason) const;
   void branched(Cycle cycle, unsigned warp, std::uint32_t pc, const PathTable& paths) const;
   template <class... Details>
@@ -77,6 +79,7 @@ class SmMonitor {
   const HostView* host_ = nullptr;
   const std::vector<SmObserver*>* observers_ = &kNoObservers;
   unsigned sm_ = 0;
+  WarpMask live_ = 0;
   WarpMask odd_shared_ = 0;  // their blocks' shared memory ends within a granule
   AccessSites sites_;
   std::array<WarpIdentity, kMaxWarps> warps_;

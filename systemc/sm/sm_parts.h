@@ -5,6 +5,7 @@
 #include <deque>
 #include <optional>
 
+#include "systemc/lsu/lsu_ports.h"
 #include "systemc/memory/sm_memory.h"
 #include "systemc/sm/barrier_unit.h"
 #include "systemc/sm/block_manager.h"
@@ -33,6 +34,8 @@ struct SmParts {
 
   // The blocks of one clock group share a context.
   SmContext& context_for(ClockGroup& group);
+  // For a netlist's on_add.
+  std::function<void(Block&, const char*)> offer_to_stand_ins();
 
   SmEnvironment& environment;
   unsigned index;
@@ -51,7 +54,6 @@ struct SmParts {
   RegisterFile* registers = nullptr;
   SyncStack* sync_stack = nullptr;
   BarrierUnit* barrier = nullptr;
-  ConstantCache* constant_cache = nullptr;
   LoadStoreUnit* lsu = nullptr;
 };
 
@@ -87,18 +89,9 @@ class SmBuilder {
     Part* unused = nullptr;
     return add<Ports>(name, unused);
   }
-  template <template <class> class Ports, class Part>
-  Ports<E>& add_or_replace(const char* name, Part*& block, auto make_model,
-                           const SmFactories::Factory<Part>& stand_in) {
-    return net_.template add<Ports>(block, name, [&](const char* name, ClockGroup& clock) {
-      SmContext& context = parts_.context_for(clock);
-      return stand_in ? stand_in(name, context) : make_model(name, context);
-    });
-  }
   LsuPorts<E>& add_lsu() {
     auto& ports = net_.template add<LsuPorts>(parts_.lsu, "lsu", [&](const char* name, ClockGroup& clock) {
-      const LsuConfig& config = parts_.environment.config.lsu;
-      return factories_.lsu ? factories_.lsu(name, clock, config) : make_lsu_model(name, clock, config);
+      return make_lsu_model(name, clock, parts_.environment.config.lsu);
     });
     parts_.lsu->name_accesses_by(parts_.monitor.access_sites());
     return ports;
@@ -185,16 +178,13 @@ class SmBuilder {
 
   SmParts& parts_;
   Net& net_;
-  const SmFactories& factories_ = parts_.environment.factories;
-  Scoreboard* scoreboard_block_ = nullptr;
   SmCaches<E> caches_;
 
   BlockManagerPorts<E>& block_manager_ = add<BlockManagerPorts>("block_manager", parts_.block_manager);
   ContextStorePorts<E>& context_store_ = add<ContextStorePorts, ContextStore>("context_store");
   FetchPorts<E>& fetch_ = add<FetchPorts>("fetch", parts_.fetch);
   DecodePorts<E>& decode_ = add<DecodePorts, Decode>("decode");
-  ScoreboardPorts<E>& scoreboard_ = add_or_replace<ScoreboardPorts>(
-      "scoreboard", scoreboard_block_, make_scoreboard_model, factories_.scoreboard);
+  ScoreboardPorts<E>& scoreboard_ = add<ScoreboardPorts, Scoreboard>("scoreboard");
   IssuePorts<E>& issue_ = add<IssuePorts>("issue", parts_.issue);
   RegisterFilePorts<E>& registers_ = add<RegisterFilePorts>("registers", parts_.registers);
   LanesPorts<E>& lanes_ = add<LanesPorts, ExecutionUnit<LanesPorts>>("lanes");
@@ -204,13 +194,12 @@ class SmBuilder {
   ShufflePorts<E>& shuffle_ = add<ShufflePorts, ShuffleUnit>("shuffle");
   WriteBackPorts<E>& write_back_ = add<WriteBackPorts, WriteBack>("write_back");
   BranchUnitPorts<E>& branch_unit_ = add<BranchUnitPorts, BranchUnit>("branch_unit");
-  SyncStackPorts<E>& sync_stack_ = add_or_replace<SyncStackPorts>(
-      "sync_stack", parts_.sync_stack, make_sync_stack_model, factories_.sync_stack);
+  SyncStackPorts<E>& sync_stack_ = add<SyncStackPorts>("sync_stack", parts_.sync_stack);
   BarrierPorts<E>& barrier_ = add<BarrierPorts>("barrier", parts_.barrier);
   MemoryQueuePorts<E>& memory_queue_ = add<MemoryQueuePorts, MemoryQueue>("memory_queue");
   MemoryPortPorts<E>& memory_port_ = add<MemoryPortPorts, MemoryPort>("memory_port");
-  ReadUnitPorts<E>& constant_cache_ = add<ReadUnitPorts>("constant_cache", parts_.constant_cache);
-  ReadUnitPorts<E>& texture_ = add<ReadUnitPorts, TextureUnit>("texture");
+  ReadUnitPorts<E>& constant_cache_ = add<ReadUnitPorts, ConstantCache>("constant_cache");
+  TexturePorts<E>& texture_ = add<TexturePorts, TextureUnit>("texture");
   LsuPorts<E>& lsu_ = add_lsu();
 };
 

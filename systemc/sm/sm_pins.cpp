@@ -6,6 +6,7 @@ namespace heddle {
 void build_from_pins(SmParts& parts) {
   const auto netlist = std::make_shared<PinNetlist>("pins", parts.clock);
   parts.netlist = netlist;
+  netlist->on_add = parts.offer_to_stand_ins();
   SmBuilder(parts, *netlist);
 }
 

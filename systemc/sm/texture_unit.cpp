@@ -52,6 +52,7 @@ void TextureUnit::take_reply(const LineReply& reply) {
   if (reply.id != kDescriptorId) {
     Read& read = reads_[reply.id / kLinesPerRead];
     read.lines[reply.id % kLinesPerRead].data = reply.data;
+    read.lines[reply.id % kLinesPerRead].has_come = true;
     ++read.received;
     return;
   }
@@ -74,6 +75,8 @@ bool TextureUnit::find_descriptors(const LightOperation& operation) {
     if (last != nullptr && last->handle == handle) continue;
     last = known(handle);
     monitor().check_texture(operation, lane, handle, last != nullptr ? &last->descriptor : nullptr);
+    require(handle != 0 && (last == nullptr || last->descriptor.well_formed()), "operation_i",
+            "the handle leads to no texture's descriptor");
     if (last != nullptr) continue;
     if (line_o.ready()) {
       line_o.push({.address = handle,
@@ -148,6 +151,19 @@ void TextureUnit::filter(Read& read) {
     if (std::ranges::any_of(read.textures, &TextureDescriptor::linear)) cycles += settings_.filter_cycles;
   }
   finished_.push(std::max(now(), read.leaves_queue) + cycles, read.operation);
+}
+
+void TextureUnit::check_inputs() const {
+  const LightOperation* operation = operation_i.peek();
+  require(operation == nullptr || operation->instruction().action == Action::kTexture, "operation_i",
+          "op.word is no texture instruction");
+  const LineReply* reply = reply_i.peek();
+  if (reply == nullptr) return;
+  const unsigned read = reply->id / kLinesPerRead, line = reply->id % kLinesPerRead;
+  require(reply->id == kDescriptorId
+              ? awaited_handle_ != 0
+              : read < reads_.size() && line < reads_[read].sent && !reads_[read].lines[line].has_come,
+          "reply_i", "no request with this id waits for a reply");
 }
 
 void TextureUnit::show(SignalSink& sink) const {

@@ -24,6 +24,7 @@ class TextureUnitState {
   struct Line {
     std::uint64_t address = 0;
     std::uint8_t sectors = 0;
+    bool has_come = false;
     LineData data{};
   };
   struct Read {
@@ -51,10 +52,11 @@ class TextureUnitState {
 // Serves texture instructions, in order. For each it finds the lanes' descriptors, works out which texels
 // they need, asks the texture cache for those lines, one a cycle, and filters when all have come. It keeps
 // the last few descriptors; a miss there holds the instruction, and those behind it.
-class TextureUnit final : public SmUnit<ReadUnitPorts, TextureUnitState> {
+class TextureUnit final : public SmUnit<TexturePorts, TextureUnitState> {
  public:
   using SmUnit::SmUnit;
 
+  void check_inputs() const override;
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;
 

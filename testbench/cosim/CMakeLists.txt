@@ -43,11 +43,11 @@ heddle_verilate(heddle_lsu HOT SOURCES lsu/*)
 heddle_verilate(heddle_scoreboard HOT SOURCES scoreboard/*)
 heddle_verilate(heddle_sync_stack HOT SOURCES sync_stack/*)
 
-heddle_library(cosim SOURCES bundle_pins.cpp cosimulation.cpp lsu_cosim.cpp lsu_pins.cpp referee.cpp rtl_design.cpp
-               rtl_instance.cpp scoreboard_cosim.cpp sync_stack_cosim.cpp
-               LINK heddle_sm heddle_rtl_heddle_scoreboard heddle_rtl_heddle_sync_stack
-               heddle_lsu heddle_io heddle_trace heddle_rtl_heddle_lsu heddle_verilog_project)
-set_source_files_properties(bundle_pins.cpp lsu_cosim.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+file(GLOB cosim_sources CONFIGURE_DEPENDS *.cpp designs/*.cpp recording/*.cpp)
+pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
+heddle_library(cosim SOURCES ${cosim_sources} generate/shell.cpp
+               LINK heddle_sm heddle_generate heddle_rtl_heddle_scoreboard heddle_rtl_heddle_sync_stack
+               heddle_lsu heddle_io heddle_trace heddle_rtl_heddle_lsu heddle_verilog_project PkgConfig::Zstd)
 
 add_subdirectory(generate)
 add_subdirectory(project)

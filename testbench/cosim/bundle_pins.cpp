@@ -10,8 +10,6 @@
 namespace heddle {
 namespace {
 
-constexpr unsigned kGroupWords = 32;
-
 template <class Integer>
 std::uint64_t load_as(const std::uint8_t* place) {
   Integer value = 0;
@@ -199,21 +197,12 @@ void BundlePins::sample(void* bundle, unsigned slot) const {
   }
 }
 
-std::optional<PinDifference> BundlePins::first_difference(const void* model, unsigned slot) const {
-  const auto* bytes = static_cast<const std::uint8_t*>(model);
+std::string BundlePins::signal_at(unsigned offset, unsigned slot) const {
   for (const Pin& pin : pins_) {
-    for (unsigned first = 0; first < pin.words.size(); first += kGroupWords) {
-      const std::uint32_t care = pin.rule.care ? pin.rule.care(model, first / kGroupWords) : ~0U;
-      for (const unsigned index : SetBits(care & low_bits(pin.words.size() - first))) {
-        const Word& word = pin.words[first + index];
-        std::uint64_t wanted = load(bytes + word.offset, word.bytes);
-        if (pin.rule.picks_slot) wanted /= slots_;
-        if (const std::uint64_t got = word_on(pin, word, slot); got != wanted)
-          return PinDifference{describe(pin, word, slot), wanted, got};
-      }
-    }
+    const auto word = std::ranges::find(pin.words, offset, &Word::offset);
+    if (word != pin.words.end()) return describe(pin, *word, slot);
   }
-  return std::nullopt;
+  return valid_.name;  // which implies the fields that have no port
 }
 
 std::string BundlePins::describe(const Pin& pin, const Word& word, unsigned slot) const {

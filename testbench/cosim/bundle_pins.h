@@ -18,15 +18,6 @@
 
 namespace heddle {
 
-// Which words of a field a comparison looks at: a bit for each of the 32 words in `group`. A field that is
-// one number has one word.
-using CareMask = std::function<std::uint32_t(const void* bundle, unsigned group)>;
-
-template <Bundle T>
-CareMask care_of(std::uint32_t (*mask)(const T& bundle, unsigned group)) {
-  return [mask](const void* bundle, unsigned group) { return mask(*static_cast<const T*>(bundle), group); };
-}
-
 // What is special about one field. `port`, `width` and `picks_slot` are for ports that depart from the rule.
 struct PinRule {
   std::string_view field;
@@ -35,7 +26,6 @@ struct PinRule {
   bool picks_slot = false;  // an item travels in slot `value % slots`, and the port has `value / slots`
   // For reports: what to call an item of a list, and a word of a wide value.
   std::string_view item = "item", word = "word";
-  CareMask care;  // without one, every word counts
 };
 
 struct PinNaming {
@@ -47,18 +37,14 @@ struct PinNaming {
   std::vector<PinRule> rules;
 };
 
-// The first word in which a module's outputs differ from a bundle.
-struct PinDifference {
-  std::string signal;  // such as "result_data_o[63:32] (row 0, lane 1)"
-  std::uint64_t model = 0, rtl = 0;
-};
-
 // The part of BundleIn and BundleOut that does not depend on the type. All is resolved at construction.
 class BundlePins {
  public:
   // A bit for each slot.
   std::uint64_t valid() const { return valid_.bytes == 1 ? *valid_.value : valid_.get(); }
   const char* valid_name() const { return valid_.name.c_str(); }
+  // The bits that carry the integer at `offset` in the struct: "result_data_o[63:32] (row 0, lane 1)".
+  std::string signal_at(unsigned offset, unsigned slot) const;
 
  protected:
   // Throws std::logic_error if `naming` does not fit the bundle. RtlInstance::check_ports reports the ports
@@ -69,7 +55,6 @@ class BundlePins {
   unsigned slot_of(const void* bundle, unsigned otherwise) const;
   void drive(const void* bundle, unsigned slot);
   void sample(void* bundle, unsigned slot) const;
-  std::optional<PinDifference> first_difference(const void* model, unsigned slot) const;
   bool has_every_field() const { return has_every_field_; }
 
  private:
@@ -156,12 +141,6 @@ class BundleOut : public BundlePins {
     T item = implied_;
     sample(&item, slot);
     return item;
-  }
-
-  // The slot in which `item` belongs, if a field picks it.
-  unsigned slot_for(const T& item) const { return slot_of(&item, 0); }
-  std::optional<PinDifference> compare(const T& model, unsigned slot = 0) const {
-    return first_difference(&model, slot);
   }
 
  private:

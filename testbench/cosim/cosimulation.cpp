@@ -1,40 +1,197 @@
 #include "testbench/cosim/cosimulation.h"
 
-#include "systemc/sm/sm.h"
-#include "testbench/cosim/lsu_cosim.h"
-#include "testbench/cosim/lsu_pins.h"
-#include "testbench/cosim/scoreboard_cosim.h"
-#include "testbench/cosim/sync_stack_cosim.h"
+#include <algorithm>
+#include <cmath>
+#include <fmt/core.h>
+
+#include "heddle/pins.h"
+#include "isa/support/error.h"
+#include "testbench/cosim/designs/verilog_design.h"
+#include "testbench/cosim/wrappers.h"
 
 namespace heddle {
+namespace {
 
-std::shared_ptr<const SmFactories> make_factories(const CosimOptions& options) {
+// With --pins, a block lies in a module of the same name.
+std::string path_of(const Block& block) {
+  const sc_core::sc_object* parent = block.get_parent_object();
+  return dynamic_cast<const PinModuleBase*>(parent) != nullptr ? parent->name() : block.name();
+}
+
+std::uint64_t period_ps(const Block& block) {
+  return std::llround(block.clock().domain().period() / sc_core::sc_time(1, sc_core::SC_PS));
+}
+
+bool is_in_project(const BlockKind& kind, const RtlProject& project) {
+  return !project.empty() && defines_top(project, kind.top());
+}
+
+RtlDesign own_verilog(const BlockKind& kind, std::uint32_t seed) {
+  if (kind.name == "lsu") return builtin_lsu();
+  if (kind.name == "scoreboard") return builtin_scoreboard();
+  if (kind.name == "sync-stack") return builtin_sync_stack();
+  if (is_bundled(kind.top())) return bundled_rtl(kind.top(), seed);
+  throw InputError(
+      fmt::format("error: Heddle has no Verilog of its own for the block '{0}'\n  note: name yours with "
+                  "--rtl-dir; 'heddle rtl new {0} DIR' writes a shell to start from",
+                  kind.name));
+}
+
+}  // namespace
+
+std::vector<const BlockKind*> CosimOptions::blocks() const {
+  std::vector<const BlockKind*> kinds;
+  for (const auto& [name, mode] : modes) {
+    if (mode != "model") kinds.push_back(&block_kind(name));
+  }
+  return kinds;
+}
+
+bool has_own_verilog(const BlockKind& kind) { return is_bundled(kind.top()); }
+
+RtlDesign verilog_of(const BlockKind& kind, const RtlProject& project) {
+  return project.empty() ? own_verilog(kind, project.seed) : build_rtl(project, kind.top());
+}
+
+// A project need not have every block that runs as Verilog, but one that has none of them is a mistake.
+void Cosimulation::add_verilog(const CosimOptions& options, const GpuConfig& config) {
+  const RtlProject& project = options.rtl;
+  const std::vector<const BlockKind*> kinds = options.blocks();
+  const bool has_any = std::ranges::any_of(kinds, [&](auto* kind) { return is_in_project(*kind, project); });
   std::vector<RtlDesign> built;
-  const auto design = [&](const char* top, const RtlDesign& builtin) {
-    return options.rtl.empty() ? builtin : built.emplace_back(build_rtl(options.rtl, top));
-  };
-  auto factories = std::make_shared<SmFactories>();
-  if (options.lsu != "model") {
-    factories->lsu = lsu_factory(design(kLsuTop, builtin_lsu()), options.lsu == "lockstep");
-  }
-  if (options.scoreboard != "model") {
-    factories->scoreboard =
-        scoreboard_factory(design(kScoreboardTop, builtin_scoreboard()), options.scoreboard == "lockstep");
-  }
-  if (options.sync_stack != "model") {
-    factories->sync_stack =
-        sync_stack_factory(design(kSyncStackTop, builtin_sync_stack()), options.sync_stack == "lockstep");
+  for (const BlockKind* kind : kinds) {
+    const bool falls_back = has_any && !is_in_project(*kind, project) && has_own_verilog(*kind);
+    const RtlDesign design = falls_back ? own_verilog(*kind, project.seed) : verilog_of(*kind, project);
+    if (falls_back) notes_.push_back(fmt::format("your Verilog has no {}, so Heddle's runs", kind->top()));
+    if (!falls_back && !project.empty()) built.push_back(design);
+    add(*kind, verilog_source(*kind, design, numeric_settings(config)),
+        options.modes.at(std::string(kind->name)) == "lockstep");
   }
   check_parameters(built);
-  return factories;
+}
+
+void Cosimulation::add(const BlockKind& kind, DesignSource source, bool lockstep) {
+  if (!choices_.emplace(kind.instance, Choice{&kind, std::move(source), lockstep}).second)
+    throw InputError(fmt::format("error: the block '{}' is given two designs", kind.name));
+}
+
+void Cosimulation::record(const PortRecordingOptions& options, const GpuConfig& config) {
+  const BlockKind& kind = block_kind(options.block);
+  if (choices_.contains(kind.instance))
+    throw InputError(fmt::format("error: the block '{}' must be the model while it is recorded", kind.name));
+  check_writable(options.path);
+  recorded_.emplace(options.path, RecordingHead{&kind, options.index, 0, numeric_settings(config)});
+}
+
+void Cosimulation::finish_recording() {
+  if (!recorded_) return;
+  if (recorded_->writer && !recorded_->writer->is_empty()) return recorded_->writer->finish();
+  throw InputError(
+      fmt::format("{}: error: nothing was recorded: copy {} of the block '{}' {}", recorded_->path,
+                  recorded_->head.index, recorded_->head.kind->name,
+                  recorded_->writer ? "had no input" : "is not in the chip, or no launch was timed"));
+}
+
+bool Cosimulation::wants(std::string_view name) const {
+  return choices_.contains(name) || (recorded_ && recorded_->head.kind->instance == name);
+}
+
+Blame Cosimulation::blamer() const {
+  if (std::ranges::none_of(choices_, [](const auto& each) { return each.second.is_suspect(); })) return {};
+  return std::bind_front(&Cosimulation::blame, this);
+}
+
+// With several GPUs, the first is recorded.
+void Cosimulation::attach_recording(Block& block, const BlockPlace& place) {
+  if (place.index != recorded_->head.index || recorded_->writer) return;
+  recorded_->head.period_ps = period_ps(block);
+  RecordingWriter& writer = recorded_->writer.emplace(recorded_->path, recorded_->head);
+  block.wrap(std::make_unique<Recording>(block, *recorded_->head.kind, writer, blamer()));
+}
+
+void Cosimulation::attach(Block& block, std::string_view name, const BlockPlace& place) {
+  if (recorded_ && recorded_->head.kind->instance == name) return attach_recording(block, place);
+  const auto found = choices_.find(name);
+  if (found == choices_.end()) return;
+  const Choice& choice = found->second;
+  const auto referee = std::make_shared<Referee>(*choice.kind, choice.source, path_of(block), place,
+                                                 period_ps(block), choice.lockstep);
+  copies_.push_back({&choice, &block.clock(), referee});
+  const Blame blame = blamer();
+  std::unique_ptr<DesignWrapper> wrapper;
+  if (choice.lockstep) {
+    wrapper = std::make_unique<Lockstep>(block, referee, blame);
+  } else {
+    wrapper = std::make_unique<Replacement>(block, referee, blame);
+  }
+  if (choice.source.is_module)
+    referee->design().join(block.clock().domain(), [early = wrapper.get()] { return early->foresee(); });
+  block.wrap(std::move(wrapper));
+}
+
+void Cosimulation::guard(ClockGroup& group) {
+  if (std::ranges::none_of(copies_, [&](const Copy& copy) {
+        return copy.clock == &group && !copy.referee.expired() && copy.choice->is_suspect();
+      }))
+    return;
+  for (Block* block : group.blocks()) {
+    if (block->wrapper() == nullptr) block->wrap(std::make_unique<Guard>(*block, blamer()));
+  }
+}
+
+// A bad item is mostly refused in the cycle after it was sent, so the design that sent last is the likeliest.
+void Cosimulation::blame(const Block& victim, const std::exception& error) const {
+  std::shared_ptr<Referee> latest;
+  for (const Copy& copy : copies_) {
+    const std::shared_ptr<Referee> referee = copy.referee.lock();
+    if (!referee || copy.clock != &victim.clock() || !copy.choice->is_suspect()) continue;
+    if (victim.wrapper() != nullptr && copy.choice->kind->instance == victim.basename()) continue;
+    if (!latest || referee->last_output() > latest->last_output()) latest = referee;
+  }
+  const Cycle now = victim.clock().now();
+  const std::string what = fmt::format("{}: {}", path_of(victim), error.what());
+  if (!latest) throw MismatchError(fmt::format("error: cycle {}: {}", now, what));
+  latest->blame(now, "sent something that another block cannot take\n  " + what);
+}
+
+bool Cosimulation::can_preempt() const {
+  return std::ranges::all_of(choices_, [](const auto& each) { return each.second.source.saves_context; });
+}
+
+// One copy of each design speaks for all.
+std::string Cosimulation::suspicions() const {
+  std::string text;
+  for (const auto& [name, choice] : choices_) {
+    std::shared_ptr<Referee> chosen;
+    for (const Copy& copy : copies_) {
+      const std::shared_ptr<Referee> referee = copy.referee.lock();
+      if (!referee || copy.choice != &choice || !choice.is_suspect()) continue;
+      if (!chosen || referee->suspicion_rank() > chosen->suspicion_rank()) chosen = referee;
+    }
+    if (chosen && chosen->suspicion_rank() != 0) text += "\n" + chosen->suspicion();
+  }
+  return text;
+}
+
+std::vector<std::string> Cosimulation::notes_on_use() const {
+  std::vector<std::string> notes;
+  for (const auto& [name, choice] : choices_) {
+    const auto has_worked = [&](const Copy& copy) {
+      const std::shared_ptr<Referee> referee = copy.referee.lock();
+      return copy.choice == &choice && referee && referee->has_had_work();
+    };
+    if (std::ranges::none_of(copies_, has_worked)) {
+      notes.push_back(fmt::format("the block '{}' had no work in this run, so {} was not tested",
+                                  choice.kind->name, choice.source.noun));
+    }
+  }
+  return notes;
 }
 
 std::string snapshot_verilog(const CosimOptions& options) {
   std::string fingerprints;
-  for (const auto& [top, mode] :
-       {std::pair(kLsuTop, options.lsu), std::pair(kScoreboardTop, options.scoreboard),
-        std::pair(kSyncStackTop, options.sync_stack)}) {
-    if (!options.rtl.empty() && mode != "model") fingerprints += snapshot_rtl(options.rtl, top);
+  for (const BlockKind* kind : options.blocks()) {
+    if (!options.rtl.empty()) fingerprints += snapshot_rtl(options.rtl, kind->top());
   }
   return fingerprints;
 }

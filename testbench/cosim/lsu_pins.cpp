@@ -5,36 +5,17 @@ namespace {
 
 constexpr unsigned kIdBits = std::bit_width(kMaxLinesInFlight - 1);
 
-std::uint32_t if_atomic(const LineRequest& line, unsigned /*group*/) {
-  return line.op == LineOp::kAtomic || line.op == LineOp::kReduce;
-}
-
-std::uint32_t enabled_bytes(const LineRequest& line, unsigned sector) { return line.byte_enables[sector]; }
-
-std::uint32_t compared_bytes(const LineRequest& line, unsigned sector) {
-  const bool swaps = if_atomic(line, 0) != 0 && line.atomic_op == AtomicOp::kCompareAndSwap;
-  return swaps ? line.byte_enables[sector] : 0;
-}
-
-std::uint32_t returned_lanes(const LsuResult& result, unsigned row) {
-  return (result.rows & bit(row)) != 0 ? result.lanes : 0;
-}
-
 PinNaming line_naming() {
   return {.prefix = "line_",
           .without = {"mshr"},
           .rules = {{.field = "id", .width = kIdBits},
-                    {.field = "atomic_op", .care = care_of(if_atomic)},
-                    {.field = "atomic_type", .care = care_of(if_atomic)},
-                    {.field = "atomic_bytes", .care = care_of(if_atomic)},
                     {.field = "byte_enables", .word = "sector"},
-                    {.field = "data", .word = "byte", .care = care_of(enabled_bytes)},
-                    {.field = "compare", .word = "byte", .care = care_of(compared_bytes)}}};
+                    {.field = "data", .word = "byte"},
+                    {.field = "compare", .word = "byte"}}};
 }
 
 PinNaming result_naming() {
-  return {.prefix = "result_",
-          .rules = {{.field = "data", .item = "row", .word = "lane", .care = care_of(returned_lanes)}}};
+  return {.prefix = "result_", .rules = {{.field = "data", .item = "row", .word = "lane"}}};
 }
 
 }  // namespace

@@ -7,10 +7,13 @@
 
 #include "isa/machine/fault.h"
 #include "isa/support/error.h"
-#include "systemc/host/io/names.h"
+#include "systemc/sm/sm_monitor.h"
 
 namespace heddle {
 namespace {
+
+// More than the longest sleep, at any clock.
+constexpr Cycle kLongPatience = 8'000'000;
 
 // Takes the first free name, so that neither an earlier failure nor another process's is replaced.
 std::string claim_waveform() {
@@ -23,105 +26,303 @@ std::string claim_waveform() {
   }
 }
 
-std::string describe(const InstructionSite& site) {
-  const WarpIdentity& warp = site.warp;
-  if (warp.launch == nullptr) return "";
+std::string describe(const Site& site, const SmMonitor* monitor) {
+  if (!site.warp) return "";
+  if (monitor == nullptr)
+    return fmt::format("\n  in warp slot {}{}", *site.warp,
+                       site.pc ? fmt::format(", at pc {}", *site.pc) : "");
+  if ((monitor->live_warps() & bit(*site.warp)) == 0) return "";
+  const WarpIdentity& warp = monitor->identity(*site.warp);
   const Kernel& kernel = *warp.launch->kernel;
   std::string text = fmt::format("\n  in kernel {}, block ({},{},{}), warp {} (slot {} of SM {})",
                                  kernel.name, warp.block_index.x, warp.block_index.y, warp.block_index.z,
                                  warp.warp_in_block, warp.warp_slot, warp.sm);
-  const Origin& origin = kernel.origins[kernel.code[site.pc].origin];
-  if (origin.ptx_line != 0) {
+  if (!site.pc || *site.pc >= kernel.code.size()) return text;
+  const Origin& origin = kernel.origins[kernel.code[*site.pc].origin];
+  if (origin.ptx_line != 0)
     text += fmt::format("\n  at {}:{}: {}", kernel.ptx_file, origin.ptx_line, origin.ptx_text);
-  }
   return text;
 }
 
-// Verilator's "[0] %Error: file:line: what" without what precedes the file.
-std::string plain(const std::string& message) {
-  std::vector<std::string> lines = split(message, '\n');
-  for (std::string& line : lines) {
-    const std::string marker = "%Error: ";
-    if (const std::size_t start = line.find(marker); start != std::string::npos)
-      line.erase(0, start + marker.size());
+bool agree(const Bits& model, const Bits& item, const Bits& mask) {
+  for (std::size_t word = 0; word < model.size(); ++word) {
+    if (((model[word] ^ item[word]) & mask[word]) != 0) return false;
   }
-  return join(lines, "\n  ");
+  return true;
+}
+
+const char* fault_of(const LineRequest& line, const BlockKind& kind) {
+  const bool is_atomic = line.op == LineOp::kAtomic || line.op == LineOp::kReduce;
+  if (line.op != LineOp::kRead && !kind.writes_lines) return "that is no read";
+  if (line.op == LineOp::kFence) return kind.name == "l1" ? nullptr : "whose op is fence";
+  if (line.address % kLineBytes != 0) return "whose address is not a multiple of 128";
+  if (line.sectors == 0) return "with no bit set in its sectors";
+  if (is_atomic && (line.atomic_bytes < 2 || !std::has_single_bit(line.atomic_bytes)))
+    return "whose atomic_bytes is not 2, 4, 8 or 16";
+  return nullptr;
 }
 
 }  // namespace
 
-Referee::Referee(const Block& block, const RtlDesign& design, bool lockstep)
-    : block_(block), rtl_(design, block.name()), keeps_history_(lockstep || !design.is_builtin) {}
+Referee::Referee(const BlockKind& kind, const DesignSource& source, std::string name, const BlockPlace& place,
+                 std::uint64_t period_ps, bool is_compared)
+    : kind_(kind),
+      ports_(kind.ports()),
+      source_(source),
+      place_{std::move(name), place.index, is_compared || !source.is_trusted},
+      monitor_(place.monitor),
+      period_ps_(period_ps),
+      ledger_(kind, place.monitor),
+      history_(ports_) {
+  if (source.is_module) design();
+}
 
-template <class Step>
-void Referee::guarded(const InstructionSite& site, Step step) {
-  try {
-    step();
-  } catch (const RtlStopped& stop) {
-    fail("stopped\n  " + plain(stop.what()), site);
-  }
+Design& Referee::design() const {
+  if (!design_) design_ = source_.make(place_);
+  return *design_;
 }
 
 void Referee::reset() {
+  if (design_) design_->reset();
+  ledger_ = Ledger(kind_, monitor_);
+  is_started_ = false;
   stuck_since_ = kNever;
-  guarded({}, [this] { rtl_.reset(); });
+  latest_ = waiting_ = last_sent_ = {};
 }
 
-void Referee::settle(const InstructionSite& site) {
-  guarded(site, [this] { rtl_.settle(); });
-  if (keeps_history_) rtl_.remember(now());
+bool Referee::wants_edge(Cycle now, const Frame& pins) const {
+  for (unsigned port = 0; port < ports_.size(); ++port) {
+    if (ports_[port].is_output ? !pins[port].ready : pins[port].valid != 0) return true;
+  }
+  return runs_on(now - 1);
 }
 
-void Referee::clock(const InstructionSite& site) {
-  earlier_edge_ = std::exchange(last_edge_, now() + 1);
-  guarded(site, [this] { rtl_.clock(); });
+bool Referee::runs_on(Cycle now) const {
+  if (!is_started_) return false;
+  if (now < clock_until_) return true;
+  if (design_->may_stop()) return design_->is_active();
+  return now < last_traffic_ + kPatience || ledger_.has(Duty::Kind::kOwedLater);
 }
 
-std::string Referee::report(const std::string& headline, const InstructionSite& site) const {
-  std::string text = fmt::format("error: cycle {}: {}: {}{}", now(), block_.name(), headline, describe(site));
-  if (!keeps_history_) return text;
+// The edges that a freely running clock would have had while it rested are made up for.
+Edge Referee::edge_at(Cycle now, const Frame& inputs) const {
+  return {now, design().may_stop() ? 0 : now - 1 - last_edge_, &inputs};
+}
+
+void Referee::foresee(Cycle now, const Frame& inputs) { design().foresee(edge_at(now, inputs)); }
+
+void Referee::take_edge(Cycle now, const Frame& inputs, Frame& outputs) {
+  const Edge edge = edge_at(now, inputs);
+  const bool keeps_history = place_.keeps_history && !design_->keeps_history();
+  now_ = last_edge_ = now;
+  is_started_ = true;
+  if (keeps_history) history_.note_inputs(now, inputs);
+  try {
+    design_->take(edge, outputs);
+  } catch (const DesignFault& fault) {
+    if (!latest_.warp) note_latest(inputs);
+    fail(fault.what(), latest_);
+  }
+  if (keeps_history) history_.note_outputs(outputs);
+
+  for (unsigned port = 0; port < ports_.size(); ++port) {
+    const bool is_output = ports_[port].is_output;
+    if ((is_output ? outputs : inputs)[port].valid != 0) last_traffic_ = now;
+    if (!is_output || (outputs[port].valid == 0 && inputs[port].ready)) continue;
+    // One edge takes valid low. A stream's writer needs another to see that the item has left the skid.
+    clock_until_ = std::max(clock_until_, now + (ports_[port].is_stream ? 2 : 1));
+    has_had_work_ = true;
+  }
+}
+
+// An item that stays in a skid register is not being worked on yet.
+void Referee::note_latest(const Frame& pins) {
+  for (unsigned port = 0; port < ports_.size(); ++port) {
+    const PortPins& input = pins[port];
+    if (ports_[port].is_output) continue;
+    if (input.moved != 0) {
+      const Site site = ledger_.site_of(port, input.data[std::countr_zero(input.moved)]);
+      if (site.pc || (site.warp && !latest_.pc)) (ports_[port].is_stream ? waiting_ : latest_) = site;
+    }
+    if (ports_[port].is_stream && input.ready && waiting_.warp && !ledger_.ends_a_wait(port))
+      latest_ = std::exchange(waiting_, {});
+  }
+}
+
+void Referee::compare(Cycle now, const Frame& model, const Frame& outputs, const MaskOf& mask_of) {
+  now_ = now;
+  ledger_.book_inputs(model);
+  for (unsigned port = 0; port < ports_.size(); ++port) {
+    if (ports_[port].is_output && (model[port].valid | outputs[port].valid) != 0)
+      compare_items(port, model[port], outputs[port], mask_of);
+  }
+  for (unsigned port = 0; port < ports_.size(); ++port) {
+    if (ports_[port].is_output || model[port].ready == outputs[port].ready) continue;
+    const Site site = model[port].valid != 0 ? ledger_.site_of(port, model[port].data[0]) : waiting_;
+    differ(design().name_of(port, 0, "ready"), model[port].ready, outputs[port].ready,
+           site.warp ? site : latest_);
+  }
+  ledger_.book_outputs(model);
+  note_latest(model);
+}
+
+// The items of a bus may be in any slots.
+void Referee::compare_items(unsigned port, const PortPins& model, const PortPins& outputs,
+                            const MaskOf& mask_of) {
+  std::uint64_t wanted = model.valid, given = outputs.valid;
+  const auto pair_off = [&](unsigned slot, auto agrees) {
+    for (unsigned other : SetBits(given)) {
+      if (!agrees(outputs.data[other])) continue;
+      wanted &= ~bit(slot), given &= ~bit(other);
+      return;
+    }
+  };
+  for (unsigned slot : SetBits(wanted))
+    pair_off(slot, [&](const Bits& item) { return item == model.data[slot]; });
+  for (unsigned slot : SetBits(given != 0 ? wanted : 0)) {
+    const Bits mask = mask_of(port, slot);
+    pair_off(slot, [&](const Bits& item) { return agree(model.data[slot], item, mask); });
+  }
+  if ((wanted | given) == 0) return;
+
+  const auto site = [&](const Bits& item, std::uint64_t warps = 0) {
+    const Site found = ledger_.site_of(port, item, warps);
+    return found.warp ? found : latest_;
+  };
+  const unsigned slot = std::countr_zero(wanted), other = std::countr_zero(given);
+  if (wanted == 0 || given == 0) {
+    differ(design().name_of(port, given != 0 ? other : 0, "valid"), model.valid, outputs.valid,
+           site(given != 0 ? outputs.data[other] : model.data[slot]));
+  }
+  const Bits mask = mask_of(port, slot);
+  for (const Leaf& leaf : leaves_of(*ports_[port].bundle)) {
+    const std::uint64_t expected = leaf.of(model.data[slot]), found = leaf.of(outputs.data[other]);
+    if (((expected ^ found) & leaf.of(mask)) == 0) continue;
+    differ(design().name_of(port, other, leaf), expected, found, site(model.data[slot], expected ^ found));
+  }
+}
+
+void Referee::check(const Frame& pins) {
+  ledger_.book_inputs(pins);
+  for (unsigned port = 0; port < ports_.size(); ++port) {
+    if (!ports_[port].is_output || pins[port].moved == 0) continue;
+    last_output_ = now_;
+    if (source_.is_trusted) continue;
+    for (unsigned slot : SetBits(pins[port].moved)) check_item(port, slot, pins[port].data[slot]);
+    const Site site = ledger_.site_of(port, pins[port].data[std::countr_zero(pins[port].moved)]);
+    last_sent_ = site.warp ? site : latest_;
+  }
+  if (const std::optional<Ledger::Breach> breach = ledger_.book_outputs(pins)) {
+    const Site site = ledger_.site_of(breach->port, pins[breach->port].data[breach->slot]);
+    fail(fmt::format("raised {} for {}", design_->name_of(breach->port, breach->slot, "valid"), breach->what),
+         site.warp ? site : latest_);
+  }
+  note_latest(pins);
+}
+
+void Referee::check_item(unsigned port, unsigned slot, const Bits& item) const {
+  const Layout& layout = *ports_[port].bundle;
+  if (&layout == &layout_of<LineRequest>()) {
+    LineRequest line;
+    unpack_loosely(layout, item, &line);
+    if (const char* fault = fault_of(line, kind_))
+      fail(fmt::format("sent a request for line {:#x} {}", line.address, fault), latest_);
+  }
+  const Leaf* warp = &layout != &layout_of<WarpStart>() ? find_leaf(layout, "warp") : nullptr;
+  if (warp != nullptr && monitor_ != nullptr && (monitor_->live_warps() & bit(warp->of(item))) == 0) {
+    fail(fmt::format("raised {} for warp slot {}, which holds no warp", design_->name_of(port, slot, "valid"),
+                     warp->of(item)),
+         latest_);
+  }
+}
+
+// What it could be doing, and is not.
+std::optional<Ledger::Debt> Referee::debt(const Frame& pins) const {
+  std::optional<Ledger::Debt> owed = ledger_.oldest(Duty::Kind::kOwed);
+  for (unsigned port = 0; port < ports_.size(); ++port) {
+    if (ports_[port].is_output || pins[port].valid == pins[port].moved) continue;
+    if (owed && !ledger_.ends_a_wait(port)) continue;
+    const Site site = ledger_.site_of(port, pins[port].data[0]);
+    owed = {fmt::format("keeps {} low", design_->name_of(port, 0, "ready")), site.warp ? site : latest_};
+  }
+  return owed ? owed : ledger_.oldest(Duty::Kind::kOwedLater);
+}
+
+Cycle Referee::watch(Cycle now, const Frame& pins, const std::function<bool()>& waits_for_others) {
+  now_ = now;
+  bool moves = last_edge_ == now && ledger_.ended_any(), refuses = false, refuses_answer = false;
+  for (unsigned port = 0; port < ports_.size(); ++port) {
+    const PortPins& stream = pins[port];
+    if (!ports_[port].is_stream) continue;
+    if (ports_[port].is_output ? !stream.ready : stream.moved != 0) moves = true;  // or is held up
+    if (ports_[port].is_output || stream.valid == stream.moved) continue;
+    refuses = true;
+    refuses_answer |= ledger_.ends_a_wait(port);
+  }
+  const bool owes = refuses || ledger_.has(Duty::Kind::kOwed) || ledger_.has(Duty::Kind::kOwedLater);
+  has_had_work_ |= owes;
+  if (moves || !owes || (!refuses_answer && ledger_.has(Duty::Kind::kAwaited))) return stuck_since_ = kNever;
+
+  stuck_since_ = std::min(stuck_since_, now);
+  const Cycle deadline = stuck_since_ + (ledger_.has(Duty::Kind::kOwedLater) ? kLongPatience : kPatience);
+  if (now < deadline) return deadline;
+  if (waits_for_others()) return stuck_since_ = kNever;
+  const Ledger::Debt owed = *debt(pins);
+  throw KernelError(FaultKind::kDeadlock,
+                    "error: " + report(fmt::format("{} has hung since cycle {}: it {}", source_.noun,
+                                                   stuck_since_, owed.what),
+                                       owed.site));
+}
+
+unsigned Referee::suspicion_rank() const {
+  if (ledger_.has(Duty::Kind::kOwed)) return 3;
+  return ledger_.has(Duty::Kind::kMayBeOwed) ? 2 : is_started_;
+}
+
+std::string Referee::suspicion() const {
+  std::optional<Ledger::Debt> owed = ledger_.oldest(Duty::Kind::kOwed);
+  if (!owed) owed = ledger_.oldest(Duty::Kind::kMayBeOwed);
+  if (!owed) owed = {fmt::format("has sent nothing since cycle {}", last_output_), latest_};
+  return report(fmt::format("{} may be the cause: it {}", source_.noun, owed->what), owed->site);
+}
+
+std::string Referee::report(const std::string& headline, const Site& site) const {
+  std::string text = fmt::format("cycle {}: {}: {}{}", now_, place_.name, headline, describe(site, monitor_));
+  if (!place_.keeps_history) return text;
   const std::string waveform = claim_waveform();
   try {
-    const double period = block_.clock().domain().period() / sc_core::sc_time(1, sc_core::SC_PS);
-    rtl_.write_history(waveform, block_.name(), static_cast<std::uint64_t>(period));
-    text += fmt::format("\n  note: {} has the Verilog's ports up to this cycle", waveform);
+    if (design().keeps_history()) {
+      design_->write_history(waveform, place_.name, period_ps_);
+    } else {
+      history_.write_vcd(waveform, place_.name, period_ps_);
+    }
+    text += fmt::format("\n  note: {} has {}'s ports up to this cycle", waveform, source_.noun);
   } catch (const InputError& error) {
     std::remove(waveform.c_str());
     text += fmt::format("\n  note: no waveform was written: {}", error.what());
   }
-  if (site.warp.launch == nullptr) return text;
+  if (monitor_ == nullptr || source_.is_module) return text;
   return text + fmt::format(
                     "\n  note: for the signals inside it, run again with --vcd FILE --trace-sm {} "
                     "--trace-cycles {}:",
-                    site.warp.sm, now() - std::min<Cycle>(now(), RtlInstance::kHistory));
+                    place_.index, last_traffic_ - std::min<Cycle>(last_traffic_, FrameHistory::kEdges));
 }
 
-void Referee::differ(const std::string& signal, std::uint64_t model, std::uint64_t rtl,
-                     const InstructionSite& site) const {
-  throw MismatchError(
-      report(fmt::format("the Verilog and the model differ on {}\n  model:   {:#x}\n  Verilog: {:#x}", signal,
-                         model, rtl),
-             site));
+void Referee::differ(const std::string& signal, std::uint64_t model, std::uint64_t design,
+                     const Site& site) const {
+  const std::string label = source_.noun.substr(source_.noun.rfind(' ') + 1) + ":";
+  fail(
+      fmt::format("and the model differ on {}\n  model:   {:#x}\n  {:8} {:#x}", signal, model, label, design),
+      site);
 }
 
-void Referee::fail(const std::string& what, const InstructionSite& site) const {
-  throw MismatchError(report("the Verilog " + what, site));
+void Referee::fail(const std::string& what, const Site& site) const {
+  throw MismatchError("error: " + report(source_.noun + " " + what, site));
 }
 
-bool Referee::hangs(bool stuck) {
-  stuck_since_ = stuck ? std::min(stuck_since_, now()) : kNever;
-  return stuck && now() >= deadline();
-}
-
-void Referee::hung(const std::string& owed, const InstructionSite& site) const {
-  throw KernelError(FaultKind::kDeadlock,
-                    report(fmt::format("the Verilog has hung since cycle {}: {}", stuck_since_, owed), site));
-}
-
-void Referee::show(SignalSink& sink) const {
-  if (sink.enter("rtl"))
-    rtl_.show(sink, last_edge_ == now() || earlier_edge_ == now(), last_edge_ == now() + 1);
-  sink.leave();
+void Referee::blame(Cycle now, const std::string& what) {
+  now_ = now;
+  fail(what, last_sent_);
 }
 
 }  // namespace heddle

@@ -1,80 +1,88 @@
 #pragma once
 
-#include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 
-#include "isa/machine/operands.h"
-#include "systemc/kernel/block.h"
-#include "testbench/cosim/bundle_pins.h"
+#include "systemc/kernel/stand_ins.h"
+#include "testbench/cosim/care.h"
+#include "testbench/cosim/design.h"
+#include "testbench/cosim/frame_history.h"
+#include "testbench/cosim/ledger.h"
 
 namespace heddle {
 
-// The instruction that a block is working on. Without a launch it is unknown.
-struct InstructionSite {
-  WarpIdentity warp;
-  std::uint32_t pc = 0;
-};
-
-// Runs a Verilog instance for a block of the SM, and words whatever goes wrong: a difference from the model,
-// a broken rule of the ports, a failed assertion or a hang. Each report names the cycle and the instruction.
+// Runs one copy of a design, and words whatever goes wrong: a difference from the model, a broken rule of the
+// ports, a failed assertion or a hang. Each report names the cycle and the instruction, and all but a trusted
+// design that runs alone leave a waveform.
 class Referee {
  public:
+  // The cycles without progress that make a hang. A clock that runs freely rests after as many of silence.
   static constexpr Cycle kPatience = 20000;
+  // Gives the bits that count in an item of the model's, by port and slot.
+  using MaskOf = std::function<Bits(unsigned port, unsigned slot)>;
 
-  // A design in lockstep, or one that is not built in, leaves a waveform of its ports when it fails.
-  Referee(const Block& block, const RtlDesign& design, bool lockstep);
+  Referee(const BlockKind& kind, const DesignSource& source, std::string name, const BlockPlace& place,
+          std::uint64_t period_ps, bool is_compared);
 
-  RtlInstance& rtl() { return rtl_; }
-
-  // As RtlInstance's. A failed assertion becomes a MismatchError that names `site`.
+  const BlockKind& kind() const { return kind_; }
+  // A copy of Verilog that gets no input, and is never traced, is never made.
+  Design& design() const;
   void reset();
-  void settle(const InstructionSite& site);
-  void clock(const InstructionSite& site);
 
-  // Throws MismatchError unless the values are equal.
-  void expect(const char* signal, std::uint64_t model, std::uint64_t rtl, const InstructionSite& site) const {
-    if (model != rtl) differ(signal, model, rtl, site);
-  }
-  template <unsigned Width>
-  void expect(const RtlOut<Width>& pin, auto model, const InstructionSite& site) const {
-    expect(pin.name(), static_cast<std::uint64_t>(model), *pin, site);
-  }
-  // `model` is null if it sent nothing. The fields count only while `valid` is high.
-  template <Bundle T>
-  void expect(const BundleOut<T>& pins, const T* model, const InstructionSite& site) const {
-    expect(pins.valid_name(), model != nullptr, pins.valid(), site);
-    if (model != nullptr) expect_none(pins.compare(*model), site);
-  }
-  void expect_none(const std::optional<PinDifference>& found, const InstructionSite& site) const {
-    if (found) differ(found->signal, found->model, found->rtl, site);
-  }
-  [[noreturn]] void differ(const std::string& signal, std::uint64_t model, std::uint64_t rtl,
-                           const InstructionSite& site) const;
-  // Throws MismatchError. `what` completes "the Verilog ...".
-  [[noreturn]] void fail(const std::string& what, const InstructionSite& site) const;
+  // The design's clock. `pins` has the inputs of the cycle `now`.
+  bool wants_edge(Cycle now, const Frame& pins) const;
+  // Whether it will want the next edge even with no input.
+  bool runs_on(Cycle now) const;
+  void foresee(Cycle now, const Frame& inputs);
+  void take_edge(Cycle now, const Frame& inputs, Frame& outputs);
 
-  // The watchdog, for each tick. `stuck` says that the design has work that waits on nothing outside it, and
-  // finished none in this cycle. While it is, the block must tick again no later than deadline().
-  bool hangs(bool stuck);
-  Cycle deadline() const { return stuck_since_ + kPatience; }
-  // Throws KernelError. `owed` says what the design has left undone.
-  [[noreturn]] void hung(const std::string& owed, const InstructionSite& site) const;
+  // Beside the model: throws MismatchError unless the design's outputs are the model's. `model` has the
+  // inputs too.
+  void compare(Cycle now, const Frame& model, const Frame& outputs, const MaskOf& mask_of);
 
-  // Shows the Verilog's own signals, in the scope `rtl`.
-  void show(SignalSink& sink) const;
+  // Alone: throws MismatchError if what has moved breaks a rule.
+  void check(const Frame& pins);
+  // Throws KernelError if it has hung. Otherwise returns the cycle by which to ask again.
+  Cycle watch(Cycle now, const Frame& pins, const std::function<bool()>& waits_for_others);
+  // Throws MismatchError. `what` follows "the Verilog".
+  [[noreturn]] void fail(const std::string& what, const Site& site) const;
+  // The same, for something that it sent in this cycle or lately.
+  [[noreturn]] void blame(Cycle now, const std::string& what);
+  Site site_of(unsigned port, const Bits& item) const { return ledger_.site_of(port, item); }
+
+  Cycle last_output() const { return last_output_; }
+  bool has_had_work() const { return has_had_work_; }
+  // For the report of a deadlock. The rank is 0 if it has had no input, and higher if it has left more
+  // undone.
+  unsigned suspicion_rank() const;
+  std::string suspicion() const;
 
  private:
-  Cycle now() const { return block_.clock().now(); }
-  std::string report(const std::string& headline, const InstructionSite& site) const;
-  template <class Step>
-  void guarded(const InstructionSite& site, Step step);
+  Edge edge_at(Cycle now, const Frame& inputs) const;
+  void compare_items(unsigned port, const PortPins& model, const PortPins& outputs, const MaskOf& mask_of);
+  void check_item(unsigned port, unsigned slot, const Bits& item) const;
+  void note_latest(const Frame& pins);
+  std::optional<Ledger::Debt> debt(const Frame& pins) const;
+  [[noreturn]] void differ(const std::string& signal, std::uint64_t model, std::uint64_t design,
+                           const Site& site) const;
+  std::string report(const std::string& headline, const Site& site) const;
 
-  const Block& block_;
-  RtlInstance rtl_;
-  bool keeps_history_;
-  Cycle stuck_since_ = kNever;
-  // The last two cycles that began with an edge of the Verilog's clock. The last may be the next cycle.
-  Cycle last_edge_ = kNever, earlier_edge_ = kNever;
+  const BlockKind& kind_;
+  std::span<const CatalogPort> ports_;
+  const DesignSource& source_;
+  DesignPlace place_;
+  const SmMonitor* monitor_;
+  std::uint64_t period_ps_;
+  mutable std::unique_ptr<Design> design_;
+  Ledger ledger_;
+  FrameHistory history_;
+
+  bool is_started_ = false, has_had_work_ = false;
+  Cycle now_ = 0, last_edge_ = 0, last_traffic_ = 0, last_output_ = 0, clock_until_ = 0,
+        stuck_since_ = kNever;
+  // Of the last input that it has begun to work on, of one in its skid register, and of its last output.
+  Site latest_, waiting_, last_sent_;
 };
 
 }  // namespace heddle

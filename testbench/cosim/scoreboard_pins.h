@@ -5,6 +5,8 @@
 
 namespace heddle {
 
+inline constexpr const char* kScoreboardTop = "heddle_scoreboard";
+
 // What the Verilog scoreboard takes of a DecodeGroup. A slot whose count is 0 is idle.
 struct ScoreboardFetch {
   std::uint8_t count = 0, warp = 0;

@@ -5,6 +5,8 @@
 
 namespace heddle {
 
+inline constexpr const char* kSyncStackTop = "heddle_sync_stack";
+
 // The ports of rtl/sync_stack/heddle_sync_stack.sv. Steps and redirects have a slot for each bank of warps.
 struct SyncStackPins {
   explicit SyncStackPins(RtlInstance& rtl)

@@ -11,6 +11,7 @@
 #include "systemc/host/driver/address_space.h"
 #include "systemc/host/driver/pager.h"
 #include "systemc/host/driver/sm_preparation.h"
+#include "systemc/kernel/stand_ins.h"
 #include "systemc/memory/sm_memory.h"
 
 // The SystemC library refers to sc_main, so a program with a main() of its own needs one to link.
@@ -85,7 +86,7 @@ struct Hardware::Parts {
   Simulation simulation;
   sc_core::sc_time period;
   std::vector<DeviceObserver*> observers;
-  bool own_stack = true;
+  const StandIns* stand_ins = nullptr;
   std::uint64_t halted = 0;  // a bit for each GPU
   std::deque<DriverPageTable> page_tables;
   std::vector<std::unique_ptr<Gpu>> gpus;
@@ -96,7 +97,7 @@ Hardware::Hardware(const GpuConfig& config, unsigned devices, AddressSpace& memo
     : parts_(std::make_unique<Parts>()) {
   parts_->period = sc_core::sc_time(config.chip.picoseconds_per_cycle(), sc_core::SC_PS);
   parts_->observers = attachments.observers;
-  parts_->own_stack = attachments.factories == nullptr || !attachments.factories->sync_stack;
+  parts_->stand_ins = attachments.stand_ins;
   for (unsigned device = 0; device < devices; ++device) {
     const std::string name = device == 0 ? "gpu" : "gpu" + std::to_string(device);
     PageTable& page_table = parts_->page_tables.emplace_back(device, parts_->period, memory, pager);
@@ -161,7 +162,13 @@ void Hardware::prepare(unsigned device, const Launch& launch, std::uint32_t shar
   }
 }
 
-bool Hardware::can_preempt() const { return parts_->own_stack; }
+bool Hardware::can_preempt() const {
+  return parts_->stand_ins == nullptr || parts_->stand_ins->can_preempt();
+}
+
+std::string Hardware::suspicions() const {
+  return parts_->stand_ins != nullptr ? parts_->stand_ins->suspicions() : "";
+}
 
 void Hardware::submit(unsigned device, const GridOrder& order) {
   parts_->gpus[device]->front_end().submit(order);

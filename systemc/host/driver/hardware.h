@@ -44,8 +44,9 @@ class Hardware {
   // What the driver does before a launch. `shared_bytes` is what the running kernels need of an SM's L1
   // storage. With `alone`, no other is running.
   void prepare(unsigned device, const Launch& launch, std::uint32_t shared_bytes, bool cold, bool alone);
-  // A Verilog stack has no port through which its state could be saved.
+  // See StandIns.
   bool can_preempt() const;
+  std::string suspicions() const;
   void submit(unsigned device, const GridOrder& order);
   std::vector<GridEnd> take_ended();
 

@@ -37,7 +37,8 @@ void Watchdog::check(const Hardware& hardware, unsigned device, const Launch& la
                      const GridStatus& status, std::uint64_t now) {
   const std::uint64_t last_issue = hardware.activity(device).last_issue;
   const auto stop = [&](FaultKind kind, const std::string& headline) {
-    throw explain(kind, headline, hardware.stuck_warps(device), divergence_);
+    const KernelError error = explain(kind, headline, hardware.stuck_warps(device), divergence_);
+    throw KernelError(kind, error.what() + (kind == FaultKind::kDeadlock ? hardware.suspicions() : ""));
   };
 
   last_sign_of_life_ = std::max(last_sign_of_life_, last_issue);

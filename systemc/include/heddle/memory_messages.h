@@ -83,6 +83,14 @@ struct FenceToken {
   static constexpr void fields(auto& self, auto visit) { visit("tag", self.tag); }
 };
 
+// Before a launch, the driver has a cache drop every line that it holds. It takes effect before the other
+// inputs of its cycle. Misses that are in flight go on.
+struct CacheUpkeep {
+  std::uint32_t bytes = 0;  // that an L1 may use from now on, beside shared memory
+
+  static constexpr void fields(auto& self, auto visit) { visit("bytes", self.bytes); }
+};
+
 inline constexpr unsigned kLsuTags = 256;
 inline constexpr unsigned kLsuRows = 4;
 using LsuRows = std::array<Row, kLsuRows>;

@@ -25,6 +25,7 @@ using BarrierModule = PinModule<BarrierPorts>;
 using MemoryQueueModule = PinModule<MemoryQueuePorts>;
 using MemoryPortModule = PinModule<MemoryPortPorts>;
 using ConstantCacheModule = PinModule<ReadUnitPorts>;
+using TextureModule = PinModule<TexturePorts>;
 using LsuModule = PinModule<LsuPorts>;  // with its shared memory
 using L1Module = PinModule<CachePorts>;
 

@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <systemc>
 #include <vector>
@@ -70,6 +71,9 @@ class HEDDLE_API PinSlot {
   virtual bool is_ready() const { return true; }
   virtual void drive_ready(bool /*ready*/) {}
   virtual void tie_off() = 0;
+  // For pins that are tied off: drives an input, or an output's ready, from outside.
+  virtual void feed(const Bits* bits) = 0;
+  virtual void feed_ready(bool /*ready*/) {}
   virtual void trace(sc_core::sc_trace_file* file, const std::string& path) const = 0;
 
   const std::string& name() const { return name_; }
@@ -108,6 +112,7 @@ class ValidPins : public PinSlot {
     if (valid.bind_count() == 0) valid(tie_->valid);
     if (data.bind_count() == 0) data(tie_->data);
   }
+  void feed(const Bits* bits) override { bits != nullptr ? tie_->send(unpack<T>(*bits)) : tie_->idle(); }
   void trace(sc_core::sc_trace_file* file, const std::string& path) const override {
     if (tie_ && valid.get_interface() == &tie_->valid) return;
     sc_trace(file, valid.read(), path + ".valid");
@@ -139,6 +144,7 @@ class StreamPins : public ValidPins<T, Pin> {
     tie_ = std::make_unique<sc_core::sc_signal<bool>>((this->name() + "_tie_ready").c_str(), true);
     ready(*tie_);
   }
+  void feed_ready(bool value) override { tie_->write(value); }
   void trace(sc_core::sc_trace_file* file, const std::string& path) const override {
     ValidPins<T, Pin>::trace(file, path);
     if (!tie_) sc_trace(file, ready.read(), path + ".ready");
@@ -179,19 +185,40 @@ struct Pins {
   using StreamOut = StreamPins<T, sc_core::sc_out, sc_core::sc_in>;
 };
 
-class PinCore;
-
-// All of a pin-level module but its ports.
-class HEDDLE_API PinModuleBase : public sc_core::sc_module {
+// A module with the pins of a block: one of Heddle's, or a UserBlock of <heddle/cosim.h>.
+class HEDDLE_API PinBlock : public sc_core::sc_module {
  public:
   sc_core::sc_in<bool> clk_i{"clk_i"};
   sc_core::sc_in<bool> rst_ni{"rst_ni"};  // unbound, it is never asserted
 
+  // Adds the clock, the reset and every bound port to a waveform, under the module's name.
+  void trace(sc_core::sc_trace_file* file) const override;
+  std::span<PinSlot* const> slots() const { return slots_; }  // for Heddle's own use
+
+ protected:
+  explicit PinBlock(const sc_core::sc_module_name& name) : sc_module(name) {}
+
+  // A module that overrides one of these calls it too.
+  void before_end_of_elaboration() override;
+  void start_of_simulation() override;
+
+ private:
+  friend class PinSlot;
+  void add_to_trace(sc_core::sc_trace_file* file) const;
+
+  std::vector<PinSlot*> slots_;
+  std::unique_ptr<sc_core::sc_signal<bool>> no_reset_;
+  mutable std::vector<sc_core::sc_trace_file*> trace_files_;
+};
+
+class PinCore;
+
+// All of one of Heddle's pin-level modules but its ports.
+class HEDDLE_API PinModuleBase : public PinBlock {
+ public:
   ~PinModuleBase() override;
   const char* kind() const override { return "heddle_pin_module"; }
 
-  // Adds the clock, the reset and every bound port to a waveform, under the module's name.
-  void trace(sc_core::sc_trace_file* file) const override;
   // The block's counters since its last reset. docs/counters.md has their names.
   std::map<std::string, std::uint64_t> counters() const;
   const PinCore& core() const { return *core_; }  // for Heddle's own use
@@ -204,16 +231,10 @@ class HEDDLE_API PinModuleBase : public sc_core::sc_module {
   void adopt(std::unique_ptr<PinCore> core);
 
  private:
-  friend class PinSlot;
-  void before_end_of_elaboration() override;
   void start_of_simulation() override;
-  void add_to_trace(sc_core::sc_trace_file* file) const;
   void on_edge();
 
-  std::vector<PinSlot*> slots_;
   std::unique_ptr<PinCore> core_;
-  std::unique_ptr<sc_core::sc_signal<bool>> no_reset_;
-  mutable std::vector<sc_core::sc_trace_file*> trace_files_;
   bool failed_ = false;
 };
 

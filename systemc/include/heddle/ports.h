@@ -68,6 +68,7 @@ struct FetchPorts {
   Out<E, Warps> halted_o{"halted_o"};  // all of them have come that far, or have exited
   Out<E, SavedContext> save_o{"save_o"};
   In<E, SavedContext, kContextOwners> restore_i{"restore_i"};
+  In<E, CacheUpkeep> upkeep_i{"upkeep_i"};
 };
 
 template <class E>
@@ -214,7 +215,7 @@ struct MemoryPortPorts {
   Out<E, FaultReport> fault_o{"fault_o"};
 };
 
-// Of the constant cache and the texture unit.
+// Of the constant cache, and of the texture unit too.
 template <class E>
 struct ReadUnitPorts {
   static constexpr const char* kBlock = "constant_cache";
@@ -223,6 +224,11 @@ struct ReadUnitPorts {
   StreamOut<E, Result> result_o{"result_o"};
   StreamOut<E, LineRequest> line_o{"line_o"};
   StreamIn<E, LineReply> reply_i{"reply_i"};
+};
+
+template <class E>
+struct TexturePorts : ReadUnitPorts<E> {
+  static constexpr const char* kBlock = "texture";
 };
 
 template <class E>
@@ -246,6 +252,7 @@ struct CachePorts {
   std::array<StreamOut<E, FenceToken>, 2> fenced_o{{{"fenced0_o"}, {"fenced1_o"}}};
   StreamOut<E, LineRequest> miss_o{"miss_o"};
   StreamIn<E, LineReply> fill_i{"fill_i"};
+  In<E, CacheUpkeep> upkeep_i{"upkeep_i"};
 };
 
 template <class E>

@@ -8,7 +8,7 @@ target_compile_definitions(heddle_command_line PRIVATE HEDDLE_VERSION="${PROJECT
                            HEDDLE_DESCRIPTION="${PROJECT_DESCRIPTION}")
 
 add_executable(heddle child_program.cpp exec.cpp exec_files.cpp huge_pages.cpp inspect.cpp main.cpp plot.cpp
-               run.cpp sweep.cpp)
+               rtl.cpp run.cpp sweep.cpp)
 target_link_libraries(heddle PRIVATE heddle_exec heddle_loaded_case heddle_session heddle_sweep heddle_compiler
                       heddle_command_line)
 add_dependencies(heddle heddle_stand_ins)

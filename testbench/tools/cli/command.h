@@ -11,7 +11,7 @@ namespace heddle {
 
 enum ExitStatus : int { kSuccess = 0, kMismatch = 1, kBadInput = 2, kKernelFault = 3, kInternalError = 70 };
 
-// A subcommand. `run` owns the variables that the options set.
+// A subcommand, whose name is one word or two. `run` owns the variables that the options set.
 struct Command {
   std::string name, help;
   std::string examples;
@@ -28,6 +28,9 @@ Command disasm_command();
 Command occupancy_command();
 Command gpus_command();
 Command plot_command();
+Command rtl_list_command();
+Command rtl_new_command();
+Command rtl_replay_command();
 // `words` are the program's own arguments, which Slurm's tasks repeat.
 Command sweep_command(const std::vector<std::string>& words);
 

@@ -128,17 +128,28 @@ int dispatch(const std::vector<Command>& commands, const Words& words) {
     return kBadInput;
   }
   const std::string& first = words.front();
-  if (first == "help" && words.size() == 2) return dispatch(commands, {words[1], "--help"});
+  if (first == "help" && words.size() > 1) {
+    Words about(words.begin() + 1, words.end());
+    about.emplace_back("--help");
+    return dispatch(commands, about);
+  }
   if (first == "--help" || first == "-h" || first == "help" || first == "--version") {
     fmt::print("{}", first == "--version" ? "heddle " HEDDLE_VERSION "\n" : overview(commands));
     return kSuccess;
   }
   Words names;
+  std::vector<Command> family;  // those whose first word it is
+  const std::string pair = words.size() > 1 ? first + " " + words[1] : first;
   for (const Command& command : commands) {
     if (command.name == first) return parse_and_run(command, Words(words.begin() + 1, words.end()));
+    if (command.name == pair) return parse_and_run(command, Words(words.begin() + 2, words.end()));
+    if (command.name.starts_with(first + " ")) family.push_back(command);
     if (command.listed) names.push_back(command.name);
   }
-  refuse(fmt::format("unknown command '{}'{}", first, did_you_mean(first, names)), "");
+  if (!family.empty() && (words.size() == 1 || words[1] == "--help" || words[1] == "-h"))
+    return dispatch(family, Words(words.begin() + 1, words.end()));
+  const std::string& unknown = family.empty() ? first : pair;
+  refuse(fmt::format("unknown command '{}'{}", unknown, did_you_mean(unknown, names)), "");
 }
 
 }  // namespace heddle

@@ -142,6 +142,7 @@ Command run_command() {
                     "The next argument: a number, [NAME=]TYPE:COUNT[:FILL] or [NAME=]FILE.npy")}},
       {"Output", {path_option("--save", "DIR", request->outputs.save, "Each buffer, as DIR/NAME.npy")}}};
   for (OptionGroup& group : all_options(request->options)) groups.push_back(std::move(group));
+  groups.push_back(port_recording_options(request->options));
   return {
       "run", "Run a launch file or one kernel",
       "Examples:\n"

@@ -229,6 +229,7 @@ Command sweep_command(const std::vector<std::string>& words) {
        {"", {flag_option("--slurm-task", request->slurm_task, "")}},
        machine_options(request->options),
        simulation_options(request->options),
+       block_options(request->options),
        verilog_options(request->options)},
       [request] { return sweep(*request); }};
 }

@@ -7,6 +7,7 @@
 #include "systemc/host/io/input_file.h"
 #include "systemc/host/io/names.h"
 #include "systemc/host/io/toml_value.h"
+#include "testbench/cosim/blocks.h"
 
 namespace heddle {
 namespace {
@@ -42,13 +43,15 @@ Option number_list(std::string name, std::vector<T>& target, std::string help) {
   return {name, "N", std::move(help), set, values, true};
 }
 
-Option implementation_option(const std::string& name, std::string& target, std::string help) {
-  Option option = text_option(name, "MODE", target, std::move(help));
-  option.set = [&target, name](const std::string& text) {
-    const Words modes = {"model", "rtl", "lockstep"};
-    target = modes[value_of(name, text).choice(modes)];
+Option block_option(const BlockKind& kind, std::map<std::string, std::string>& modes) {
+  const std::string block(kind.name), name = "--" + block;
+  const auto set = [&modes, block, name](const std::string& text) {
+    const Words known = {"model", "rtl", "lockstep"};
+    modes[block] = known[value_of(name, text).choice(known)];
+    if (modes[block] == known[0]) modes.erase(block);
   };
-  return option;
+  const auto values = [&modes, block] { return modes.contains(block) ? Words{modes.at(block)} : Words{}; };
+  return {name, "MODE", std::string(kind.summary), set, values};
 }
 
 Option output_option(std::string name, std::string& target, std::string help) {
@@ -170,11 +173,14 @@ OptionGroup simulation_options(RunOptions& options) {
            number_option("--devices", options.devices, 1, kMaxDevices, "GPUs in the system (default 1)"),
            flag_option("--no-sleep", options.no_sleep, "Clock idle blocks too: slower, with the same cycles"),
            flag_option("--pins", options.pins,
-                       "Build each SM from pin-level modules: slower, with the same cycles"),
-           implementation_option("--lsu", options.lsu,
-                                 "The load/store unit: model (default), rtl, or lockstep for both"),
-           implementation_option("--scoreboard", options.scoreboard, "The same for the scoreboard"),
-           implementation_option("--sync-stack", options.sync_stack, "The same for the sync stack")}};
+                       "Build each SM from pin-level modules: slower, with the same cycles")}};
+}
+
+OptionGroup block_options(RunOptions& options) {
+  OptionGroup group{"Blocks: each is the model (default), rtl for Verilog, or lockstep for both"};
+  for (const BlockKind& kind : block_kinds())
+    group.options.push_back(block_option(kind, options.block_modes));
+  return group;
 }
 
 OptionGroup verilog_options(RunOptions& options) {
@@ -228,6 +234,14 @@ OptionGroup waveform_options(RunOptions& options) {
            flag_option("--trace-wide", trace.wide, "Add the wide signals, such as each lane's data")}};
 }
 
+OptionGroup port_recording_options(RunOptions& options) {
+  return {"Recording a block's ports, for 'heddle rtl replay'",
+          {path_option("--record", "FILE", options.ports, "All that crosses the pins of one block"),
+           text_option("--record-block", "BLOCK", options.recorded_block, "That block, such as lanes"),
+           number_option("--record-index", options.recorded_index, 0, UINT16_MAX,
+                         "Its SM, slice or channel (default 0)")}};
+}
+
 OptionGroup program_options(RunOptions& options) {
   return {"The program",
           {flag_option("--allow-refusals", options.allow_refusals,
@@ -235,8 +249,8 @@ OptionGroup program_options(RunOptions& options) {
 }
 
 std::vector<OptionGroup> all_options(RunOptions& options) {
-  return {machine_options(options), simulation_options(options), verilog_options(options),
-          output_options(options), waveform_options(options)};
+  return {machine_options(options), simulation_options(options), block_options(options),
+          verilog_options(options), output_options(options),     waveform_options(options)};
 }
 
 }  // namespace heddle

@@ -37,13 +37,16 @@ Option number_option(std::string name, std::optional<std::uint32_t>& target, std
 // RunOptions' members, group by group.
 OptionGroup machine_options(RunOptions& options);
 OptionGroup simulation_options(RunOptions& options);
+OptionGroup block_options(RunOptions& options);
 OptionGroup verilog_options(RunOptions& options);
 OptionGroup output_options(RunOptions& options);
 OptionGroup waveform_options(RunOptions& options);
-// The five above.
+// The six above.
 std::vector<OptionGroup> all_options(RunOptions& options);
 // Those of `heddle exec` alone.
 OptionGroup program_options(RunOptions& options);
+
+OptionGroup port_recording_options(RunOptions& options);
 
 // Throws InputError for one of verilog_options that would have no effect.
 void check_verilog_options(RunOptions options, bool uses_verilog);

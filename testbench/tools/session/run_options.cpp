@@ -29,15 +29,15 @@ std::vector<OptionGroup> packed_options(RunOptions& options) {
 }  // namespace
 
 std::vector<std::string> RunOptions::outputs() const {
-  std::vector<std::string> paths = {stats,         recording.vcd,      recording.fst,
-                                    recording.log, recording.timeline, recording.report};
+  std::vector<std::string> paths = {
+      stats, recording.vcd, recording.fst, recording.log, recording.timeline, recording.report, ports};
   std::erase(paths, "");
   return paths;
 }
 
 void RunOptions::rename_outputs(const std::function<std::string(const std::string&)>& rename) {
-  for (std::string* path :
-       {&stats, &recording.vcd, &recording.fst, &recording.log, &recording.timeline, &recording.report}) {
+  for (std::string* path : {&stats, &recording.vcd, &recording.fst, &recording.log, &recording.timeline,
+                            &recording.report, &ports}) {
     if (!path->empty()) *path = rename(*path);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,12 +25,14 @@ struct RunOptions {
   bool allow_stray_reads = false, allow_refusals = false;
   std::optional<std::uint64_t> max_cycles;
 
-  std::string lsu = "model", scoreboard = "model", sync_stack = "model";
+  std::map<std::string, std::string> block_modes;  // see CosimOptions
   RtlProject rtl;
 
   std::string stats;
   bool quiet = false;
   RecordingOptions recording;
+  std::string ports, recorded_block;  // only `heddle run` records ports
+  std::optional<std::uint32_t> recorded_index;
 
   std::string ledger;  // the path of an ExecLedger, in a process of `heddle exec`
 

@@ -32,18 +32,20 @@ bool filters_launches(const RunOptions& options) {
   return !options.timed_kernels.empty() || !options.timed_launches.empty();
 }
 
-bool uses_verilog(const RunOptions& options) {
-  return options.lsu != "model" || options.scoreboard != "model" || options.sync_stack != "model";
-}
+bool uses_verilog(const RunOptions& options) { return !CosimOptions{options.block_modes}.blocks().empty(); }
 
 void check_combinations(const RunOptions& options) {
   check_verilog_options(options, uses_verilog(options));
+  if (options.ports.empty() != options.recorded_block.empty() ||
+      (options.recorded_index && options.ports.empty()))
+    throw InputError("error: a recording of ports needs both --record and --record-block");
   if (!options.functional || filters_launches(options)) return;
   const RecordingOptions& recording = options.recording;
   const std::pair<const char*, bool> timed_only[] = {{"--check", options.check},
                                                      {"the Verilog", uses_verilog(options)},
                                                      {"a waveform", !(recording.vcd + recording.fst).empty()},
                                                      {"--log", !recording.log.empty()},
+                                                     {"--record", !options.ports.empty()},
                                                      {"--report", !recording.report.empty()}};
   for (const auto& [what, wanted] : timed_only) {
     if (wanted)
@@ -54,10 +56,6 @@ void check_combinations(const RunOptions& options) {
 GpuConfig checked_config(const RunOptions& options) {
   check_combinations(options);
   return load_gpu(options.gpu, options.settings);
-}
-
-std::shared_ptr<const SmFactories> factories_for(const RunOptions& options) {
-  return make_factories({options.lsu, options.scoreboard, options.sync_stack, options.rtl});
 }
 
 RunOptions for_this_process(RunOptions options, ExecLedger& ledger) {
@@ -132,8 +130,12 @@ struct Session::Parts : DeviceObserver {
 
   void start() {
     config = checked_config(options);
-    factories = factories_for(options);
-    Attachments attachments{.factories = factories.get(),
+    cosimulation.add_verilog({options.block_modes, options.rtl}, config);
+    take_notes(cosimulation.notes_on_sources());
+    if (!options.ports.empty())
+      cosimulation.record({options.ports, options.recorded_block, options.recorded_index.value_or(0)},
+                          config);
+    Attachments attachments{.stand_ins = cosimulation.empty() ? nullptr : &cosimulation,
                             .observers = {this},
                             .never_sleep = options.no_sleep,
                             .pins = options.pins,
@@ -198,6 +200,10 @@ struct Session::Parts : DeviceObserver {
     line.clear();
     std::fflush(stdout);
     fmt::print(stderr, "{}\n", message);
+  }
+
+  void take_notes(const std::vector<std::string>& notes) {
+    for (const std::string& note : notes) notify("heddle: note: " + note);
   }
 
   RunOutcome outcome(const std::string& stopped_by) const {
@@ -278,7 +284,7 @@ struct Session::Parts : DeviceObserver {
   std::uint64_t running = 0;
   std::map<std::string, std::uint64_t> inherited_counters;
 
-  std::shared_ptr<const SmFactories> factories;
+  Cosimulation cosimulation;
   std::optional<Device> device;
 };
 
@@ -320,9 +326,11 @@ void Session::finish(std::FILE* summary, const std::exception_ptr& stopped_by) {
   // Bad usage that shows only when the GPU is built leaves older files alone, as all other bad usage does.
   if (parts.began || !is_input_error(stopped_by))
     parts.write([&] { parts.files->finish(parts.outcome(message_of(stopped_by))); });
+  if (parts.began) parts.write([&] { parts.cosimulation.finish_recording(); });
   parts.files_open = false;
   ++parts.ledger.counts().completed;
   if (summary && !options().quiet) {
+    if (!stopped_by && totals().timed_launches != 0) parts.take_notes(parts.cosimulation.notes_on_use());
     std::fputs(parts.summary.text(device().properties()).c_str(), summary);
     if (filters_launches(options()) && totals().timed_launches == 0) {
       std::fputs("note: no launch matched --timed-kernel or --timed-launch\n", summary);
@@ -352,7 +360,8 @@ void refused_before_session(const std::string& what) {
 
 GpuConfig check_options(const RunOptions& options) {
   GpuConfig config = checked_config(options);
-  factories_for(options);  // which reads the Verilog, and leaves its build in the cache
+  // This reads the Verilog, and leaves its build in the cache.
+  Cosimulation().add_verilog({options.block_modes, options.rtl}, config);
   check_outputs(options.outputs());
   RunOptions probe = options;
   probe.rename_outputs([](const std::string&) { return "/dev/null"; });

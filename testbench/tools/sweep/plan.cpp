@@ -38,8 +38,8 @@ std::vector<std::string> split_values(const std::string& text) {
 }
 
 void apply(const std::string& key, const std::string& value, RunOptions& options) {
-  for (const OptionGroup& group :
-       {machine_options(options), simulation_options(options), verilog_options(options)}) {
+  for (const OptionGroup& group : {machine_options(options), simulation_options(options),
+                                   block_options(options), verilog_options(options)}) {
     for (const Option& option : group.options) {
       if (!same_name(option.name, "--" + key)) continue;
       const bool flag = option.value_name.empty();
@@ -137,8 +137,7 @@ void take_digests(std::vector<Setting>& settings) {
       setting.error = errors.emplace_back(error.what());
     }
     try {
-      if (setting.error.empty())
-        text += snapshot_verilog({options.lsu, options.scoreboard, options.sync_stack, options.rtl});
+      if (setting.error.empty()) text += snapshot_verilog({options.block_modes, options.rtl});
     } catch (const InputError& error) {
       text += setting.error = error.what();
     }

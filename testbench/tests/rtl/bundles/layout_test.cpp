@@ -9,6 +9,7 @@
 #include "testbench/cosim/bundle_pins.h"
 #include "testbench/cosim/generate/bundles_package.h"
 #include "testbench/cosim/generate/port_catalog.h"
+#include "testbench/cosim/packed_fields.h"
 #include "testbench/tests/rtl/support/design_under_test.h"
 #include "testbench/tests/unit/support/files.h"
 
@@ -83,9 +84,18 @@ class Passage : BundlePins {
     rtl_.settle();
   }
   void receive(void* bundle) const { sample(bundle, 0); }
-  // Empty if there is none.
+  // The port and the bits that carry the first integer in which it is not this bundle. Empty if there is
+  // none.
   std::string difference_from(const void* bundle) const {
-    return first_difference(bundle, 0).value_or(PinDifference{}).signal;
+    const Leaf& last = *std::ranges::max_element(leaves_of(layout_), {}, &Leaf::offset);
+    std::vector<std::byte> received(last.offset + last.bytes);
+    receive(received.data());
+    for (const Leaf& leaf : leaves_of(layout_)) {
+      if (std::memcmp(&received[leaf.offset], static_cast<const std::byte*>(bundle) + leaf.offset,
+                      leaf.bytes) != 0)
+        return signal_at(leaf.offset, 0);
+    }
+    return "";
   }
 
  private:

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "testbench/cosim/lsu_cosim.h"
+#include "systemc/lsu/lsu_ports.h"
+#include "testbench/cosim/cosimulation.h"
+#include "testbench/cosim/designs/verilog_design.h"
 #include "testbench/cosim/lsu_pins.h"
 
 namespace heddle::test {
@@ -112,8 +114,14 @@ class BlockRig : public Rig {
     environment_ = std::make_unique<Environment>(conditions);
     const bool verilog = subject == Subject::kRtlBlock || subject == Subject::kLockstep;
     neighbours_ = std::make_unique<Neighbours>("neighbours", clock_, *environment_);
-    unit_ = (verilog ? lsu_factory(lsu_design(), subject == Subject::kLockstep) : make_lsu_model)(
-        "lsu", clock_, conditions.config);
+    unit_ = make_lsu_model("lsu", clock_, conditions.config);
+    if (verilog) {
+      const BlockKind& kind = block_kind("lsu");
+      cosimulation_.add(kind,
+                        verilog_source(kind, lsu_design(), numeric_settings({.lsu = conditions.config})),
+                        subject == Subject::kLockstep);
+      cosimulation_.attach(*unit_, "lsu", {});
+    }
     connect(requests_, neighbours_->request_o, unit_->request_i);
     connect(replies_, neighbours_->reply_o, unit_->reply_i);
     connect(lines_, unit_->line_o, neighbours_->line_i);
@@ -140,6 +148,7 @@ class BlockRig : public Rig {
   }
 
   FreshSimulation fresh_;
+  Cosimulation cosimulation_;
   ClockDomain domain_;
   ClockGroup clock_{domain_};
   Fifo<LsuRequest> requests_;

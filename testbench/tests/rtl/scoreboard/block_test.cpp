@@ -1,7 +1,7 @@
 // The Verilog scoreboard as a block of the SM.
 
 #include "systemc/sm/scoreboard.h"
-#include "testbench/cosim/scoreboard_cosim.h"
+#include "testbench/cosim/cosimulation.h"
 #include "testbench/tests/unit/sm/sm_bench.h"
 
 namespace heddle::test {
@@ -9,7 +9,11 @@ namespace {
 
 // The parameter is whether it runs in lockstep.
 struct ScoreboardBlock : testing::TestWithParam<bool>, SmBench {
-  ScoreboardBlock() { tie_off(block->retire_i, block->read_i, block->exited_i, block->drained_o); }
+  ScoreboardBlock() {
+    cosimulation.add_verilog({{{"scoreboard", GetParam() ? "lockstep" : "rtl"}}}, {});
+    cosimulation.attach(*block, "scoreboard", {});
+    tie_off(block->retire_i, block->read_i, block->exited_i, block->drained_o);
+  }
 
   void start_warp(unsigned pc, std::uint8_t count) {
     starts.send(start_of(0));
@@ -18,7 +22,8 @@ struct ScoreboardBlock : testing::TestWithParam<bool>, SmBench {
     run(5);
   }
 
-  std::unique_ptr<Scoreboard> block = scoreboard_factory(builtin_scoreboard(), GetParam())("block", context);
+  Cosimulation cosimulation;
+  std::unique_ptr<Scoreboard> block = std::make_unique<Scoreboard>("block", context);
   StartSource starts{clock, block->start_i};
   BusSource<LightDecodeGroup> groups{clock, block->decoded_i};
   BusSink<ReadyWarps> ready{clock, block->ready_o};

@@ -5,7 +5,7 @@
 #include <deque>
 #include <gtest/gtest.h>
 
-#include "testbench/cosim/scoreboard_cosim.h"
+#include "testbench/cosim/designs/verilog_design.h"
 #include "testbench/cosim/scoreboard_pins.h"
 #include "testbench/tests/rtl/support/design_under_test.h"
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "isa/machine/path_table.h"
-#include "testbench/cosim/sync_stack_cosim.h"
+#include "testbench/cosim/designs/verilog_design.h"
 #include "testbench/cosim/sync_stack_pins.h"
 #include "testbench/tests/rtl/support/design_under_test.h"
 

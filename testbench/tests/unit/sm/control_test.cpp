@@ -49,7 +49,7 @@ TEST_F(BranchUnitTest, ASleepEndsOnTheTimersNextMultipleForTheShortestOfItsLanes
 
 TEST(SyncStack, AnswersEachStepButAPushInTheNextCycle) {
   SmBench bench;
-  const std::unique_ptr<SyncStack> stack = make_sync_stack_model("sync_stack", bench.context);
+  const auto stack = std::make_unique<SyncStack>("sync_stack", bench.context);
   StartSource starts(bench.clock, stack->start_i);
   BusSource<WarpStep> steps(bench.clock, stack->step_i);
   BusSink<Redirect> redirects(bench.clock, stack->redirect_o);

@@ -112,7 +112,7 @@ class ScoreboardTest : public testing::Test, public SmBench {
     return cycles;
   }
 
-  std::unique_ptr<Scoreboard> scoreboard = make_scoreboard_model("scoreboard", context);
+  std::unique_ptr<Scoreboard> scoreboard = std::make_unique<Scoreboard>("scoreboard", context);
   StartSource starts{clock, scoreboard->start_i};
   BusSource<LightDecodeGroup> fetched{clock, scoreboard->decoded_i};
   BusSource<LightRetire> retires{clock, scoreboard->retire_i};

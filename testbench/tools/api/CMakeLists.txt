@@ -1,0 +1,1 @@
+heddle_library(testbench SOURCES testbench.cpp LINK heddle_cosim heddle_report heddle_host)
