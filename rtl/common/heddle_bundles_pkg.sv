@@ -346,6 +346,12 @@ package heddle_bundles_pkg;
   localparam int unsigned LineReplyDataLsb = 32, LineReplyDataBits = 1024;
 
   typedef struct packed {
+    logic [31:0] bytes;
+  } cache_upkeep_t;
+  localparam int unsigned CacheUpkeepBits = 32;
+  localparam int unsigned CacheUpkeepBytesLsb = 0, CacheUpkeepBytesBits = 32;
+
+  typedef struct packed {
     logic [1:0]       spare;
     logic             after_late_reads;
     logic             has_result;
