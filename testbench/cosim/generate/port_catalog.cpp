@@ -74,7 +74,7 @@ PortCatalog make_catalog() {
   add_block<MemoryQueuePorts>("MemoryQueuePorts");
   add_block<MemoryPortPorts>("MemoryPortPorts");
   add_block<ReadUnitPorts>("ReadUnitPorts");
-  add_block<TexturePorts>("ReadUnitPorts");
+  add_block<TexturePorts>("TexturePorts");
   add_block<LsuPorts>("LsuPorts");
   add_block<CachePorts>("CachePorts");
   add_block<BusInterfacePorts>("BusInterfacePorts");

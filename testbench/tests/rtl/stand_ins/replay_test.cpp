@@ -72,7 +72,7 @@ TEST_F(Replay, NamesWhatIsWrongWithAFile) {
   EXPECT_THAT(error_with(with(text, "heddle-ports 1", "heddle-ports 2")), HasSubstr("has format 2"));
   EXPECT_THAT(error_with(with(text, "sync-stack", "stack")),
               HasSubstr("block.ports:2: error: there is no block"));
-  EXPECT_THAT(error_with(with(text, "last:1", "last:2")), HasSubstr("the port step_i must come here"));
+  EXPECT_THAT(error_with(with(text, "action:4", "action:5")), HasSubstr("the port step_i must come here"));
   EXPECT_THAT(error_with(with(text, "item 1 0 ", "item 1 4 ")),
               HasSubstr("word 3 must be a number from 0 to 3"));
   EXPECT_THAT(error_with(with(text, "item 1 0 ", "item 1 0 x")), HasSubstr("bits in hexadecimal"));
