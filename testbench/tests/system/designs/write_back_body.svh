@@ -1,0 +1,26 @@
+// Goes into the shell of write-back: one late result in a cycle, with readies that wait for their valids.
+wire [4:0] offers = {barrier_valid_i, texture_valid_i, constant_valid_i, memory1_valid_i, memory0_valid_i};
+wire [4:0] grant = offers & -offers;
+heddle_bundles_pkg::result_t late;
+
+assign {barrier_ready_o, texture_ready_o, constant_ready_o, memory1_ready_o, memory0_ready_o} = grant;
+assign late = grant[0] ? memory0_data_i : grant[1] ? memory1_data_i : grant[2] ? constant_data_i :
+              grant[3] ? texture_data_i : barrier_data_i;
+assign active_o = 1'b0;
+
+always_ff @(posedge clk_i or negedge rst_ni) begin
+  if (!rst_ni) begin
+    write_valid_o  <= '0;
+    retire_valid_o <= '0;
+  end else begin
+    write_valid_o  <= {|offers, 3'b0, early_valid_i};
+    retire_valid_o <= {2'b0, |offers, 1'b0};
+  end
+end
+
+always_ff @(posedge clk_i) begin
+  for (int slot = 0; slot < 21; slot++) if (early_valid_i[slot]) write_data_o[slot] <= early_data_i[slot];
+  write_data_o[24] <= late;
+  retire_data_o[1].warp <= late.warp;
+  for (int row = 0; row < 4; row++) retire_data_o[1].rows[row] <= row < late.count ? late.rows[row] : '1;
+end
