@@ -15,7 +15,8 @@ class BlockWrapper : public Clocked {
 
   // It follows the block's own reset.
   virtual void reset() {}
-  // These two are called in place of the block's.
+  // These are called in place of the block's.
+  virtual void check_inputs() const { block_.check_inputs(); }
   virtual void show(SignalSink& sink) const { block_.show(sink); }
   virtual void report(Counters& counters) const { block_.report(counters); }
   // Between two edges, the driver has done what this item on the input bus `port` would do.

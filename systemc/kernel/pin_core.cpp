@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <utility>
 
+#include "isa/support/error.h"
+#include "systemc/kernel/block_wrapper.h"
+
 namespace heddle {
 
 // Owns the far ends of the channels.
@@ -70,7 +73,8 @@ void PinCore::edge(bool in_reset) {
   }
   is_reset_ = false;
   for (Link& link : links_) sample(link);
-  domain_.run_edge([this] { block_->check_inputs(); });
+  domain_.run_edge(
+      [this] { block_->wrapper() != nullptr ? block_->wrapper()->check_inputs() : block_->check_inputs(); });
   bool busy = false;
   for (Link& link : links_) busy |= drive(link);
   if (busy && gate_ != nullptr) gate_->request(cycle + 1);
@@ -126,7 +130,9 @@ void PinCore::fail(const char* module, const std::exception& error) const {
   if (gate_ == nullptr) {
     SC_REPORT_ERROR("heddle", text.c_str());
   } else {
-    gate_->fail(is_protocol ? std::make_exception_ptr(ProtocolError(text)) : std::current_exception());
+    gate_->fail(is_protocol ? std::make_exception_ptr(
+                                  MismatchError(fmt::format("error: cycle {}: {}", last_edge_, text)))
+                            : std::current_exception());
   }
 }
 

@@ -1,8 +1,5 @@
 #include "systemc/sm/scoreboard.h"
 
-#include <algorithm>
-#include <ranges>
-
 namespace heddle {
 namespace {
 
@@ -151,9 +148,10 @@ void Scoreboard::follow() {
 }
 
 bool Scoreboard::waits_for_others() const {
-  return std::ranges::any_of(std::views::iota(0U, kMaxWarps), [this](unsigned slot) {
-    return warps_.peek(slot).in_flight != 0 || warps_.peek(slot).late_reads != 0;
-  });
+  for (unsigned slot : SetBits(warps_.used())) {
+    if (warps_[slot].in_flight != 0 || warps_[slot].late_reads != 0) return true;
+  }
+  return false;
 }
 
 // Of each warp's rows, the first 64.

@@ -113,6 +113,12 @@ BlockKind fetch() {
             .noun = "warp",
             .debt = "has fetched nothing for warp {}",
             .is_loose = true},
+           {.kind = kAwaited,
+            .begins = {{"halt_i", "warps"}},
+            .ends = {{"halted_o", "warps"}, {"start_i", "warp"}},
+            .promise = "Warps that are halted go no further than their next control instruction. They are "
+                       "reported together, once all have come that far or have exited.",
+            .is_loose = true},
            lines_awaited()}};
 }
 

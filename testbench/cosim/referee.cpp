@@ -261,12 +261,12 @@ Cycle Referee::watch(Cycle now, const Frame& pins, const std::function<bool()>& 
   }
   const bool owes = refuses || ledger_.has(Duty::Kind::kOwed) || ledger_.has(Duty::Kind::kOwedLater);
   has_had_work_ |= owes;
-  if (moves || !owes || (!refuses_answer && ledger_.has(Duty::Kind::kAwaited))) return stuck_since_ = kNever;
+  if (moves || !owes || (!refuses_answer && (ledger_.has(Duty::Kind::kAwaited) || waits_for_others())))
+    return stuck_since_ = kNever;
 
   stuck_since_ = std::min(stuck_since_, now);
   const Cycle deadline = stuck_since_ + (ledger_.has(Duty::Kind::kOwedLater) ? kLongPatience : kPatience);
   if (now < deadline) return deadline;
-  if (waits_for_others()) return stuck_since_ = kNever;
   const Ledger::Debt owed = *debt(pins);
   throw KernelError(FaultKind::kDeadlock,
                     "error: " + report(fmt::format("{} has hung since cycle {}: it {}", source_.noun,

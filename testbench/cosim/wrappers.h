@@ -93,6 +93,7 @@ class Replacement final : public DesignWrapper {
  public:
   Replacement(Block& block, std::shared_ptr<Referee> referee, Blame blame);
 
+  void check_inputs() const override {}  // the block at rest does not know what is in flight
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;
   bool has_taken(const PortEntry& port) const override { return ends_.has_taken(port); }

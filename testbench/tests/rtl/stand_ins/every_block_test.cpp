@@ -126,6 +126,8 @@ TEST_P(EveryBlock, IsCaughtWithOneBitWrong) {
     // Alone it may only give a wrong value.
     try {
       sabotage(again, false);
+    } catch (const sc_core::sc_report& report_of_module) {
+      EXPECT_THAT(report_of_module.what(), HasSubstr("_design.module.")) << "it checks its own inputs";
     } catch (const std::exception& error) {
       EXPECT_NE(failure_of(error), Failure::kInternal) << error.what() << "\nafter " << report;
     }
