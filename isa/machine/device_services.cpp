@@ -149,17 +149,17 @@ class PrintedCalls {
   std::string text_;
 };
 
+// Chunks are powers of two and never merge, so the arena is a few times what may be in use at once.
+std::uint64_t arena_bytes_for(std::uint64_t heap_bytes) {
+  return std::bit_ceil(std::max(heap_bytes, kHeaderBytes)) * 4;
+}
+std::uint64_t rings_bytes_for(std::uint64_t heap_bytes) { return arena_bytes_for(heap_bytes) / 4; }
+
 }  // namespace
 
-DeviceServices::DeviceServices(GlobalMemory& memory, std::uint64_t heap_bytes, bool narrow_addresses) {
-  if (heap_bytes > kMaxHeapBytes) {
-    throw InputError(
-        fmt::format("error: the device's heap can have at most {} bytes, not {}", kMaxHeapBytes, heap_bytes));
-  }
-  // Chunks are powers of two and never merge, so the arena is a few times what may be in use at once.
-  const std::uint64_t arena_bytes = std::bit_ceil(std::max(heap_bytes, kHeaderBytes)) * 4;
-  const std::uint64_t rings_bytes = arena_bytes / 4;
-  print_bytes_ = narrow_addresses ? kPrintBytes / 16 : kPrintBytes;
+DeviceServices::DeviceServices(GlobalMemory& memory, std::uint64_t heap_bytes, bool narrow_addresses)
+    : DeviceServices(0, heap_bytes, narrow_addresses ? kPrintBytes / 16 : kPrintBytes) {
+  const std::uint64_t bytes = bytes_for(heap_bytes, print_bytes_);
   // Wide gaps on both sides keep a kernel that overruns a buffer from landing here unnoticed.
   const std::uint64_t distance = std::uint64_t{1} << (narrow_addresses ? 24 : 34);
   const auto region = narrow_addresses ? GlobalMemory::Region::kModule : GlobalMemory::Region::kDevice;
@@ -167,21 +167,32 @@ DeviceServices::DeviceServices(GlobalMemory& memory, std::uint64_t heap_bytes, b
     memory.free(memory.allocate({.internal = true, .region = region}, distance).address);
   };
   leave_gap();
-  address_ = memory
-                 .allocate({.name = "the device's heap",
-                            .bytes = kHeaderBytes + print_bytes_ + rings_bytes + arena_bytes,
-                            .region = region},
-                           distance)
-                 .address;
+  address_ =
+      memory.allocate({.name = "the device's heap", .bytes = bytes, .region = region}, distance).address;
   leave_gap();
-  const std::uint64_t print_address = address_ + kHeaderBytes;
+  start([&](std::uint64_t address, std::span<const std::byte> data) { memory.write(address, data); }, true);
+}
+
+std::uint64_t DeviceServices::bytes_for(std::uint64_t heap_bytes, std::uint64_t print_bytes) {
+  if (heap_bytes > kMaxHeapBytes) {
+    throw InputError(
+        fmt::format("error: the device's heap can have at most {} bytes, not {}", kMaxHeapBytes, heap_bytes));
+  }
+  return kHeaderBytes + print_bytes + rings_bytes_for(heap_bytes) + arena_bytes_for(heap_bytes);
+}
+
+void DeviceServices::start(const Writer& write, bool holds_zeros) const {
+  const std::uint64_t print_address = address_ + kHeaderBytes, rings_address = print_address + print_bytes_;
   const Header header{.print_capacity = print_bytes_,
                       .print_address = print_address,
-                      .heap_limit = heap_bytes,
-                      .arena_address = print_address + print_bytes_ + rings_bytes,
-                      .arena_bytes = arena_bytes,
-                      .rings_address = print_address + print_bytes_};
-  memory.write(address_, std::as_bytes(std::span(&header, 1)));
+                      .heap_limit = heap_bytes_,
+                      .arena_address = rings_address + rings_bytes_for(heap_bytes_),
+                      .arena_bytes = arena_bytes_for(heap_bytes_),
+                      .rings_address = rings_address};
+  static constexpr std::array<std::byte, kHeaderBytes> kZeros{};
+  for (std::uint64_t at = address_; !holds_zeros && at < header.arena_address; at += kZeros.size())
+    write(at, std::span(kZeros).first(std::min<std::uint64_t>(kZeros.size(), header.arena_address - at)));
+  write(address_, std::as_bytes(std::span(&header, 1)));
 }
 
 bool DeviceServices::heap_was_used(const Reader& read) const {

@@ -33,6 +33,14 @@ class DeviceServices {
   explicit DeviceServices(GlobalMemory& memory, std::uint64_t heap_bytes = kDefaultHeapBytes,
                           bool narrow_addresses = false);
 
+  // In memory of the caller's, which needs bytes_for() bytes at `address`. Call start() before any kernel.
+  DeviceServices(std::uint64_t address, std::uint64_t heap_bytes, std::uint64_t print_bytes)
+      : address_(address), heap_bytes_(heap_bytes), print_bytes_(print_bytes) {}
+  // Throws InputError.
+  static std::uint64_t bytes_for(std::uint64_t heap_bytes, std::uint64_t print_bytes);
+  // Writes the state of an empty buffer and an empty heap.
+  void start(const Writer& write, bool holds_zeros) const;
+
   // For LaunchConstants::services_address.
   std::uint64_t address() const { return address_; }
   std::uint64_t print_bytes() const { return print_bytes_; }  // less than kPrintBytes with narrow addresses
@@ -44,7 +52,7 @@ class DeviceServices {
   bool heap_was_used(const Reader& read) const;
 
  private:
-  std::uint64_t address_ = 0, print_bytes_ = 0;
+  std::uint64_t address_ = 0, heap_bytes_ = 0, print_bytes_ = 0;
 };
 
 }  // namespace heddle

@@ -85,26 +85,29 @@ std::uint64_t GlobalMemory::place(const Allocation& request, std::uint64_t align
 }
 
 const GlobalMemory::Allocation& GlobalMemory::allocate(Allocation request, std::uint64_t alignment) {
-  request.address = place(request, std::max(alignment, kAlignment));
-  request.data = reserve_storage(request.bytes);
-  if (request.data == nullptr) throw no_room(request);
+  if (request.region == Region::kHost) {
+    const auto next = allocations_.lower_bound(request.address);
+    const std::uint64_t bytes = std::max<std::uint64_t>(request.bytes, 1);
+    if (find(request.address) != nullptr ||
+        (next != allocations_.end() && next->first - request.address < bytes)) {
+      throw InputError(fmt::format("error: '{}' at {:#x} overlaps memory that is already mapped",
+                                   request.name, request.address));
+    }
+  } else {
+    request.address = place(request, std::max(alignment, kAlignment));
+    request.data = reserve_storage(request.bytes);
+    if (request.data == nullptr) throw no_room(request);
+  }
   const std::uint64_t address = request.address;
   return allocations_.emplace(address, std::move(request)).first->second;
 }
 
 const GlobalMemory::Allocation& GlobalMemory::map_host(std::string name, std::span<std::byte> bytes) {
-  const auto address = reinterpret_cast<std::uintptr_t>(bytes.data());
-  const auto next = allocations_.lower_bound(address);
-  if (find(address) != nullptr ||
-      (next != allocations_.end() && next->first - address < std::max<std::size_t>(bytes.size(), 1))) {
-    throw InputError(
-        fmt::format("error: '{}' at {:#x} overlaps memory that is already mapped", name, address));
-  }
-  return allocations_[address] = {.name = std::move(name),
-                                  .address = address,
-                                  .bytes = bytes.size(),
-                                  .region = Region::kHost,
-                                  .data = bytes.data()};
+  return allocate({.name = std::move(name),
+                   .address = reinterpret_cast<std::uintptr_t>(bytes.data()),
+                   .bytes = bytes.size(),
+                   .region = Region::kHost,
+                   .data = bytes.data()});
 }
 
 bool GlobalMemory::free(std::uint64_t address) {
@@ -131,7 +134,7 @@ void GlobalMemory::set_rights(std::uint64_t address, std::uint32_t devices, bool
 void GlobalMemory::add_variable(std::uint64_t address, Allocation variable) {
   Allocation& whole = allocations_.at(address);
   variable.region = whole.region;
-  variable.data = whole.data + (variable.address - address);
+  if (whole.data != nullptr) variable.data = whole.data + (variable.address - address);
   whole.variables.push_back(std::move(variable));
 }
 
@@ -174,7 +177,7 @@ const GlobalMemory::Allocation* GlobalMemory::nearest(std::uint64_t address) con
   return best;
 }
 
-// How many of `bytes` bytes from an unallocated address lie in one stray chunk, short of any allocation.
+// How many of `bytes` bytes from an address without storage lie in one stray chunk, short of any allocation.
 std::uint64_t GlobalMemory::stray_extent(std::uint64_t address, std::uint64_t bytes) const {
   bytes = std::min(bytes, kStrayBytes - address % kStrayBytes);
   const auto next = allocations_.upper_bound(address);
@@ -183,7 +186,7 @@ std::uint64_t GlobalMemory::stray_extent(std::uint64_t address, std::uint64_t by
 
 void GlobalMemory::read(std::uint64_t address, std::span<std::byte> bytes) const {
   for (std::uint64_t count = 0; !bytes.empty(); address += count, bytes = bytes.subspan(count)) {
-    if (const Allocation* allocation = find(address)) {
+    if (const Allocation* allocation = find(address); allocation != nullptr && allocation->data != nullptr) {
       const std::uint64_t offset = address - allocation->address;
       count = std::min<std::uint64_t>(bytes.size(), allocation->bytes - offset);
       std::memmove(bytes.data(), allocation->data + offset, count);
@@ -202,7 +205,7 @@ void GlobalMemory::read(std::uint64_t address, std::span<std::byte> bytes) const
 void GlobalMemory::write(std::uint64_t address, std::span<const std::byte> bytes) {
   if (watcher_) watcher_(address, bytes.size());
   for (std::uint64_t count = 0; !bytes.empty(); address += count, bytes = bytes.subspan(count)) {
-    if (const Allocation* allocation = find(address)) {
+    if (const Allocation* allocation = find(address); allocation != nullptr && allocation->data != nullptr) {
       const std::uint64_t offset = address - allocation->address;
       count = std::min<std::uint64_t>(bytes.size(), allocation->bytes - offset);
       std::memmove(allocation->data + offset, bytes.data(), count);

@@ -23,7 +23,7 @@ class GlobalMemory {
   enum class Region : std::uint8_t {
     kDevice,  // above every host pointer, and below the shared and local windows
     kModule,  // below 4 GiB, so that a module's variables have 32-bit addresses
-    kHost,    // the caller's own memory at its own address: pinned, mapped or managed
+    kHost,    // the caller's memory, which keeps the request's address and data; with no data, mere bounds
   };
 
   struct Allocation {

@@ -59,7 +59,7 @@ void SmMonitor::check_buffers(Cycle cycle, const LightOperation& operation,
                                         operation.data->sources.data(), addresses, operation.lanes, warp,
                                         host_->memory)) {
     fault->cycle = cycle;
-    throw heddle::explain(*fault, host_->memory);
+    throw ThreadFault(heddle::explain(*fault, host_->memory), *fault);
   }
 }
 
@@ -68,10 +68,15 @@ void SmMonitor::check_texture(const LightOperation& operation, unsigned lane, st
   if (host_ == nullptr) return;
   if (descriptor != nullptr ? descriptor->valid(host_->memory) : plausible_texture(handle, host_->memory))
     return;
-  throw bad_texture(warps_[operation.warp], lane, within_code(operation.warp, operation.pc), handle);
+  const Fault fault{.kind = FaultKind::kOutOfBounds,
+                    .warp = warps_[operation.warp],
+                    .lane = lane,
+                    .pc = within_code(operation.warp, operation.pc),
+                    .address = handle};
+  throw ThreadFault(bad_texture(fault.warp, lane, fault.pc, handle), fault);
 }
 
-KernelError SmMonitor::explain(const FaultReport& report) const {
+ThreadFault SmMonitor::explain(const FaultReport& report) const {
   Fault fault{.warp = warps_[report.warp],
               .lane = report.lane,
               .pc = within_code(report.warp, report.pc),
@@ -105,7 +110,7 @@ KernelError SmMonitor::explain(const FaultReport& report) const {
       describe_trap(static_cast<TrapCause>(report.address), report.operands, fault);
       break;
   }
-  return heddle::explain(fault, host_->memory);
+  return {heddle::explain(fault, host_->memory), fault};
 }
 
 }  // namespace heddle

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "isa/machine/fault.h"
+#include "isa/machine/thread_fault.h"
 #include "systemc/lsu/access_site.h"
 #include "systemc/sm/launch_directory.h"
 #include "systemc/sm/light_messages.h"
@@ -67,7 +67,7 @@ class SmMonitor {
   // `descriptor` is null until it has been read.
   void check_texture(const LightOperation& operation, unsigned lane, std::uint64_t handle,
                      const TextureDescriptor* descriptor) const;
-  KernelError explain(const FaultReport& report) const;
+  ThreadFault explain(const FaultReport& report) const;
   // Corrupt code can run past its end, but a message needs an instruction to name.
   std::uint32_t within_code(unsigned warp, std::uint32_t pc) const;
 

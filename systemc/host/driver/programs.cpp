@@ -13,7 +13,16 @@
 namespace heddle {
 namespace {
 
-FunctionInfo describe(const GpuConfig& config, const Kernel& kernel) {
+GlobalMemory::Allocation bounds_of(const Symbol& symbol) {
+  return {.name = symbol.name,
+          .address = symbol.address,
+          .bytes = symbol.bytes,
+          .element_bytes = std::max(symbol.element_bytes, 1U)};
+}
+
+}  // namespace
+
+FunctionInfo function_info(const GpuConfig& config, const Kernel& kernel) {
   FunctionInfo info{.name = kernel.name,
                     .registers = kernel.registers,
                     .shared_bytes = kernel.shared_bytes,
@@ -26,15 +35,6 @@ FunctionInfo describe(const GpuConfig& config, const Kernel& kernel) {
   }
   return info;
 }
-
-GlobalMemory::Allocation bounds_of(const Symbol& symbol) {
-  return {.name = symbol.name,
-          .address = symbol.address,
-          .bytes = symbol.bytes,
-          .element_bytes = std::max(symbol.element_bytes, 1U)};
-}
-
-}  // namespace
 
 Programs::Programs(const GpuConfig& config, std::optional<std::uint32_t> max_registers, AddressSpace& memory,
                    Pager* pager)
@@ -101,7 +101,7 @@ FunctionId Programs::compile(ModuleId module, const std::string& kernel, const C
   std::shared_ptr<const Kernel> code = loaded.module->compile(kernel, options);
   if (const auto known = compiled_.find(code.get()); known != compiled_.end()) return known->second;
 
-  functions_.push_back({code, describe(config_, *code), memory_.add_code(loaded.device, *code)});
+  functions_.push_back({code, function_info(config_, *code), memory_.add_code(loaded.device, *code)});
   loaded.buffers.push_back(functions_.back().code_address);
   return compiled_[code.get()] = static_cast<FunctionId>(functions_.size() - 1);
 }

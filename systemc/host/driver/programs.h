@@ -16,6 +16,8 @@
 
 namespace heddle {
 
+FunctionInfo function_info(const GpuConfig& config, const Kernel& kernel);
+
 // The loaded modules and their compiled kernels. Every call throws InputError for a bad handle or name.
 class Programs {
  public:

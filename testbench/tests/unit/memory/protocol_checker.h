@@ -119,6 +119,11 @@ class ProtocolChecker : public sc_core::sc_module, tlm::tlm_fw_transport_if<>, t
   }
   tlm::tlm_sync_enum nb_transport_bw(Payload& payload, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay) override {
+    if (phase > tlm::END_RESP) {
+      const tlm::tlm_sync_enum status = target->nb_transport_bw(payload, phase, delay);
+      require(status == tlm::TLM_ACCEPTED, "an ignorable phase was not ignored");
+      return status;
+    }
     require(phase == tlm::END_REQ || phase == tlm::BEGIN_RESP, "an initiator's phase on the backward path");
     return watch(payload, phase, delay, [&] { return target->nb_transport_bw(payload, phase, delay); });
   }
