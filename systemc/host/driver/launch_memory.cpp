@@ -97,16 +97,11 @@ void LaunchMemory::set_heap_bytes(ContextId context, std::uint64_t bytes) {
 }
 
 void LaunchMemory::drain_output(ContextId context) {
-  drain_output(context, reader(), [this](std::uint64_t address, std::span<const std::byte> bytes) {
-    memory_.write(address, bytes);
-  });
-}
-
-void LaunchMemory::drain_output(ContextId context, const DeviceServices::Reader& read,
-                                const DeviceServices::Writer& write) {
   const std::optional<DeviceServices>& services = contexts_[context].services;
   if (!services) return;
-  const DeviceServices::Output output = services->drain(read, write);
+  const DeviceServices::Output output = services->drain(
+      reader(),
+      [this](std::uint64_t address, std::span<const std::byte> bytes) { memory_.write(address, bytes); });
   if (!output.text.empty()) options_.print(output.text);
   if (output.lost_calls != 0) {
     options_.notice(

@@ -32,9 +32,6 @@ class LaunchMemory {
   void release(unsigned device, const ContextRoutines& routines);
   // Passes on what the context's kernels have printed. None of them may be running.
   void drain_output(ContextId context);
-  // The same, where the kernels' memory is not the address space's own.
-  void drain_output(ContextId context, const DeviceServices::Reader& read,
-                    const DeviceServices::Writer& write);
   // Of the context's printf buffer and heap, which the first call makes.
   std::uint64_t services_address(ContextId context, unsigned device);
 

@@ -72,7 +72,7 @@ class HEDDLE_API SmModule : public sc_core::sc_module {
   Address allocate(std::uint64_t bytes, const std::string& name = "", std::uint32_t element_bytes = 1);
 
   // Queues a launch, from any process or before sc_start, and clears the pending interrupts. Launches run one
-  // after another. A fault or a reset drops those that are queued.
+  // after another. A fault, or a reset after time 0, drops those that are queued.
   void launch(FunctionId function, const LaunchShape& shape, const std::vector<Argument>& arguments);
   // Notified when a launch has ended without a fault, and your memory has acknowledged all its writes.
   const sc_core::sc_event& finished_event() const;
