@@ -12,7 +12,7 @@
 namespace heddle {
 
 void LaunchSequencer::start(const LaunchOrder& order) {
-  job_.emplace().order = order;
+  job_ = Job{.order = order};
   around_.clock.wake_at(order.not_before);
 }
 
