@@ -34,6 +34,10 @@ class L2Slice : public TlmBlock {
   void write_back();
   void reload(std::uint64_t begin, std::uint64_t end);
   void discard(std::uint64_t begin, std::uint64_t end);
+  // Whether it has nothing on its way to or from the DRAM.
+  bool at_rest() const { return pool_.taken() == 0; }
+  // Like write_back() for one line, while it is at rest. It returns the bytes, and leaves them in `data`.
+  ByteMask hand_over(std::uint64_t address, LineData& data);
   // Debug transport to the DRAM, within a line whose home is here.
   void access_dram(tlm::tlm_command command, std::uint64_t address, std::uint8_t* bytes, unsigned count);
 
@@ -179,6 +183,7 @@ class L2Slice : public TlmBlock {
   }
   TagSet tags(unsigned set, unsigned partition) { return state_.tags[set * partition_count_ + partition]; }
   void for_each_line(std::uint64_t begin, std::uint64_t end, auto visit);
+  void note_saved(Line& line, std::uint32_t slot);
   void save(std::uint64_t address, LineData& data, const ByteMask& bytes);
   void load(std::uint64_t address, LineData& data, std::uint64_t begin, std::uint64_t end);
 

@@ -67,12 +67,25 @@ void L2Slice::write_back() {
     if (line.resident) save(line.address, line.data, unsaved_bytes(line, slot));
     // An eviction that is still on its way could overwrite this with older bytes.
     line.listed = !evicted.empty();
-    if (line.listed) continue;
-    state_.written_since_saved.resize(state_.lines.made());
-    state_.written_since_saved[slot] = {};
-    line.saved = true;
+    if (!line.listed) note_saved(line, slot);
   }
   if (evicted.empty()) state_.unsaved.clear();
+}
+
+void L2Slice::note_saved(Line& line, std::uint32_t slot) {
+  state_.written_since_saved.resize(state_.lines.made());
+  state_.written_since_saved[slot] = {};
+  line.saved = true;
+}
+
+ByteMask L2Slice::hand_over(std::uint64_t address, LineData& data) {
+  ByteMask bytes{};
+  for_each_line(address, address + kLineBytes, [&](Line& line, std::uint32_t slot) {
+    bytes = unsaved_bytes(line, slot);
+    merge_bytes(data, line.data, bytes);
+    note_saved(line, slot);
+  });
+  return bytes;
 }
 
 void L2Slice::reload(std::uint64_t begin, std::uint64_t end) {

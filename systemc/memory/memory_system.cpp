@@ -8,6 +8,8 @@
 #include "systemc/memory/dram_channel.h"
 #include "systemc/memory/l2_slice.h"
 #include "systemc/memory/page_walker.h"
+#include "systemc/memory/ported/dram_transactor.h"
+#include "systemc/memory/ported/l2_transactor.h"
 #include "systemc/memory/remote_bridge.h"
 
 namespace heddle {
@@ -21,22 +23,31 @@ ClockOptions always_crowded(ClockOptions options) {
   return options;
 }
 
-// A scope of like blocks, with as many clock groups as they need.
-template <class Part>
+// A scope of like blocks, with as many clock groups as they need. They are all Parts or all Transactors.
+template <class Part, class Transactor>
 class BlockArray : public sc_core::sc_module {
  public:
-  // make(parts, name, group, index) adds a block.
+  // make(array, name, group, index) adds a block.
   BlockArray(const sc_core::sc_module_name& name, ClockDomain& domain, const std::string& stem,
              unsigned count, auto make)
       : sc_module(name) {
     for (unsigned index = 0; index < count; ++index) {
       if (index % kBlocksInGroup == 0) groups.emplace_back(domain);
-      make(parts, (stem + std::to_string(index)).c_str(), groups.back(), index);
+      make(*this, (stem + std::to_string(index)).c_str(), groups.back(), index);
     }
+  }
+
+  decltype(auto) visit(unsigned index, auto visitor) {
+    return transactors.empty() ? visitor(parts[index]) : visitor(transactors[index]);
+  }
+  void for_each(auto visitor) {
+    for (Part& part : parts) visitor(part);
+    for (Transactor& transactor : transactors) visitor(transactor);
   }
 
   std::deque<ClockGroup> groups;
   std::deque<Part> parts;
+  std::deque<Transactor> transactors;
 };
 
 }  // namespace
@@ -54,12 +65,20 @@ struct MemorySystem::Parts {
         walker("page_walker", network, config.tlb, options.page_table),
         bridge("remote_bridge", network, options.page_table),
         l2("l2", l2_clock, "slice", config.l2.slices / config.l2.partitions,
-           [&](auto& parts, const char* name, ClockGroup& group, unsigned index) {
-             parts.emplace_back(name, group, config.l2, index * config.l2.partitions);
+           [&](auto& array, const char* name, ClockGroup& group, unsigned index) {
+             if (options.make_l2) {
+               array.transactors.emplace_back(name, group, config.l2, index, options.make_l2);
+             } else {
+               array.parts.emplace_back(name, group, config.l2, index * config.l2.partitions);
+             }
            }),
         dram("dram", dram_clock, "channel", options.own_dram ? config.l2.slices : 0,
-             [&](auto& parts, const char* name, ClockGroup& group, unsigned index) {
-               parts.emplace_back(name, group, config, cells, index);
+             [&](auto& array, const char* name, ClockGroup& group, unsigned index) {
+               if (options.make_dram) {
+                 array.transactors.emplace_back(name, group, config, cells, index, options.make_dram);
+               } else {
+                 array.parts.emplace_back(name, group, config, cells, index);
+               }
              }),
         map(config.l2),
         partitions(config.l2.partitions),
@@ -67,14 +86,17 @@ struct MemorySystem::Parts {
     crossbar.walker_socket().bind(walker.socket());
     crossbar.remote_socket().bind(bridge.socket());
     for (unsigned index = 0; index < config.l2.slices; ++index) {
-      L2Slice& slice = l2.parts[index / partitions];
       const unsigned partition = index % partitions;
-      crossbar.slice_socket(index).bind(slice.socket(partition));
-      tlm::tlm_target_socket<>* channel = options.own_dram ? &dram.parts[index].socket() : nullptr;
+      tlm::tlm_initiator_socket<>& to_dram = *l2.visit(index / partitions, [&](auto& slice) {
+        crossbar.slice_socket(index).bind(slice.socket(partition));
+        return &slice.dram_socket(partition);
+      });
+      tlm::tlm_target_socket<>* channel =
+          options.own_dram ? dram.visit(index, [](auto& part) { return &part.socket(); }) : nullptr;
       if (options.bind_dram) {
-        options.bind_dram(index, slice.dram_socket(partition), channel);
+        options.bind_dram(index, to_dram, channel);
       } else if (channel != nullptr) {
-        slice.dram_socket(partition).bind(*channel);
+        to_dram.bind(*channel);
       }
     }
   }
@@ -83,9 +105,21 @@ struct MemorySystem::Parts {
   void access_dram(tlm::tlm_command command, std::uint64_t address, std::span<std::byte> bytes) {
     for (std::size_t count = 0; !bytes.empty(); address += count, bytes = bytes.subspan(count)) {
       count = std::min<std::size_t>(bytes.size(), kLineBytes - address % kLineBytes);
-      l2.parts[map(address).slice / partitions].access_dram(
-          command, address, reinterpret_cast<std::uint8_t*>(bytes.data()), count);
+      l2.visit(map(address).slice / partitions, [&](auto& slice) {
+        slice.access_dram(command, address, reinterpret_cast<std::uint8_t*>(bytes.data()), count);
+      });
     }
+  }
+
+  // Before the host touches a range, what a design has in flight must get out of its way.
+  void settle_dram(std::uint64_t begin, std::uint64_t end) {
+    for (DramTransactor& channel : dram.transactors) channel.settle(begin, end);
+  }
+  // At least this range. A design's lines cost a snoop each, so it is asked for no more.
+  void write_back(std::uint64_t begin, std::uint64_t end) {
+    settle_dram(0, 0);
+    for (L2Slice& slice : l2.parts) slice.write_back();
+    for (L2Transactor& slice : l2.transactors) slice.write_back(begin, end);
   }
 
   ClockDomain l2_clock, dram_clock;
@@ -93,8 +127,8 @@ struct MemorySystem::Parts {
   Crossbar crossbar;
   PageWalker walker;
   RemoteBridge bridge;
-  BlockArray<L2Slice> l2;
-  BlockArray<DramChannel> dram;
+  BlockArray<L2Slice, L2Transactor> l2;
+  BlockArray<DramChannel, DramTransactor> dram;
   AddressMap map;
   unsigned partitions;
   GlobalMemory* cells;  // null if the DRAM is not ours
@@ -127,12 +161,13 @@ unsigned MemorySystem::serve_debug(tlm::tlm_generic_payload& payload) {
 }
 
 void MemorySystem::read(std::uint64_t address, std::span<std::byte> bytes) {
-  write_back();
+  parts_->write_back(address, address + bytes.size());
   if (parts_->cells != nullptr) return parts_->cells->read(address, bytes);
   parts_->access_dram(tlm::TLM_READ_COMMAND, address, bytes);
 }
 
 void MemorySystem::write(std::uint64_t address, std::span<const std::byte> bytes) {
+  parts_->settle_dram(address, address + bytes.size());
   if (parts_->cells != nullptr) {
     parts_->cells->write(address, bytes);
   } else {
@@ -143,16 +178,16 @@ void MemorySystem::write(std::uint64_t address, std::span<const std::byte> bytes
   reload(address, bytes.size());
 }
 
-void MemorySystem::write_back() {
-  for (L2Slice& slice : parts_->l2.parts) slice.write_back();
-}
+void MemorySystem::write_back() { parts_->write_back(0, bit(kAddressBits)); }
 
 void MemorySystem::reload(std::uint64_t address, std::uint64_t bytes) {
-  for (L2Slice& slice : parts_->l2.parts) slice.reload(address, address + bytes);
+  parts_->settle_dram(address, address + bytes);
+  parts_->l2.for_each([&](auto& slice) { slice.reload(address, address + bytes); });
 }
 
 void MemorySystem::discard(std::uint64_t address, std::uint64_t bytes) {
-  for (L2Slice& slice : parts_->l2.parts) slice.discard(address, address + bytes);
+  parts_->settle_dram(address, address + bytes);
+  parts_->l2.for_each([&](auto& slice) { slice.discard(address, address + bytes); });
 }
 
 void MemorySystem::empty_caches() {

@@ -13,6 +13,7 @@
 #include "systemc/config/memory_config.h"
 #include "systemc/kernel/clock.h"
 #include "systemc/memory/page_table.h"
+#include "systemc/memory/ported/ported_block.h"
 
 namespace heddle {
 
@@ -24,6 +25,9 @@ struct MemorySystemOptions {
   std::function<void(unsigned index, tlm::tlm_initiator_socket<>& slice, tlm::tlm_target_socket<>* channel)>
       bind_dram;
   bool own_dram = true;
+  // With these, blocks that have ports take the places of the L2's slices and of the DRAM's channels.
+  PortedBlockMaker<L2Ports> make_l2;
+  PortedBlockMaker<DramPorts> make_dram;
 };
 
 // What the SMs share: the crossbar, the second-level TLB, the L2 slices and the DRAM channels, on clocks of

@@ -19,8 +19,11 @@ class TlmBlock : public Block {
  public:
   // The first edge that sees a call with this timing annotation.
   Cycle edge_after(const sc_core::sc_time& delay) const {
-    return clock().domain().edge_after(sc_core::sc_time_stamp() + delay);
+    return clock().domain().edge_after((keeps_own_time_ ? duration(now()) : sc_core::sc_time_stamp()) +
+                                       delay);
   }
+  // For a block whose clock does not follow SystemC's time: every call then comes at its clock's last edge.
+  void keep_own_time() { keeps_own_time_ = true; }
 
   void reset() override { alarm_ = 0; }
 
@@ -42,6 +45,7 @@ class TlmBlock : public Block {
  private:
   static constexpr Cycle kNear = 48;
   Cycle alarm_ = 0;
+  bool keeps_own_time_ = false;
 };
 
 // The initiator's side of the base protocol, for any target. Owner has on_accept(index), called when a

@@ -4,6 +4,7 @@
 
 #include "heddle/modules.h"
 #include "systemc/kernel/pin_core.h"
+#include "systemc/memory/ported/ported_block.h"
 #include "systemc/sm/sm_parts.h"
 
 namespace heddle {
@@ -58,6 +59,17 @@ const std::map<std::string_view, Maker>& makers() {
       {LoadStoreUnit::kBlock,
        [](const char* name, Surroundings& around) -> Made {
          return make_lsu_model(name, around.context.clock, around.config.lsu);
+       }},
+      {L2Ports<Channels>::kBlock,
+       [](const char* name, Surroundings& around) -> Made {
+         return make_l2_model(name, around.context.clock, lone_slice(around.config.memory.l2), 0);
+       }},
+      {DramPorts<Channels>::kBlock,
+       [](const char* name, Surroundings& around) -> Made {
+         MemoryConfig config = around.config.memory;
+         config.l2.partitions = 1;  // every address is at home in it
+         config.l2 = lone_slice(config.l2);
+         return make_dram_model(name, around.context.clock, config, 0);
        }},
       {SectorCache::kBlock, [](const char* name, Surroundings& around) -> Made {
          return std::make_unique<SectorCache>(name, around.context.clock, around.config.memory.l1);

@@ -1,8 +1,9 @@
 #pragma once
 
-// The blocks of an SM as pin-level modules. <heddle/ports.h> lists their ports, and <heddle/stimulus.h> makes
-// instructions for them.
+// The blocks of a GPU as pin-level modules. <heddle/ports.h> and <heddle/memory_ports.h> list their ports,
+// and <heddle/stimulus.h> makes instructions for them.
 
+#include "heddle/memory_ports.h"
 #include "heddle/pins.h"
 #include "heddle/ports.h"
 
@@ -28,5 +29,7 @@ using ConstantCacheModule = PinModule<ReadUnitPorts>;
 using TextureModule = PinModule<TexturePorts>;
 using LsuModule = PinModule<LsuPorts>;  // with its shared memory
 using L1Module = PinModule<CachePorts>;
+using L2SliceModule = PinModule<L2Ports>;
+using DramChannelModule = PinModule<DramPorts>;  // DramModule is the same channel as a TLM target
 
 }  // namespace heddle

@@ -3,96 +3,14 @@
 #include "systemc/memory/memory_system.h"
 
 #include <gmock/gmock.h>
-#include <random>
 #include <set>
 
 #include "isa/support/error.h"
 #include "systemc/memory/address_map.h"
-#include "testbench/tests/unit/memory/memory_bench.h"
-#include "testbench/tests/unit/memory/plain_memory.h"
-#include "testbench/tests/unit/memory/protocol_checker.h"
+#include "testbench/tests/unit/memory/random_traffic.h"
 
 namespace heddle::test {
 namespace {
-
-struct ChipOptions {
-  MemoryConfig config = small_memory();
-  ClockOptions clocks;
-  PageTable* page_table = nullptr;
-  std::optional<PlainMemory::Style> plain_dram;
-};
-
-struct MemoryChip : CountingCells {
-  static constexpr unsigned kSms = 4;  // the even ones are in partition 0
-  // Seven hops of a cycle, the two ways through the crossbar, the L2 and the L1.
-  static constexpr Cycle kL2Hit = 7 + 3 + 10 + 20 + 5;
-  static constexpr Cycle kFar = 40;
-  // To the channel and back, tRCD, CL, two bursts, and the L2's miss latency.
-  static constexpr Cycle kDram = 2 + 12 + 10 + 4 + 30;
-
-  explicit MemoryChip(const ChipOptions& options = {})
-      : config(options.config),
-        domain("clock", sc_core::sc_time(1, sc_core::SC_NS), options.clocks),
-        system("memory", config, kSms, cells,
-               {.clocks = options.clocks,
-                .page_table = options.page_table,
-                .bind_dram =
-                    [&](unsigned /*index*/, auto& slice, auto* channel) {
-                      if (channel == nullptr)
-                        channel = &plain.emplace_back(cells, *options.plain_dram, 15).socket;
-                      checkers.emplace_back().insert(slice, *channel);
-                    },
-                .own_dram = !options.plain_dram}) {
-    for (unsigned index = 0; index < kSms; ++index) {
-      SmUnderTest& sm = sms.emplace_back(domain, config);
-      checkers.emplace_back().insert(sm.memory.socket, system.socket(index));
-    }
-  }
-  ~MemoryChip() {
-    for (const ProtocolChecker& checker : checkers) EXPECT_THAT(checker.breaches, testing::IsEmpty());
-  }
-
-  void run(Cycle cycles) {
-    sc_core::sc_start(domain.time_of(domain.now() + cycles) + domain.period() / 2 - sc_core::sc_time_stamp());
-    domain.rethrow_failure();
-    system.rethrow_failure();
-    domain.catch_up();
-  }
-  Answer read(unsigned sm, std::uint64_t line, std::uint8_t sectors = 1) {
-    return ask(*this, sms[sm].lsu, load(line, sectors, CachePolicy::kBypassL1));
-  }
-  void write(unsigned sm, const LineRequest& request) {
-    sms[sm].lsu.send(request);
-    run(1000);
-  }
-  // Brings the first page into every TLB.
-  void warm_tlbs() {
-    for (unsigned sm = 0; sm < kSms; ++sm) read(sm, base + 60 * 1024);
-    system.empty_caches();
-    start = totals();
-  }
-  // The nth line from `base` whose home is `slice`.
-  std::uint64_t line_of(unsigned slice, unsigned nth = 0) const {
-    for (std::uint64_t line = base;; line += kLineBytes) {
-      if (AddressMap(config.l2)(line).slice == slice && nth-- == 0) return line;
-    }
-  }
-  Counters totals() const {
-    Counters counters;
-    domain.report(counters);
-    system.report(counters);
-    return counters;
-  }
-  std::uint64_t counter(std::string_view name) const { return totals().since(start)[name]; }
-
-  MemoryConfig config;
-  ClockDomain domain;
-  std::deque<ProtocolChecker> checkers;
-  std::deque<PlainMemory> plain;
-  MemorySystem system;
-  std::deque<SmUnderTest> sms;
-  Counters start;
-};
 
 struct L2 : testing::Test, MemoryChip {
   L2() { warm_tlbs(); }
@@ -316,31 +234,6 @@ TEST(Tlb, AddsTheLatencyOfEachLevelThatMisses) {
   EXPECT_EQ(chip.counter("page_walks"), 3);
 }
 
-// Pages of 4 KB. By their number modulo 4: remote, absent until cycle 500, read-only until written, and
-// plain.
-struct FakeDriver : PageTable {
-  PageMapping translate(std::uint64_t address, bool write) override {
-    const unsigned kind = address / 4096 % 4;
-    write_faults += write && kind == 2;
-    return {.retry_at = sc_core::sc_time(kind == 1 ? 500 : 0, sc_core::SC_NS),
-            .page_bytes = 4096,
-            .remote = kind == 0,
-            .read_only = kind == 2};
-  }
-  sc_core::sc_time book_remote(std::uint64_t /*address*/, unsigned /*bytes*/, bool /*write*/) override {
-    return sc_core::sc_time_stamp() + sc_core::sc_time(300, sc_core::SC_NS);
-  }
-  void read_remote(std::uint64_t address, std::span<std::byte> bytes) override {
-    cells->read(address, bytes);
-  }
-  void write_remote(std::uint64_t address, std::span<const std::byte> bytes) override {
-    cells->write(address, bytes);
-  }
-
-  GlobalMemory* cells = nullptr;
-  unsigned write_faults = 0;
-};
-
 struct Paging : testing::Test, FakeDriver, MemoryChip {
   Paging() : MemoryChip({.page_table = this}) { FakeDriver::cells = &(MemoryChip::cells); }
 };
@@ -368,151 +261,12 @@ TEST_F(Paging, ReachesRemotePagesPastTheL2) {
   EXPECT_EQ(counter("l2_write_sectors") + counter("l2_atomic_sectors"), 0);
 }
 
-// Random traffic from every SM against a plain array. SM n owns the words whose index is n modulo 4, so the
-// SMs share every sector and yet each can predict its loads. All of them also count in one line.
-class RandomTraffic {
- public:
-  RandomTraffic(ChipOptions options, bool paging, unsigned seed)
-      : random_(seed), chip_((options.page_table = paging ? &driver_ : nullptr, options)) {
-    driver_.cells = &chip_.cells;
-    std::iota(words_.begin(), words_.end(), 0U);
-  }
-
-  // Returns the cycle of every reply, and the counters.
-  std::pair<std::vector<Cycle>, Counters> run() {
-    for (unsigned sm = 0; sm < chip_.kSms; ++sm) chip_.sms[sm].lsu.take_every = 1 + sm % 3;
-    for (unsigned round = 0; round < 12; ++round) {
-      for (unsigned sm = 0; sm < chip_.kSms; ++sm) {
-        for (unsigned count = 0; count < 40; ++count) send(sm);
-      }
-      chip_.run(random_() % 300);
-      chip_.system.write_back();
-    }
-    for (unsigned tries = 0; tries < 1000 && !at_rest(); ++tries) chip_.run(500);
-    EXPECT_TRUE(at_rest());
-    check_memory();
-    return {check_replies(), chip_.totals()};
-  }
-
- private:
-  static constexpr unsigned kCounterLine = 24;  // of a plain page
-  struct Expected {
-    unsigned first_word;
-    std::uint8_t sectors;
-    std::array<std::uint32_t, 32> words;
-  };
-
-  void send(unsigned sm) {
-    const unsigned line = random_() % 2 == 0 ? random_() % 8 : random_() % 16 * 16 + random_() % 5 * 512;
-    const unsigned first = line * 32;
-    const unsigned kind = random_() % 16;
-    SmUnderTest& unit = chip_.sms[sm];
-    LineRequest request =
-        load(chip_.base + line * kLineBytes, 1 + random_() % 15, static_cast<CachePolicy>(random_() % 4));
-    if (kind == 0) {
-      unit.lsu.send(atomic_add(chip_.base + kCounterLine * 512, 1, LineOp::kReduce));
-      ++words_[kCounterLine * 128];
-    } else if (kind == 1) {
-      unit.fences.send({});
-      ++fences_;
-    } else if (kind == 2) {
-      request.op = LineOp::kPrefetch;
-      unit.lsu.send(request);
-    } else if (kind == 3) {
-      (random_() % 2 == 0 ? unit.constants : unit.texture).send(load(request.address, request.sectors));
-      ++side_reads_;
-    } else {
-      request.op = kind < 8 ? LineOp::kWrite : kind < 10 ? LineOp::kAtomic : LineOp::kRead;
-      if (request.op != LineOp::kWrite) {
-        request.id = expected_[sm].size();
-        Expected& expected = expected_[sm].emplace_back(Expected{first, request.sectors});
-        std::copy_n(&words_[first], 32, expected.words.begin());
-      }
-      if (request.op != LineOp::kRead) change_words(request, first, sm);
-      unit.lsu.send(request);
-    }
-  }
-
-  void change_words(LineRequest& request, unsigned first, unsigned sm) {
-    request.atomic_bytes = 4;
-    for (unsigned word = sm; word < 32; word += chip_.kSms) {
-      if ((request.sectors >> (word / 8) & 1) == 0 || first + word == kCounterLine * 128) continue;
-      const std::uint32_t value = random_();
-      request.byte_enables[word / 8] |= 0xfU << (word % 8 * 4);
-      std::memcpy(&request.data[4 * word], &value, 4);
-      words_[first + word] = value + (request.op == LineOp::kAtomic ? words_[first + word] : 0);
-    }
-  }
-
-  bool at_rest() const {
-    std::size_t fences = 0, side_reads = 0;
-    for (unsigned index = 0; index < chip_.kSms; ++index) {
-      const SmUnderTest& sm = chip_.sms[index];
-      if (!sm.lsu.all_sent() || !sm.memory.drained() || sm.lsu.replies.size() != expected_[index].size()) {
-        return false;
-      }
-      fences += sm.fences.replies.size();
-      side_reads += sm.constants.replies.size() + sm.texture.replies.size();
-    }
-    return fences == fences_ && side_reads == side_reads_;
-  }
-
-  void check_memory() {
-    std::vector<std::uint32_t> words(words_.size());
-    chip_.system.read(chip_.base, std::as_writable_bytes(std::span(words)));
-    EXPECT_EQ(std::ranges::mismatch(words, words_).in1 - words.begin(), words.size());
-  }
-
-  std::vector<Cycle> check_replies() const {
-    std::vector<Cycle> cycles;
-    unsigned wrong = 0;
-    for (unsigned sm = 0; sm < chip_.kSms; ++sm) {
-      for (const auto& [cycle, reply] : chip_.sms[sm].lsu.replies) {
-        cycles.push_back(cycle);
-        const Expected& expected = expected_[sm].at(reply.id);
-        for (unsigned word = sm; word < 32; word += chip_.kSms) {
-          if ((expected.sectors >> (word / 8) & 1) == 0 || expected.first_word + word == kCounterLine * 128)
-            continue;
-          wrong += word_at(reply.data, 4 * word) != expected.words[word];
-        }
-      }
-      for (const auto& fence : chip_.sms[sm].fences.replies) cycles.push_back(fence.cycle);
-    }
-    EXPECT_EQ(wrong, 0);
-    return cycles;
-  }
-
-  std::mt19937 random_;
-  FakeDriver driver_;
-  MemoryChip chip_;
-  std::vector<std::uint32_t> words_ = std::vector<std::uint32_t>(5 * 512 * 32);
-  std::array<std::vector<Expected>, MemoryChip::kSms> expected_;
-  std::size_t fences_ = 0, side_reads_ = 0;
-};
-
-auto run_traffic(const ChipOptions& options, bool paging, unsigned seed) {
-  auto result = RandomTraffic(options, paging, seed).run();
-  sc_core::sc_get_curr_simcontext()->reset();
-  return result;
-}
-
 class RandomChips : public testing::TestWithParam<unsigned> {};
 
 TEST_P(RandomChips, KeepEveryByteAndTheSameCyclesHoweverTheyAreClocked) {
   const unsigned seed = GetParam();
-  ChipOptions options;
-  MemoryConfig& config = options.config;
-  config.dram.timing.refi = 700;
-  config.dram.refresh_banks = seed % 2 == 0 ? 8 : 2;
-  config.dram.row_timeout = seed % 3 * 20;
-  if (seed % 3 == 1) config.l2.clock_mhz = 625, config.dram.clock_mhz = 1250;
-  if (seed % 4 == 2) config.l1.bytes = 0, config.l2.caches_global = false, config.l2.partitions = 1;
-  if (seed % 4 == 3) config.l2.ways = config.l2.queue = config.l2.miss_registers = config.crossbar.queue = 1;
-  if (seed % 5 == 4) config.l1.ways = config.l1.miss_registers = config.tlb.first_misses = 1;
-  const bool paging = seed % 2 == 1;
-  if (paging) config.tlb.first_entries = 16, config.tlb.second_entries = 64;
-  config.validate();
-
+  ChipOptions options = varied_chip(seed);
+  const bool paging = is_paged(seed);
   const auto plain = run_traffic(options, paging, seed);
   options.clocks = {.never_sleep = true};
   EXPECT_TRUE(run_traffic(options, paging, seed) == plain);

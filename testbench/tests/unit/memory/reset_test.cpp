@@ -18,7 +18,17 @@ struct SlowLink : PageTable {
   void write_remote(std::uint64_t /*address*/, std::span<const std::byte> /*bytes*/) override {}
 };
 
-struct ChipReset : testing::Test, Bench, CountingCells {
+// With `ported`, the L2 and the DRAM are behind their transactors.
+MemorySystemOptions reset_options(PageTable& link, bool ported) {
+  if (!ported) return {.page_table = &link};
+  return {.page_table = &link,
+          .make_l2 = [](const char* name, ClockGroup& clock,
+                        unsigned index) { return make_l2_model(name, clock, small_memory().l2, index); },
+          .make_dram = [](const char* name, ClockGroup& clock,
+                          unsigned index) { return make_dram_model(name, clock, small_memory(), index); }};
+}
+
+struct ChipReset : testing::TestWithParam<bool>, Bench, CountingCells {
   ChipReset() { requester.socket.bind(system.socket(0)); }
 
   // Translations, remote reads and local reads in turn. Returns the cycles of the responses, from the start.
@@ -40,11 +50,13 @@ struct ChipReset : testing::Test, Bench, CountingCells {
   }
 
   SlowLink link;
-  MemorySystem system{"memory", small_memory(), 1, cells, {.page_table = &link}};
+  MemorySystem system{"memory", small_memory(), 1, cells, reset_options(link, GetParam())};
   Requester requester{"requester", clock};
 };
 
-TEST_F(ChipReset, DropsWhatIsInFlightInAnyCycleAndThenRepeatsTheFirstRun) {
+INSTANTIATE_TEST_SUITE_P(WithPortsOrNot, ChipReset, testing::Bool());
+
+TEST_P(ChipReset, DropsWhatIsInFlightInAnyCycleAndThenRepeatsTheFirstRun) {
   const std::vector<Cycle> fresh = run_traffic(1000);
   ASSERT_EQ(fresh.size(), 30);
   EXPECT_NE(run_traffic(1000), fresh);  // the TLB and the L2 are warm

@@ -47,6 +47,30 @@ TEST(IllegalStimulus, LeavesTheModuleIdleUntilItsReset) {
               testing::ElementsAre("dut.operation_i: op.word is no arithmetic instruction"));
 }
 
+TEST(IllegalStimulus, AtTheL2) {
+  Rig<L2Ports> rig({"memory.l2.partitions=1"});
+  rig.request_i[1].send(1, {.sectors = 1});
+  expect_error(rig, "request1_i", "only one partition");
+  rig.request_i[0].send(1, {.op = LineOp::kFence, .sectors = 1});
+  expect_error(rig, "request0_i", "fences do not come");
+  rig.request_i[0].send(1, {.op = LineOp::kAtomic, .sectors = 1, .atomic_bytes = 3});
+  expect_error(rig, "request0_i", "atomic_bytes must be");
+  rig.request_i[0].send(1, {.op = LineOp::kReduce, .sectors = 1, .atomic_bytes = 4, .byte_enables = {0x1e}});
+  expect_error(rig, "request0_i", "whole, aligned operands");
+  rig.dram_i[0].send(1, {});
+  expect_error(rig, "dram0_i", "no request with this id");
+  rig.snoop_i.send(1, {.address = 4});
+  expect_error(rig, "snoop_i", "address must be that of a line");
+}
+
+TEST(IllegalStimulus, AtTheDramChannel) {
+  Rig<DramPorts> rig;
+  rig.request_i.send(1, {});
+  expect_error(rig, "request_i", "it asks for no sector");
+  rig.cell_data_i.send(1, {});
+  expect_error(rig, "cell_data_i", "the oldest read");
+}
+
 TEST(IllegalStimulus, AtTheBlockManager) {
   Rig<BlockManagerPorts> rig;
   rig.start_i.send(1, {.kernel = sample().kernel, .warp_slots = 0b11});

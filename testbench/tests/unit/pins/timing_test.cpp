@@ -312,5 +312,40 @@ TEST(L1Module, PassesAWriteOnWithNothingLeftOverFromEarlierMisses) {
   EXPECT_EQ(rig.miss_o.items.back(), write);
 }
 
+TEST(L2SliceModule, MissesOnceHitsAfterItsLatencyAndHandsItsDirtyBytesToASnoop) {
+  Rig<L2Ports> rig({"memory.l2.partitions=1", "memory.l2.latency=5", "memory.l2.miss_latency=8"});
+  rig.dram_o[0].on_item = [&](const DramRequest& miss) { rig.dram_i[0].send(10, {miss.id, {42}}); };
+  rig.request_i[0].send(1, {.address = 0x80, .id = 3, .sectors = 1});
+  rig.request_i[0].send(
+      40,
+      {.address = 0x80, .id = 4, .op = LineOp::kWrite, .sectors = 1, .byte_enables = {2}, .data = {0, 7}});
+  for (const unsigned cycle : {50, 55}) rig.snoop_i.send(cycle, {.address = 0x80});
+  rig.snoop_i.send(60, {.address = 0x80, .op = SnoopOp::kUpdate, .byte_enables = {4}, .data = {0, 0, 9}});
+  rig.request_i[0].send(100, {.address = 0x80, .id = 5, .sectors = 1});
+  rig.run_to(120);
+  EXPECT_THAT(rig.dram_o[0].cycles, ElementsAre(2));
+  EXPECT_THAT(rig.dram_o[0].items, ElementsAre(DramRequest{.address = 0x80, .sectors = 0b11}));
+  EXPECT_THAT(rig.reply_o[0].cycles, ElementsAre(10 + 8 + 5 + 1, 40 + 5 + 1, 100 + 5 + 1));
+  EXPECT_THAT(rig.reply_o[0].items, ElementsAre(L2Reply{.id = 3, .data = {42}}, L2Reply{.id = 4},
+                                                L2Reply{.id = 5, .hits = 1, .data = {42, 7, 9}}));
+  EXPECT_THAT(rig.snooped_o.cycles, ElementsAre(51, 56, 61));
+  EXPECT_THAT(rig.snooped_o.items, ElementsAre(SnoopReply{{2}, {0, 7}}, SnoopReply{}, SnoopReply{}));
+}
+
+TEST(DramChannelModule, AnswersAWriteAtOnceAndAReadAfterItsRowOpens) {
+  Rig<DramPorts> rig({"memory.dram.timing.rcd=12", "memory.dram.timing.cl=10", "memory.dram.burst_cycles=2"});
+  rig.cell_read_o.on_item = [&](const CellRead& read) {
+    rig.cell_data_i.send(rig.now() + 1, {read.id, {42}});
+  };
+  rig.request_i.send(1, {.address = 0x80, .id = 3, .sectors = 1});
+  rig.request_i.send(
+      40, {.address = 0x100, .id = 4, .write = true, .sectors = 1, .byte_enables = {1}, .data = {7}});
+  rig.run_to(50);
+  EXPECT_THAT(rig.cell_read_o.cycles, ElementsAre(1 + 12 + 1));
+  EXPECT_THAT(rig.cell_write_o.items, ElementsAre(CellWrite{0x100, {1}, {7}}));
+  EXPECT_THAT(rig.reply_o.cycles, ElementsAre(1 + 12 + 10 + 2 + 1, 41));
+  EXPECT_THAT(rig.reply_o.items, ElementsAre(DramReply{3, {42}}, DramReply{4}));
+}
+
 }  // namespace
 }  // namespace heddle::test

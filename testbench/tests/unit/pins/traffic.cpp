@@ -279,9 +279,43 @@ void l1(Rig<CachePorts>& rig) {
   for (auto& port : rig.fence_i) port.send(soon(rig, 300), {7});
 }
 
+// Each request has a line of its own, so that the DRAM's traffic does not depend on their order.
+void l2(Rig<L2Ports>& rig) {
+  for (unsigned partition = 0; partition < kMaxPartitions; ++partition) {
+    rig.dram_o[partition].on_item = [&rig, partition](const DramRequest& request) {
+      rig.dram_i[partition].send(soon(rig, 5), {request.id, {7}});
+    };
+  }
+  for (std::uint16_t id = 0; id < 40; ++id) {
+    rig.request_i[id % 2].send(1 + id, {.address = 0x1100U * id,
+                                        .id = id,
+                                        .op = static_cast<LineOp>(rig.random() % 5),
+                                        .sectors = static_cast<std::uint8_t>(rig.random() % 16 | 1),
+                                        .atomic_bytes = 4,
+                                        .byte_enables = {0xf0},
+                                        .data = {1, 2, 3, 4, 5}});
+  }
+  for (const SnoopOp op : {SnoopOp::kClean, SnoopOp::kUpdate, SnoopOp::kDiscard})
+    rig.snoop_i.send(100, {.op = op, .byte_enables = {0xff}});
+}
+
+void dram(Rig<DramPorts>& rig) {
+  rig.cell_read_o.on_item = [&](const CellRead& read) {
+    rig.cell_data_i.send(rig.now() + 1, {read.id, {7}});
+  };
+  for (std::uint16_t id = 0; id < 20; ++id) {
+    rig.request_i.send(1 + id, {.address = rig.random() % 64 * kLineBytes,
+                                .id = id,
+                                .write = id % 4 == 0,
+                                .sectors = 3,
+                                .byte_enables = {0xf},
+                                .data = {1}});
+  }
+}
+
 template <template <class> class Ports>
-Traffic traffic(const char* name, void (*load)(Rig<Ports>&)) {
-  return {name, [] { return std::make_unique<Rig<Ports>>(); },
+Traffic traffic(const char* name, void (*load)(Rig<Ports>&), const std::vector<std::string>& settings = {}) {
+  return {name, [settings] { return std::make_unique<Rig<Ports>>(settings); },
           [load](RigBase& rig) { load(static_cast<Rig<Ports>&>(rig)); }};
 }
 
@@ -306,7 +340,9 @@ std::vector<Traffic> traffic_for_every_module() {
           traffic("MemoryPort", memory_port),
           traffic("ConstantCache", constant_cache),
           traffic("Lsu", lsu),
-          traffic("L1", l1)};
+          traffic("L1", l1),
+          traffic("L2", l2, {"memory.l2.latency=5", "memory.l2.miss_latency=8", "memory.l2.far_latency=9"}),
+          traffic("DramChannel", dram)};
 }
 
 }  // namespace heddle::test
