@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "systemc/kernel/stand_ins.h"
 #include "systemc/memory/sm_memory.h"
 
 namespace heddle {
@@ -9,6 +10,17 @@ namespace {
 
 ClockOptions clock_options(const Attachments& attachments) {
   return {.never_sleep = attachments.never_sleep, .reverse_order = attachments.reverse_order};
+}
+
+// Empty unless a design wants the block. The design then wraps the model with ports.
+template <template <class> class Ports>
+PortedBlockMaker<Ports> offer(StandIns* stand_ins, const auto& config, auto make_model) {
+  if (stand_ins == nullptr || !stand_ins->wants(Ports<Channels>::kBlock)) return {};
+  return [=, &config](const char* name, ClockGroup& clock, unsigned index) {
+    auto model = make_model(name, clock, config, index);
+    stand_ins->attach(*model, Ports<Channels>::kBlock, {index});
+    return model;
+  };
 }
 
 }  // namespace
@@ -22,7 +34,10 @@ Gpu::Gpu(const sc_core::sc_module_name& name, const GpuConfig& config, GlobalMem
       environment_(config, clock_, cells),
       front_end_(environment_, nullptr, index, attachments.observers),
       memory_("memory", config.memory, config.chip.sms, cells,
-              {.clocks = clock_options(attachments), .page_table = page_table}) {
+              {.clocks = clock_options(attachments),
+               .page_table = page_table,
+               .make_l2 = offer<L2Ports>(attachments.stand_ins, config.memory.l2, make_l2_model),
+               .make_dram = offer<DramPorts>(attachments.stand_ins, config.memory, make_dram_model)}) {
   environment_.stand_ins = attachments.stand_ins;
   if (index == 0) environment_.host.observers = attachments.sm_observers;
   environment_.pins = attachments.pins;

@@ -399,6 +399,59 @@ BlockKind l1() {
       .make_care = make_cache_care};
 }
 
+Duty every_request_answered(std::string_view request, std::string_view reply, std::string_view promise) {
+  return {
+      kOwed, {{request, "id"}}, {{reply, "id"}}, promise, "id", "has not answered the request with id {}"};
+}
+
+BlockKind l2() {
+  const auto dram = [](std::string_view request, std::string_view reply, std::string_view promise) {
+    return Duty{kAwaited, {{request, "id"}}, {{reply, "id"}}, promise, "id"};
+  };
+  return {
+      .name = "l2",
+      .instance = "l2",
+      .ports_of = "l2",
+      .summary = "A slice of the L2, with its twin in the other partition",
+      .duties = {every_request_answered("request0_i", "reply0_o",
+                                        "Every request gets one reply with its id, in any order. Requests on "
+                                        "one port that touch one byte take "
+                                        "effect in their order. Atomics are performed here."),
+                 every_request_answered("request1_i", "reply1_o",
+                                        "So it is for the other partition's SMs. Both ports see one memory."),
+                 {kOwed,
+                  {{"snoop_i"}},
+                  {{"snooped_o"}},
+                  "A snoop gets one reply, after any fill or write-back of its line. It is always right to "
+                  "hand over the line's dirty bytes and drop the line.",
+                  "snoop",
+                  "has not answered a snoop"},
+                 dram(
+                     "dram0_o", "dram0_i",
+                     "A read or a write of a line whose home is 0 gets one reply with its id, in any order."),
+                 dram("dram1_o", "dram1_i", "So does one of a line whose home is 1.")},
+      .takes_modules = false,
+      .make_care = make_l2_care};
+}
+
+BlockKind dram() {
+  return {.name = "dram",
+          .instance = "dram",
+          .ports_of = "dram",
+          .summary = "The controller of a DRAM channel",
+          .duties = {every_request_answered(
+                         "request_i", "reply_o",
+                         "Every request gets one reply with its id, in any order. A write's bytes go out on "
+                         "cell_write_o no later than its reply, and a read sees every earlier write."),
+                     {kAwaited,
+                      {{"cell_read_o", "id"}},
+                      {{"cell_data_i", "id"}},
+                      "A read of the cells is answered in the next cycle.",
+                      "id"}},
+          .takes_modules = false,
+          .make_care = make_dram_care};
+}
+
 std::string with(char letter, char in_place_of, std::string_view name) {
   std::string text(name);
   std::ranges::replace(text, in_place_of, letter);
@@ -447,6 +500,8 @@ const std::vector<BlockKind>& block_kinds() {
       read_unit("texture", "texture", "The texture unit"),
       lsu(),
       l1(),
+      l2(),
+      dram(),
   };
   return kKinds;
 }

@@ -23,6 +23,7 @@ struct Condition {
 };
 
 // Items on a port, each of which names a key. A field of 64 bits is a mask, which names a key for each bit.
+// Without a key, the items pair off in their order.
 struct Mention {
   std::string_view port, key;
   std::vector<Condition> conditions;
@@ -58,6 +59,7 @@ struct BlockKind {
   // What Block::follow keeps right while a design runs alone. The rest is left out of the output.
   bool follows_counters = false, follows_state = false;
   bool writes_lines = false;  // its LineRequests may be more than reads
+  bool takes_modules = true;  // not if it gets edges within the host's calls, where no delta cycle can run
   std::unique_ptr<Care> (*make_care)(std::span<const CatalogPort> ports) = nullptr;
 
   std::string top() const;  // "heddle_register_file"

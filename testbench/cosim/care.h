@@ -60,5 +60,8 @@ class Care {
 std::unique_ptr<Care> make_lsu_care(std::span<const CatalogPort> ports);
 // A reply has data only in the sectors that its request asked for.
 std::unique_ptr<Care> make_cache_care(std::span<const CatalogPort> ports);
+// So it is with an L2 slice and a DRAM channel, and a write has data only in its enabled bytes.
+std::unique_ptr<Care> make_l2_care(std::span<const CatalogPort> ports);
+std::unique_ptr<Care> make_dram_care(std::span<const CatalogPort> ports);
 
 }  // namespace heddle

@@ -71,6 +71,12 @@ void Cosimulation::add_verilog(const CosimOptions& options, const GpuConfig& con
 }
 
 void Cosimulation::add(const BlockKind& kind, DesignSource source, bool lockstep) {
+  if (source.is_module && !kind.takes_modules) {
+    throw InputError(
+        fmt::format("error: a SystemC module cannot stand in for the block '{}', but Verilog can\n  note: "
+                    "heddle::L2Module puts a TLM-2.0 memory of yours behind the L2",
+                    kind.name));
+  }
   if (!choices_.emplace(kind.instance, Choice{&kind, std::move(source), lockstep}).second)
     throw InputError(fmt::format("error: the block '{}' is given two designs", kind.name));
 }

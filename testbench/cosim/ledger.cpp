@@ -16,7 +16,8 @@ const Leaf* needed_leaf(const Layout& layout, std::string_view name) {
   return leaf;
 }
 
-bool is_mask(const Leaf& leaf) { return leaf.width == kMaxWarps; }
+bool is_mask(const Leaf* key) { return key != nullptr && key->width == kMaxWarps; }
+std::uint64_t value_of(const Leaf* key, const Bits& item) { return key != nullptr ? key->of(item) : 0; }
 
 }  // namespace
 
@@ -74,8 +75,8 @@ std::optional<Ledger::Breach> Ledger::book(const std::vector<Reader>& readers, c
         if (wrong != nullptr && is_output && !breach)
           breach = {reader.port, slot, fmt::format("{} {}, {}", kind_->duties[reader.duty].noun, key, wrong)};
       };
-      const std::uint64_t value = reader.key->of(item);
-      if (is_mask(*reader.key)) {
+      const std::uint64_t value = value_of(reader.key, item);
+      if (is_mask(reader.key)) {
         for (unsigned key : SetBits(value)) book_key(key);
       } else {
         book_key(value);
@@ -93,7 +94,7 @@ const char* Ledger::book(const Reader& reader, std::uint32_t key, const Bits& it
   if (reader.role == Role::kBegins) {
     if ((duty.is_loose || duty.is_unique) && find() != open.end())
       return duty.is_unique ? "which is still in flight" : nullptr;
-    Site site = own_site(reader.port, item, is_mask(*reader.key) ? bit(key) : 0);
+    Site site = own_site(reader.port, item, is_mask(reader.key) ? bit(key) : 0);
     for (unsigned count = reader.times != nullptr ? reader.times->of(item) : 1; count != 0; --count) {
       open.push_back({key, site});
       if (site.pc) ++*site.pc;
@@ -152,8 +153,8 @@ Site Ledger::site_of(unsigned port, const Bits& item, std::uint64_t warps) const
   const Site own = own_site(port, item, warps);
   for (const Reader& reader : rules_->outputs) {
     if (reader.port != port || reader.role == Role::kBegins) continue;
-    if (is_mask(*reader.key) && !own.warp) continue;
-    const std::uint64_t key = is_mask(*reader.key) ? *own.warp : reader.key->of(item);
+    if (is_mask(reader.key) && !own.warp) continue;
+    const std::uint64_t key = is_mask(reader.key) ? *own.warp : value_of(reader.key, item);
     const auto entry = std::ranges::find(open_[reader.duty], key, &Entry::key);
     if (entry != open_[reader.duty].end() && entry->site.pc) return entry->site;
   }

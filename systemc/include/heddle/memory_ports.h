@@ -154,7 +154,7 @@ struct L2Ports {
   std::array<StreamOut<E, DramRequest>, kMaxPartitions> dram_o{{{"dram0_o"}, {"dram1_o"}}};
   std::array<StreamIn<E, DramReply>, kMaxPartitions> dram_i{{{"dram0_i"}, {"dram1_i"}}};
   StreamIn<E, Snoop> snoop_i{"snoop_i"};  // one at a time, and only while every request has its reply
-  StreamOut<E, SnoopReply> snooped_o{"snooped_o"};  // follows any write-back of that line
+  StreamOut<E, SnoopReply> snooped_o{"snooped_o"};  // follows any fill or write-back of that line
 };
 
 // A DRAM channel's controller. The cells that hold the bytes lie outside it, as a RAM with two ports.

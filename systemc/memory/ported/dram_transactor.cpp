@@ -66,7 +66,7 @@ void DramTransactor::collect() {
   for (const CellWrite& write : far_.cell_write_o.read()) write_cells(write);
   for (const CellRead& read : far_.cell_read_o.read()) read_cells(read);
   far_.reply_o.advance();
-  slice_.end_cycle(far_.request_i.ready());
+  slice_.end_cycle(far_.request_i.size());
   if (const DramReply* reply = far_.reply_o.peek()) {
     take(*reply);
     far_.reply_o.pop();

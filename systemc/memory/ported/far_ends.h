@@ -16,12 +16,14 @@ struct FarEnds {
    public:
     StreamIn(const char* name) : end_(nullptr, name) {}
     void join(typename Fifo<T>::In& port) { connect(queue_, end_, port); }
-    bool ready() const { return queue_.size() == 0; }
+    // A block pops an item only when it is ready for the next, and may wait to see that one first.
+    bool ready() const { return size() < 2; }
+    unsigned size() const { return queue_.size(); }
     T& push() { return end_.push(); }
     const char* name() const { return end_.entry().name; }
 
    private:
-    Fifo<T> queue_;
+    Fifo<T> queue_{3};  // a place is free again only in the cycle after its pop
     typename Fifo<T>::Out end_;
   };
 

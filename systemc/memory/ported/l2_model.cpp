@@ -112,7 +112,7 @@ class PortedL2 final : public PortedBlock<L2Ports> {
     side.crossbar.retire(request_i[partition]);
     side.crossbar.deliver(reply_o[partition], now() + 1);
     side.dram.offer(dram_o[partition], now() + 1);
-    side.dram.end_cycle(false);
+    side.dram.end_cycle(1);
     if (side.crossbar.next(request_i[partition], now() + 1) != nullptr && !has_backlog(side))
       return now() + 1;
     const auto& responses = side.crossbar.responses();

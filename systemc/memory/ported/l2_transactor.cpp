@@ -72,7 +72,7 @@ void L2Transactor::collect() {
     far_.reply_o[partition].advance();
     far_.dram_o[partition].advance();
     if (partition < sides_.size()) {
-      sides_[partition].crossbar.end_cycle(far_.request_i[partition].ready());
+      sides_[partition].crossbar.end_cycle(far_.request_i[partition].size());
       take_reply(partition);
       take_dram_request(partition);
     } else if (far_.reply_o[partition].peek() != nullptr || far_.dram_o[partition].peek() != nullptr) {
@@ -216,7 +216,7 @@ void L2Transactor::snoop_line(SnoopOp op, std::uint64_t line) {
 bool L2Transactor::at_rest() const {
   for (unsigned partition = 0; partition < sides_.size(); ++partition) {
     if (!sides_[partition].crossbar.idle() || !sides_[partition].dram.idle() ||
-        !far_.dram_i[partition].ready() || !far_.dram_o[partition].empty()) {
+        !far_.dram_o[partition].empty()) {
       return false;
     }
   }

@@ -42,10 +42,9 @@ class TlmToStreams {
     return &request;
   }
 
-  // Ends a cycle. The initiator may go on once its last request has gone into the stream, or is sure to in
-  // the next cycle.
-  void end_cycle(bool stream_has_room) {
-    stream_has_room_ = stream_has_room;
+  // Ends a cycle. The initiator may go on while at most one request is waiting, here or in the stream.
+  void end_cycle(unsigned in_stream) {
+    in_stream_ = in_stream;
     if (has_room()) port_.release();
   }
 
@@ -79,14 +78,14 @@ class TlmToStreams {
     waiting_.clear();
     in_flight_.clear();
     lowest_free_ = 0;
-    stream_has_room_ = true;
+    in_stream_ = 0;
   }
 
  private:
   friend class TargetEnd<TlmToStreams>;
   static constexpr std::size_t kIds = std::numeric_limits<std::uint16_t>::max() + 1;
 
-  bool has_room() const { return waiting_.size() <= (stream_has_room_ ? 1U : 0U); }
+  bool has_room() const { return waiting_.size() + in_stream_ <= 1; }
   std::uint16_t take_id() {
     auto taken = in_flight_.lower_bound(lowest_free_);
     for (; taken != in_flight_.end() && taken->first == lowest_free_; ++taken) ++lowest_free_;
@@ -113,7 +112,7 @@ class TlmToStreams {
   std::deque<Sent> waiting_;  // at most two
   std::map<std::uint16_t, Sent> in_flight_;
   unsigned lowest_free_ = 0;  // no id below it is free
-  bool stream_has_room_ = true;
+  unsigned in_stream_ = 0;
 };
 
 }  // namespace heddle

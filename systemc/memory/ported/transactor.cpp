@@ -28,14 +28,16 @@ void Transactor::reset() {
 
 void Transactor::report(Counters& counters) const {
   Counters own;
-  design().report(own);
+  design().report_counters(own);
   for (const auto& [name, count] : (own.values().empty() ? seen_ : own).values()) counters.add(name, count);
 }
 
 void Transactor::tick() {
   // A failure leaves these set.
   stepping_ = failed_ = true;
-  run_to(std::max(now() + lead_, inner_.now() + 1));
+  const Cycle cycle = std::max(now() + lead_, inner_.now() + 1);
+  if (inner_.next() <= cycle) stay_awake();  // so that a waveform sees its ports go idle
+  run_to(cycle);
   lead_ = inner_.now() - now();
   stepping_ = failed_ = false;
   schedule();
