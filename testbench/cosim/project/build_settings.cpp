@@ -156,6 +156,9 @@ class SettingsReader {
   }
 
   void read_list(const std::string& path, bool own_folder_first) {
+    // It is read again for each block, which a pipe would not survive.
+    if (path_exists(path) && !is_file(path))
+      throw InputError(path + ": error: a filelist must be a plain file");
     const std::string text = read_input(path, kMaxFilelistBytes);
     if (text.find('\0') != std::string::npos) throw InputError(path + ": error: a filelist must be text");
     std::vector<Word> words = words_of(without_byte_order_mark(text), path, true);

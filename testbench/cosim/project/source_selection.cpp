@@ -36,7 +36,7 @@ class Selector {
 
     SourceSelection selection{{}, top_file->path, preprocessor_.includes(), preprocessor_.errors()};
     for (Unit& unit : units_) {
-      bool is_used = !unit.outline.uses.empty();
+      bool is_used = unit.outline.has_other_text;
       for (const Declaration& declaration : unit.outline.declarations) {
         is_used |= used_.contains(&declaration);
         if (!used_.contains(&declaration)) blank_out(unit.text, declaration);
@@ -85,7 +85,7 @@ class Selector {
     }
   }
 
-  // A declaration is kept if its name occurs at all, which errs on the safe side.
+  // A declaration is kept if its name may be used as any kind of thing, which errs on the safe side.
   void find_used() {
     declared_.clear();
     used_.clear();

@@ -84,7 +84,9 @@ class Tokens {
     if (at[index].starts_with('`')) uses.insert({NameKind::kMacro, std::string(at[index].substr(1))});
     const bool is_label = at[index - 1] == ":" && (at[index - 2] == "begin" || at[index - 2] == "end");
     if (!is_name(index) || at[index - 1] == "." || is_label) return;
-    uses.insert({NameKind::kInterface, name(index)});
+    const bool has_modport = at[index + 1] == "." && is_name(index + 2) && is_name(index + 3);
+    if (at[index + 1] == "#" || at[index + 1] == "(" || is_name(index + 1) || has_modport)
+      uses.insert({NameKind::kInterface, name(index)});
     if (at[index + 1] == "::") uses.insert({NameKind::kPackage, name(index)});
     if (at[index + 1] == "#" || (is_name(index + 1) && (at[index + 2] == "(" || at[index + 2] == "[")))
       uses.insert({NameKind::kModule, name(index)});
@@ -129,6 +131,7 @@ Outline outline_of(std::string_view text) {
     const std::optional<VerilogName> name = tokens.declared(index);
     if (!name) {
       tokens.add_use(index, outline.uses);
+      outline.has_other_text = true;
       continue;
     }
     const std::size_t first = index, last = tokens.declaration_end(first);

@@ -13,7 +13,7 @@ namespace heddle {
 enum class NameKind {
   kModule,
   kPackage,
-  kInterface,  // or a primitive or a program: whatever can be used by its bare name
+  kInterface,  // or a primitive or a program
   kMacro,
 };
 
@@ -29,12 +29,13 @@ std::set<VerilogName> declared_names(std::string_view source, bool at_line_start
 struct Declaration {
   VerilogName name;
   std::size_t begin = 0, end = 0;  // in the text
-  std::set<VerilogName> uses;      // every identifier is here as a kInterface, since it may be one
+  std::set<VerilogName> uses;      // and other identifiers that stand where such a name could
 };
 
 struct Outline {
   std::vector<Declaration> declarations;
   std::set<VerilogName> uses;  // outside them
+  bool has_other_text = false;
 };
 
 // Of preprocessed text, in which any macro is one that has no definition.

@@ -21,9 +21,21 @@ compile() {
 
 key=$({ "$verilator" --version; $cxx --version; echo "$coverage"; cat "$here"/rtl_*; } | cksum | cut -d' ' -f1)
 # Unoptimized, most of the time goes to Verilator's headers, so they are read once.
+set --
 if [ "${HEDDLE_RTL_FLAGS:-}" = -O0 ]; then
   cat "$out/slow.cpp" >>"$out/fast.cpp"
   : >"$out/slow.cpp"
+  # Precompiling them takes as long as three builds, so it waits until there have been three. GCC alone falls
+  # back on the headers' text if it cannot use the result.
+  headers=$cache/headers-$key.h
+  if [ ! -f "$headers.gch" ] && [ "$(find "$cache" -name '*.so' | wc -l)" -ge 3 ] &&
+    $cxx --version | grep -q 'Free Software Foundation'; then
+    printf '#include "%s"\n' verilated.h verilated_vcd_c.h >"$headers.$$"
+    mv "$headers.$$" "$headers"
+    compile -O0 -x c++-header "$headers" -o "$headers.gch.$$"
+    mv "$headers.gch.$$" "$headers.gch"
+  fi
+  if [ -f "$headers.gch" ]; then set -- -include "$headers"; fi
 fi
 runtime=$cache/runtime-$key.o
 (
@@ -35,7 +47,7 @@ runtime=$cache/runtime-$key.o
 ) &
 status=0
 # shellcheck disable=SC2086 # it may hold several options
-compile ${HEDDLE_RTL_FLAGS:--O2} "$out/fast.cpp" -o "$out/fast.o" || status=$?
+compile ${HEDDLE_RTL_FLAGS:--O2} "$@" "$out/fast.cpp" -o "$out/fast.o" || status=$?
 wait $!
 [ "$status" = 0 ]
 $cxx -shared -pthread -Wl,-Bsymbolic,--wrap=fopen "$out/fast.o" "$out/slow.o" "$runtime" -o "$out/design.so"

@@ -68,6 +68,7 @@ class BadProjectTest(Project):
                 ("--rtl-dir", "nowhere", "nowhere: error: --rtl-dir is not a folder"),
                 ("--rtl-include", "nowhere", "nowhere: error: --rtl-include is not a folder"),
                 ("--rtl-filelist", "nowhere.f", "nowhere.f: error: cannot read"),
+                ("--rtl-filelist", "p", "p: error: a filelist must be a plain file"),
                 ("--rtl-define", "1A=2", "--rtl-define 1A=2: error: a define is NAME or NAME=VALUE"),
                 ("--rtl-parameter", "Width", "--rtl-parameter Width: error: a parameter is NAME=VALUE"),
                 ("--rtl-seed", "-1", "--rtl-seed"),
@@ -167,10 +168,11 @@ class LayoutLongTest(Project):
 
     def test_a_testbench_and_broken_files_that_the_top_does_not_use(self):
         bench = module("bench", "import uvm_pkg::*;\nheddle_scoreboard dut();\nvendor u();\ninitial #5 `oops;")
-        body = "// unused u();\n`ifdef ASIC\nvendor u();\n`endif\nlogic unused;\npart u_part();"
+        body = "// unused u();\n`ifdef ASIC\nvendor u();\n`endif\nlogic unused, bus;\npart u_part();"
         self.files({"p/top.sv": scoreboard(body) + bench.replace("bench", "inline_bench"),
                     "p/part.sv": module("part", says(1)), "p/old/part.sv": module("part", says(2)),
                     "p/tb/bench.sv": bench, "p/tb/bad_pkg.sv": "package bad_pkg; ???",
+                    "p/tb/bus.sv": "interface bus; ??? endinterface",
                     "p/vendor.sv": BROKEN.format("vendor"), "p/unused.v": BROKEN.format("unused"),
                     "p/README.md": "The module heddle_scoreboard (ours) ends with endmodule.",
                     "p/.git/top.sv": BROKEN.format("heddle_scoreboard"), "p/noise.sv": bytes(range(256))})
@@ -179,6 +181,11 @@ class LayoutLongTest(Project):
         self.assertIn("'part' is taken from p/part.sv, not from p/old/part.sv", errors)
         self.write("p/tb/bench.sv", "edited")
         self.assertNotIn("Building", self.expect([1], "--rtl-dir", "p"))
+
+    def test_a_module_that_another_file_includes(self):
+        self.files({"p/top.sv": scoreboard("a u_a();\nb u_b();"), "p/a.v": module("a", says(1)),
+                    "p/b.v": '`include "a.v"\n' + module("b", "a u_a();")})
+        self.expect([1, 1], "--rtl-dir", "p")
 
     def test_an_earlier_folder_overrides_a_later_one(self):
         self.files({"base/top.sv": scoreboard("part u_part();"), "base/part.sv": module("part", says(1)),
@@ -231,6 +238,13 @@ class LayoutLongTest(Project):
         self.refused([*words, "--rtl-option", "--error-limit 5 -Werror-WIDTH"], "%Error-WIDTH")
         self.write("p/lint/waivers.vlt", '`verilator_config\nlint_off -rule WIDTH -file "*/old.v"\n')
         self.assertNotIn("%Warning-WIDTH", self.expect([1], *words))
+
+    def test_a_parameter_that_names_a_data_file(self):
+        body = "logic [7:0] rom[1];\ninitial begin\n$readmemh(Table, rom);\n" + says("rom[0]")[8:] + "end"
+        self.files({"p/top.sv": scoreboard(body).replace("#(", '#(parameter Table = "",', 1), "a rom": "11"})
+        words = ["--rtl-dir", "p", "--rtl-parameter", 'Table="a rom"']
+        self.expect([17], *words)
+        self.refused([*words, "--stats", "a rom"], "this is an input")
 
     def test_paths_with_spaces_and_a_shells_marks(self):
         folder = "my $HOME; `id` é 100%"
