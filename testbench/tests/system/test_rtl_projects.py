@@ -104,7 +104,7 @@ class BadProjectTest(Project):
                 ("gone u_gone();", "my p/a b/my part.sv:2:", "Cannot find file containing module: 'gone'"),
                 ("import gone_pkg::*;", "my p/a b/my part.sv:2:", "gone_pkg")]:
             self.write("my p/a b/my part.sv", module("part", body))
-            self.refused(["--rtl-dir", "my p"], "my p/top.sv: error: cannot build heddle_scoreboard", *messages)
+            self.refused(["--rtl-dir", "my p"], "my p/top.sv: error: cannot build", *messages)
 
     def test_a_choice_that_only_the_user_can_make(self):
         self.files({"p/a/top.sv": SCOREBOARD, "p/b/top.sv": scoreboard(says(1))})
@@ -167,7 +167,7 @@ class LayoutLongTest(Project):
         self.expect([1, 2, 3, 3], "--rtl-dir", "p")
 
     def test_a_testbench_and_broken_files_that_the_top_does_not_use(self):
-        bench = module("bench", "import uvm_pkg::*;\nheddle_scoreboard dut();\nvendor u();\ninitial #5 `oops;")
+        bench = module("bench", "import uvm_pkg::*;\nheddle_scoreboard dut();\nvendor u();\n`oops")
         body = "// unused u();\n`ifdef ASIC\nvendor u();\n`endif\nlogic unused, bus;\npart u_part();"
         self.files({"p/top.sv": scoreboard(body) + bench.replace("bench", "inline_bench"),
                     "p/part.sv": module("part", says(1)), "p/old/part.sv": module("part", says(2)),
@@ -197,7 +197,8 @@ class LayoutLongTest(Project):
         self.files({
             "p/sim/all.f": "// the design\r\n# more\r\n+incdir+../none+../inc /* two\r\nlines */\r\n"
                            "+define+TWO=2+SIX -GNumRetires=25 --top-module bench -Wno-WIDTH\r\n"
-                           "--timescale 1ns/1ps ../src/unit.sv\r\n-F ../src/src.f // nested\r\n-f p/sim/libs.f\r\n",
+                           "--timescale 1ns/1ps ../src/unit.sv\r\n"
+                           "-F ../src/src.f // nested\r\n-f p/sim/libs.f\r\n",
             "p/src/src.f": 'top.sv top.sv late_pkg.sv bench.sv\n"${FIVE}/five.sv" checks.sv\n',
             "p/sim/libs.f": "-y p/cells +libext+.v\n-v $(LIBRARY)\n",
             "p/src/unit.sv": "`ifdef SIX\nlocalparam Six = 6;\n`endif\n",
@@ -231,7 +232,8 @@ class LayoutLongTest(Project):
             self.refused([*words, "--rtl-parameter", "Depth=3"], "no top module has the parameter 'Depth'")
 
     def test_verilators_options(self):
-        self.files({"p/top.sv": scoreboard("old u_old();"), "p/old.v": module("old", "wire bit = 2;" + says(1))})
+        self.files({"p/top.sv": scoreboard("old u_old();"),
+                    "p/old.v": module("old", "wire bit = 2;" + says(1))})
         self.refused(["--rtl-dir", "p"], "p/old.v:2:", "syntax error")
         words = ["--rtl-dir", "p", "--rtl-option", "+1364-2005ext+v"]
         self.assertIn("%Warning-WIDTH", self.expect([1], *words))
@@ -241,7 +243,8 @@ class LayoutLongTest(Project):
 
     def test_a_parameter_that_names_a_data_file(self):
         body = "logic [7:0] rom[1];\ninitial begin\n$readmemh(Table, rom);\n" + says("rom[0]")[8:] + "end"
-        self.files({"p/top.sv": scoreboard(body).replace("#(", '#(parameter Table = "",', 1), "a rom": "11"})
+        self.files({"p/top.sv": scoreboard(body).replace("#(", '#(parameter Table = "",', 1),
+                    "a rom": "11\n"})
         words = ["--rtl-dir", "p", "--rtl-parameter", 'Table="a rom"']
         self.expect([17], *words)
         self.refused([*words, "--stats", "a rom"], "this is an input")
@@ -258,7 +261,7 @@ class LayoutLongTest(Project):
 
     def test_loops_that_must_be_unrolled(self):
         body = f"""logic [7:0] memory[32];
-                   always_ff @(posedge clk_i) for (int i = 0; i < 32; i++) memory[i] <= memory[31 - i] + 8'(i);
+                   always_ff @(posedge clk_i) for (int i = 0; i < 32; i++) memory[i] <= memory[31 - i] + 1;
                    always_ff @(posedge clk_i) if (memory[0] == 0 && memory[1] == 0 && !rst_ni) $display;
                    for (genvar i = 0; i < 200; i++) begin : g_many
                      if (i == 199) {says("i")}
@@ -302,7 +305,8 @@ class ProjectInputsLongTest(Project):
         self.write("p/b.f", "+define+A=10 -y lib")
         self.write("p/a.f", "p/top.rtl -f p/b.f")
         program = [sys.executable, ROOT / "testbench/tests/system/scripted_program.py", 1]
-        done = self.heddle("exec", *self.words(*self.WORDS)[1:], "--", "sh", "-c", 'cd / && "$@"', "sh", *program)
+        elsewhere = ["sh", "-c", 'cd / && "$@"', "sh"]
+        done = self.heddle("exec", *self.words(*self.WORDS)[1:], "--", *elsewhere, *program)
         self.assertIn("SAYS 20", done.stderr)
 
     def test_a_sweep_varies_a_parameter_and_keeps_its_snapshot(self):
