@@ -78,6 +78,7 @@ module heddle_lanes_fma #(
     input logic [31:0] a, input logic [31:0] b, input logic [31:0] c
   );
     logic [31:0]        x, y, z, code, one;
+    logic [37:0]        sum;
     logic [25:0]        digits;
     logic signed [10:0] scale;
     logic [7:0]         least;
@@ -103,7 +104,8 @@ module heddle_lanes_fma #(
       default: ;
     endcase
 
-    {sign, scale, digits} = exact_sum(x, y, z, rounding);
+    sum = exact_sum(x, y, z, rounding);  // into a concatenation, a simulator may call it for each part
+    {sign, scale, digits} = sum;
     code = heddle_lanes_float_pkg::round(format, rounding, sign, scale, digits);
     if (flush && is_tiny(half, rounding, sign, scale, digits)) code = '0;
 

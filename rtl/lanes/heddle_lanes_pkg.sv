@@ -30,11 +30,16 @@ package heddle_lanes_pkg;
   function automatic logic [5:0] leading_zeros(input logic [31:0] word);
     logic [31:0] rest;
     logic [4:0]  count;
-    rest = word;
-    for (int step = 4; step >= 0; step--) begin
-      count[step] = rest >> (32 - (1 << step)) == '0;
-      if (count[step]) rest = rest << (1 << step);
-    end
+    rest     = word;
+    count[4] = rest[31:16] == '0;
+    rest     = count[4] ? rest << 16 : rest;
+    count[3] = rest[31:24] == '0;
+    rest     = count[3] ? rest << 8 : rest;
+    count[2] = rest[31:28] == '0;
+    rest     = count[2] ? rest << 4 : rest;
+    count[1] = rest[31:30] == '0;
+    rest     = count[1] ? rest << 2 : rest;
+    count[0] = !rest[31];
     leading_zeros = word == '0 ? 6'd32 : {1'b0, count};
   endfunction
 
