@@ -67,7 +67,7 @@ void OrderedInitiator::abandon() {
 
 // An event keeps only its earliest notification, so this asks again for all that it still waits for.
 void OrderedInitiator::advance() {
-  const sc_core::sc_time now = sc_core::sc_time_stamp();
+  const sc_core::sc_time& now = sc_core::sc_time_stamp();
   for (;;) {
     if (!responses_.empty() && responses_.begin()->first <= now) {
       finish(*responses_.extract(responses_.begin()).mapped());

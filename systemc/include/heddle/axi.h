@@ -94,7 +94,7 @@ struct TlmToAxiOptions {
   unsigned max_beat_bytes = 128;   // a power of two; below the bus's width, every burst is narrow
   unsigned cache = 0b0010;         // AxCACHE: normal memory, not cacheable, not bufferable
   unsigned prot = 0;               // AxPROT
-  AxiStalls stalls;
+  AxiStalls stalls{};
 };
 
 class HEDDLE_API TlmToAxiBase : public AxiModule {
@@ -125,7 +125,7 @@ using TlmToAxi = WithAxiPorts<TlmToAxiBase, AxiManagerPorts, DataBits, AddressBi
 struct AxiToTlmOptions {
   unsigned max_outstanding = 32;  // read bursts, and as many write bursts
   bool interleave_reads = false;  // lets the beats of bursts with different IDs take turns
-  AxiStalls stalls;
+  AxiStalls stalls{};
 };
 
 class HEDDLE_API AxiToTlmBase : public AxiModule {
