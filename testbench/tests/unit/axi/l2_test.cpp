@@ -54,8 +54,8 @@ class L2ModuleTest : public testing::TestWithParam<unsigned> {
     std::vector<std::pair<const PlainAccess*, ByteVector>> expected;
     for (unsigned turn = 0; turn < count; ++turn) {
       const unsigned length = 1 + random() % 200, address = random() % (kSpan - length);
-      const PlainAccess& access = send(random() % 2 == 0 ? TLM_READ_COMMAND : TLM_WRITE_COMMAND, address,
-                                       random_bytes(random, length));
+      const tlm::tlm_command command = random() % 2 == 0 ? TLM_READ_COMMAND : TLM_WRITE_COMMAND;
+      const PlainAccess& access = send(command, address, random_bytes(random, length));
       if (access.is_write()) std::ranges::copy(access.data, &model[address]);
       expected.emplace_back(&access, ByteVector(&model[address], &model[address] + length));
     }

@@ -59,11 +59,12 @@ struct Managed : Bench {
     std::ranges::copy(model, cells.begin());
     std::vector<ByteVector> expected;
     for (unsigned turn = 0; turn < count; ++turn) {
-      const unsigned length = 1 + random() % (random() % 16 == 0 ? longest : random() % 2 == 0 ? 8 : 100);
-      const unsigned address = (kStart + random() % kSpread) & (random() % 2 == 0 ? ~0U : ~31U);
-      PlainAccess& access = send(random() % 2 == 0 ? TLM_READ_COMMAND : TLM_WRITE_COMMAND, address,
-                                 random_bytes(random, length));
-      const unsigned width = random() % 8 == 0 ? 1 + random() % 8 : length;
+      const unsigned limit = random() % 16 == 0 ? longest : random() % 2 == 0 ? 8 : 100;
+      const unsigned length = 1 + random() % limit, alignment = random() % 2 == 0 ? 1 : 32;
+      const unsigned address = (kStart + random() % kSpread) / alignment * alignment;
+      const tlm::tlm_command command = random() % 2 == 0 ? TLM_READ_COMMAND : TLM_WRITE_COMMAND;
+      PlainAccess& access = send(command, address, random_bytes(random, length));
+      const unsigned width = length <= 100 && random() % 8 == 0 ? 1 + random() % 8 : length;
       access.set_streaming_width(width);
       if (random() % 4 == 0) {
         ByteVector pattern(1 + random() % length);
