@@ -6,41 +6,13 @@
 #include "isa/support/error.h"
 #include "systemc/axi/axi_module.h"
 #include "systemc/axi/burst.h"
+#include "systemc/tlm/payload.h"
 #include "systemc/tlm/queued_target.h"
 
 namespace heddle {
 namespace {
 
 using Payload = tlm::tlm_generic_payload;
-
-// After this many bytes the address starts again. A width of 0 is what a new payload has, and means none.
-unsigned streamed_bytes(const Payload& payload) {
-  const unsigned width = payload.get_streaming_width(), length = payload.get_data_length();
-  return width == 0 ? length : std::min(width, length);
-}
-
-bool is_enabled(const Payload& payload, unsigned offset) {
-  const unsigned char* enables = payload.get_byte_enable_ptr();
-  return enables == nullptr || enables[offset % payload.get_byte_enable_length()] == TLM_BYTE_ENABLED;
-}
-
-tlm::tlm_response_status check_payload(const Payload& payload, std::uint64_t last_address) {
-  if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) return tlm::TLM_OK_RESPONSE;
-  if (!payload.is_read() && !payload.is_write()) return tlm::TLM_COMMAND_ERROR_RESPONSE;
-  if (payload.get_data_length() == 0) return tlm::TLM_BURST_ERROR_RESPONSE;
-  if (payload.get_data_ptr() == nullptr) return tlm::TLM_GENERIC_ERROR_RESPONSE;
-  if (payload.get_address() > last_address ||
-      streamed_bytes(payload) - 1 > last_address - payload.get_address())
-    return tlm::TLM_ADDRESS_ERROR_RESPONSE;
-  if (payload.get_byte_enable_ptr() == nullptr) return tlm::TLM_OK_RESPONSE;
-  const std::span enables(payload.get_byte_enable_ptr(),
-                          std::min(payload.get_byte_enable_length(), payload.get_data_length()));
-  const auto is_legal = [](unsigned char enable) {
-    return enable == TLM_BYTE_ENABLED || enable == TLM_BYTE_DISABLED;
-  };
-  return !enables.empty() && std::ranges::all_of(enables, is_legal) ? tlm::TLM_OK_RESPONSE
-                                                                    : tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
-}
 
 const TlmToAxiOptions& checked(const AxiModule& module, const TlmToAxiOptions& options) {
   axi::check_option(module, "ids", options.ids, 1, axi::kMaxOutstanding);
@@ -212,7 +184,7 @@ class TlmToAxiBase::Manager {
       AxiCycle::WriteData& beat = write_beats_.emplace_back();
       beat.last = index == burst.request.len;
       advance(burst, index, [&](unsigned lane, unsigned offset) {
-        if (!is_enabled(payload, offset)) return;
+        if (!byte_is_enabled(payload, offset)) return;
         beat.data[lane] = payload.get_data_ptr()[offset];
         beat.set_strobe(lane);
       });
@@ -264,7 +236,7 @@ class TlmToAxiBase::Manager {
     const Payload* payload = burst->transfer->access->payload;
     const unsigned index = burst->beats_received++;
     advance(*burst, index, [&](unsigned lane, unsigned offset) {
-      if (payload != nullptr && beat.resp < AxiResponse::kSlvErr && is_enabled(*payload, offset))
+      if (payload != nullptr && beat.resp < AxiResponse::kSlvErr && byte_is_enabled(*payload, offset))
         payload->get_data_ptr()[offset] = beat.data[lane];
     });
     const bool last = index == burst->request.len;

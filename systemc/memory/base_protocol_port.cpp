@@ -1,10 +1,10 @@
 #include "systemc/memory/base_protocol_port.h"
 
 #include <algorithm>
-#include <span>
 #include <string>
 
 #include "systemc/memory/tag_array.h"
+#include "systemc/tlm/payload.h"
 
 namespace heddle {
 namespace {
@@ -12,33 +12,6 @@ namespace {
 using sc_core::sc_time_stamp;
 
 constexpr std::uint64_t kAddressEnd = bit(kAddressBits);
-
-// After this many bytes the address starts again. A width of 0 is what a new payload has, and means none.
-unsigned beat_bytes(const tlm::tlm_generic_payload& payload) {
-  const unsigned width = payload.get_streaming_width(), length = payload.get_data_length();
-  return width == 0 ? length : std::min(width, length);
-}
-
-bool byte_is_enabled(const tlm::tlm_generic_payload& payload, unsigned offset) {
-  const unsigned char* enables = payload.get_byte_enable_ptr();
-  return enables == nullptr || enables[offset % payload.get_byte_enable_length()] == TLM_BYTE_ENABLED;
-}
-
-tlm::tlm_response_status check_attributes(const tlm::tlm_generic_payload& payload) {
-  if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) return tlm::TLM_OK_RESPONSE;
-  if (!payload.is_read() && !payload.is_write()) return tlm::TLM_COMMAND_ERROR_RESPONSE;
-  if (payload.get_data_length() == 0) return tlm::TLM_BURST_ERROR_RESPONSE;
-  if (payload.get_data_ptr() == nullptr) return tlm::TLM_GENERIC_ERROR_RESPONSE;
-  if (payload.get_address() > kAddressEnd - beat_bytes(payload)) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
-  if (payload.get_byte_enable_ptr() == nullptr) return tlm::TLM_OK_RESPONSE;
-  const std::span enables(payload.get_byte_enable_ptr(),
-                          std::min(payload.get_byte_enable_length(), payload.get_data_length()));
-  const auto is_legal = [](unsigned char enable) {
-    return enable == TLM_BYTE_ENABLED || enable == TLM_BYTE_DISABLED;
-  };
-  return !enables.empty() && std::ranges::all_of(enables, is_legal) ? tlm::TLM_OK_RESPONSE
-                                                                    : tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
-}
 
 }  // namespace
 
@@ -119,7 +92,7 @@ BaseProtocolPort::AccessPointer BaseProtocolPort::arrive(Payload& payload, const
   auto access = std::make_shared<Access>(Access{.payload = &payload,
                                                 .blocking = blocking,
                                                 .referenced = blocking == nullptr && payload.has_mm(),
-                                                .status = check_attributes(payload)});
+                                                .status = check_payload(payload, kAddressEnd - 1)});
   if (access->referenced) payload.acquire();
   if (access->status == tlm::TLM_OK_RESPONSE && payload.get_command() != tlm::TLM_IGNORE_COMMAND)
     access->unsent = payload.get_data_length();
@@ -173,7 +146,7 @@ bool BaseProtocolPort::send_pieces() {
 
 bool BaseProtocolPort::send_piece() {
   const Payload& payload = *sending_->payload;
-  const unsigned offset = payload.get_data_length() - sending_->unsent, beat = beat_bytes(payload);
+  const unsigned offset = payload.get_data_length() - sending_->unsent, beat = streamed_bytes(payload);
   const std::uint64_t address = payload.get_address() + offset % beat;
   const unsigned line_offset = address % kLineBytes;
   const std::uint64_t line = address - line_offset;
