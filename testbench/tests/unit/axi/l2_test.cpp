@@ -1,10 +1,12 @@
-// The L2 in front of a user's memory.
+// A user's memory behind the L2, and under a real kernel.
 
 #include <heddle/memory_system.h>
+#include <heddle/sm_module.h>
 
 #include "testbench/tests/unit/axi/axi_bench.h"
 #include "testbench/tests/unit/memory/plain_initiator.h"
 #include "testbench/tests/unit/memory/protocol_checker.h"
+#include "testbench/tests/unit/support/files.h"
 
 namespace heddle::test {
 namespace {
@@ -132,6 +134,57 @@ TEST_P(L2ModuleTest, DebugTransportEndsWhereTheMemoryDoes) {
     PlainAccess access(command, kMemoryBytes - 200, ByteVector(300));
     EXPECT_EQ(initiator.socket->transport_dbg(access), 200);
   }
+}
+
+// A tiled matrix product, as nvcc compiled it, with every instruction and datum in the Verilog memory.
+class AxiKernelTest : public testing::TestWithParam<bool> {};
+
+INSTANTIATE_TEST_SUITE_P(, AxiKernelTest, testing::Bool(),
+                         [](const auto& info) { return info.param ? "BehindTheL2" : "BehindTheSm"; });
+
+TEST_P(AxiKernelTest, MultipliesMatricesInTheVerilogMemory) {
+  constexpr int kSide = 48, kCount = kSide * kSide;
+  constexpr Address kA = 0x1000, kB = 0x4000, kC = 0x7000;
+  AxiBench<> bench;
+  VerilogMemory memory(bench);
+  TlmToAxi<> bridge("bridge", {.stalls = {.percent = 10}});
+  bench.attach(bridge);
+  bridge.debug_transport = debug_transport_to(memory.array);
+  SmModule sm("sm", SmWindows{.own = {0x100000, kMemoryBytes - 0x100000}, .shared = {{kA, 0x10000}}});
+  std::optional<L2Module> l2;
+  if (GetParam()) {
+    sm.socket.bind(l2.emplace("l2", 1, 1, "h100", kTinyL2).sockets[0]);
+    l2->memory_sockets[0].bind(bridge.socket);
+  } else {
+    sm.socket.bind(bridge.socket);
+  }
+
+  std::mt19937 random(1);
+  std::vector<float> a(kCount), b(kCount), c(kCount), expected(kCount);
+  for (int index = 0; index < kCount; ++index) a[index] = random() % 32, b[index] = random() % 32;
+  for (int index = 0; index < kCount; ++index) {
+    for (int k = 0; k < kSide; ++k)
+      expected[index] += a[index / kSide * kSide + k] * b[k * kSide + index % kSide];
+  }
+  std::memcpy(&memory.cells[kA], a.data(), sizeof(float) * kCount);
+  std::memcpy(&memory.cells[kB], b.data(), sizeof(float) * kCount);
+
+  bench.reset();
+  const ModuleId module =
+      sm.load_file(source_path("testbench/data/silicon/kernels/sgemm_tiled/sgemm_tiled.ptx"));
+  sm.launch(sm.function(module, "sgemm_tiled"), {.grid = {3, 3}, .block = {16, 16}},
+            {kSide, kSide, kA, kB, kC});
+  bench.run_until([&] {
+    sm.rethrow_failure();
+    if (l2) l2->rethrow_failure();
+    return sm.launches().size() == 1;
+  });
+  // Most of the result crosses the bus, and the tiny L2 keeps the rest.
+  EXPECT_GE(bench.checker.finished_reads(), 2 * sizeof(float) * kCount / 128);
+  EXPECT_GE(bench.checker.finished_writes(), sizeof(float) * kCount / 128 / 2);
+  if (l2) l2->write_back();
+  std::memcpy(c.data(), &memory.cells[kC], sizeof(float) * kCount);
+  EXPECT_EQ(c, expected);
 }
 
 TEST(L2ModuleAloneTest, RefusesMoreMemoryPortsThanSlices) {
