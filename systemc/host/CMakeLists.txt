@@ -1,4 +1,3 @@
 add_subdirectory(io)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp driver/*.cpp peripheral/*.cpp)
-heddle_library(host SOURCES ${sources} LINK heddle_chip heddle_compiler heddle_reference heddle_io heddle_trace)
-target_link_libraries(heddle_host PUBLIC heddle_tlm)
+heddle_library(host SOURCES ${sources} LINK heddle_chip heddle_compiler heddle_reference heddle_io heddle_tlm heddle_trace)
