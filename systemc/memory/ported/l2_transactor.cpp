@@ -60,6 +60,8 @@ void L2Transactor::feed() {
     Side& side = sides_[partition];
     if (L2Request* request = side.crossbar.offer(far_.request_i[partition], horizon()))
       request->home = home_of(request->address);
+    // The design hands that request over only at the coming edge, and its reply must follow.
+    if (side.asked_at == design_clock().now() && side.dram.answers_newest()) continue;
     const unsigned responses = side.dram.responses().size();
     side.dram.deliver(far_.dram_i[partition], horizon());
     if (side.dram.responses().size() != responses && !untimed()) note_answer();
@@ -110,6 +112,7 @@ void L2Transactor::take_dram_request(unsigned partition) {
   const DramRequest* request = untimed() ? requests.peek() : dram.next(requests, now());
   if (request == nullptr) return;
   check(*request, partition);
+  sides_[partition].asked_at = design_clock().now();
   if (!request->write) held_.insert(request->address);  // it may fetch more than it was asked for
   if (untimed()) {
     dram.serve_untimed(*request, [this](Transaction& transaction) { serve(transaction); });
@@ -191,6 +194,7 @@ void L2Transactor::snoop(SnoopOp op, std::uint64_t begin, std::uint64_t end) {
   run_untimed([&] {
     replaced_ = op == SnoopOp::kClean ? Range{} : Range{begin, end};
     for (unsigned partition = 0; partition < sides_.size(); ++partition) {
+      sides_[partition].asked_at = design_clock().now();
       sides_[partition].dram.overtake_target(far_.dram_o[partition],
                                              [this](Transaction& transaction) { serve(transaction); });
     }

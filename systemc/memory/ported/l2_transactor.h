@@ -34,6 +34,7 @@ class L2Transactor final : public Transactor {
   struct Side {
     TlmToStreams<L2Request, L2Reply> crossbar;
     StreamsToTlm<DramRequest, DramReply> dram;
+    Cycle asked_at = kNever;  // when the design last offered a request to the DRAM, on its clock
   };
   struct Range {
     std::uint64_t begin = 0, end = 0;

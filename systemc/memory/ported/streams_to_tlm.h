@@ -35,7 +35,7 @@ class StreamsToTlm {
     adjust(transaction);
     transaction.describe();
     is_sending_ = true;
-    unanswered_.push_back(&transaction);
+    newest_ = unanswered_.emplace_back(&transaction);
     port_.send(transaction, now);
   }
   // Pops the request that was sent last, if the target has accepted it.
@@ -56,6 +56,8 @@ class StreamsToTlm {
     transaction.release();
   }
 
+  // Whether the oldest reply is that of the last request.
+  bool answers_newest() const { return !responses_.empty() && responses_.front() == newest_; }
   bool waits_for_target() const { return !unanswered_.empty(); }
   bool idle() const { return unanswered_.empty() && responses_.empty(); }
 
@@ -87,6 +89,7 @@ class StreamsToTlm {
 
   void finish(Transaction& transaction, auto serve) {
     serve(transaction);
+    newest_ = &transaction;
     transaction.set_response_status(tlm::TLM_OK_RESPONSE);
     responses_.push(0, &transaction);
   }
@@ -109,6 +112,7 @@ class StreamsToTlm {
   TransactionPool pool_;
   std::vector<Transaction*> unanswered_;  // oldest first
   DelayLine<Transaction*> responses_;
+  const Transaction* newest_ = nullptr;
   bool is_sending_ = false;
 };
 

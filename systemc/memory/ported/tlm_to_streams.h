@@ -11,7 +11,8 @@
 namespace heddle {
 
 // A TLM target that hands its transactions on as a stream of requests, and answers them from a stream of
-// replies. Each request gets the lowest id that is free.
+// replies. Each request gets the lowest id that is free. An id is free from the cycle after its reply, since
+// the other side may see that reply leave only then.
 template <class Request, class Reply>
 class TlmToStreams {
  public:
@@ -32,7 +33,7 @@ class TlmToStreams {
 
   // Pushes the oldest request, if it has arrived by `cycle` and there is room. Returns it, or null.
   Request* offer(auto& requests, Cycle cycle) {
-    if (next_arrival() > cycle || in_flight_.size() == kIds || !requests.ready()) return nullptr;
+    if (next_arrival() > cycle || in_flight_.size() + 1 == kIds || !requests.ready()) return nullptr;
     const Sent sent = waiting_.front();
     waiting_.pop_front();
     Request& request = requests.push();
@@ -45,6 +46,7 @@ class TlmToStreams {
   // Ends a cycle. The initiator may go on while at most one request is waiting, here or in the stream.
   void end_cycle(unsigned in_stream) {
     in_stream_ = in_stream;
+    lowest_free_ = std::min(lowest_free_, std::exchange(just_answered_, kIds));
     if (has_room()) port_.release();
   }
 
@@ -56,7 +58,7 @@ class TlmToStreams {
   // The reply's id must be in flight. `observe` sees the finished transaction.
   void answer(const Reply& reply, auto observe) {
     Transaction& transaction = *in_flight_.extract(reply.id).mapped().transaction;
-    lowest_free_ = std::min<unsigned>(lowest_free_, reply.id);
+    just_answered_ = reply.id;
     take_reply(reply, transaction);
     observe(transaction);
     transaction.set_response_status(tlm::TLM_OK_RESPONSE);
@@ -78,17 +80,17 @@ class TlmToStreams {
     waiting_.clear();
     in_flight_.clear();
     lowest_free_ = 0;
+    just_answered_ = kIds;
     in_stream_ = 0;
   }
 
  private:
   friend class TargetEnd<TlmToStreams>;
-  static constexpr std::size_t kIds = std::numeric_limits<std::uint16_t>::max() + 1;
+  static constexpr unsigned kIds = std::numeric_limits<std::uint16_t>::max() + 1;
 
   bool has_room() const { return waiting_.size() + in_stream_ <= 1; }
   std::uint16_t take_id() {
-    auto taken = in_flight_.lower_bound(lowest_free_);
-    for (; taken != in_flight_.end() && taken->first == lowest_free_; ++taken) ++lowest_free_;
+    while (lowest_free_ == just_answered_ || in_flight_.contains(lowest_free_)) ++lowest_free_;
     return lowest_free_;
   }
 
@@ -112,6 +114,7 @@ class TlmToStreams {
   std::deque<Sent> waiting_;  // at most two
   std::map<std::uint16_t, Sent> in_flight_;
   unsigned lowest_free_ = 0;  // no id below it is free
+  unsigned just_answered_ = kIds;
   unsigned in_stream_ = 0;
 };
 

@@ -11,6 +11,15 @@ namespace {
 // A design that goes on answering others may keep one request waiting for this many times its patience.
 constexpr Cycle kStarvation = 50;
 
+bool has_failed(const ClockDomain& domain) {
+  try {
+    domain.rethrow_failure();
+  } catch (...) {
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Transactor::Transactor(const sc_core::sc_module_name& name, ClockGroup& clock, Cycle patience)
@@ -33,21 +42,20 @@ void Transactor::report(Counters& counters) const {
 }
 
 void Transactor::tick() {
-  // A failure leaves these set.
-  stepping_ = failed_ = true;
+  stepping_ = true;
   const Cycle cycle = std::max(now() + lead_, inner_.now() + 1);
   if (inner_.next() <= cycle) stay_awake();  // so that a waveform sees its ports go idle
   run_to(cycle);
   lead_ = inner_.now() - now();
-  stepping_ = failed_ = false;
+  stepping_ = false;
   schedule();
 }
 
 void Transactor::run_untimed(const std::function<void()>& work) {
-  if (failed_) return;
   ClockDomain& domain = clock().domain();
+  if (has_failed(domain)) return;
   domain.catch_up();
-  stepping_ = untimed_ = failed_ = true;
+  stepping_ = untimed_ = true;
   // Brings its clock up to the present after a sleep.
   inner_.approach(std::min(inner_.next(), std::max(inner_.now(), now() + lead_) + 1));
   try {
@@ -57,7 +65,7 @@ void Transactor::run_untimed(const std::function<void()>& work) {
     throw;
   }
   lead_ = std::max(inner_.now(), now() + lead_) - now();
-  stepping_ = untimed_ = failed_ = false;
+  stepping_ = untimed_ = false;
   wake_for(0);
 }
 

@@ -34,8 +34,8 @@ class Transactor : public TlmBlock {
   // Asks for a tick in `cycle`, from a socket or from a tick.
   void wake_for(Cycle cycle) { wake_by(std::max(cycle, edge_after(sc_core::SC_ZERO_TIME))); }
 
-  // Runs `work`, which calls step_until(), within a call of the host. It does nothing once the design has
-  // failed, since the host then only clears up.
+  // Runs `work`, which calls step_until(), within a call of the host. It does nothing once a block on this
+  // clock has failed: the host then only clears up, and a second error would hide the first.
   void run_untimed(const std::function<void()>& work);
   void step_until(const std::function<bool()>& done);
   bool untimed() const { return untimed_; }
@@ -79,7 +79,7 @@ class Transactor : public TlmBlock {
   Cycle lead_ = 0;              // of the design's clock over the chip's
   Cycle quiet_since_ = kNever;  // on the design's clock, while it is to blame
   Cycle next_audit_ = 0;
-  bool stepping_ = false, untimed_ = false, failed_ = false;
+  bool stepping_ = false, untimed_ = false;
 };
 
 }  // namespace heddle

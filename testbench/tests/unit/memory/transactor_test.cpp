@@ -197,6 +197,38 @@ TEST(FaultyL2s, ThatIgnoreASnoopHaveHung) {
   EXPECT_THROW(chip.system.rethrow_failure(), KernelError);
 }
 
+// Sends one write to the DRAM, which acknowledges it at once, and notes how long the reply takes.
+class WritingL2 final : public PortedBlock<L2Ports> {
+ public:
+  WritingL2(const sc_core::sc_module_name& name, ClockGroup& clock, Cycle& latency)
+      : PortedBlock(name, clock), latency_(latency) {}
+
+ private:
+  void tick() override {
+    if (const L2Request* request = request_i[0].peek()) {
+      dram_o[0].push({.address = request->address, .write = true, .sectors = 1});
+      sent_at_ = now();
+      request_i[0].pop();
+    }
+    if (dram_i[0].peek() == nullptr) return;
+    latency_ = now() - sent_at_;
+    dram_i[0].pop();
+  }
+
+  Cycle& latency_;
+  Cycle sent_at_ = 0;
+};
+
+// What is sent at one edge is on the pins until the next, so the edge after that is the first for a reply.
+TEST(L2Transactor, GivesNoReplyBeforeItsRequestHasLeftThePins) {
+  Cycle latency = 0;
+  MemoryChip chip({.make_l2 = [&](const char* name, ClockGroup& clock, unsigned /*index*/) {
+    return std::make_unique<WritingL2>(name, clock, latency);
+  }});
+  chip.write(0, store(chip.line_of(0), 77));
+  EXPECT_EQ(latency, 2);
+}
+
 // A DRAM channel that takes each request at once, and leaves the rest to `act`.
 class FaultyDram final : public PortedBlock<DramPorts> {
  public:
