@@ -155,8 +155,10 @@ TEST_F(LanesRtl, EveryOpcodeGivesTheBitsOfItsLaneFunction) {
   const std::vector<Opcode> opcodes = opcodes_of_the_lanes();
   ASSERT_GE(opcodes.size(), 52);
   for (const Opcode opcode : opcodes) {
-    // More modifiers make more cases, and those of VIDEO all bear on each other.
-    const std::size_t weight = opcode == Opcode::kVideo ? 64 : 1 + modifier_fields_of(opcode).size();
+    // More modifiers make more cases, and those of VIDEO and of a conversion all bear on each other.
+    const std::size_t weight = opcode == Opcode::kVideo ? 64
+                               : is_conversion(opcode)  ? 24
+                                                        : 1 + modifier_fields_of(opcode).size();
     const std::uint64_t count = setting("HEDDLE_ROUNDS", 16) * weight;
     wrong_values_ = false;
     for (std::uint64_t done = 0; done < count && !wrong_values_; done += size_.slots) {

@@ -97,13 +97,22 @@ void cancel_products(Random& random, const Instruction& fused, Operation& operat
         (products[lane] ^ (halves ? 0x8000'8000 : 0x8000'0000)) + random.below(3) - 1;
 }
 
+Kind kind_for(Random& random, const Instruction& instruction) {
+  if (is_conversion(opcode_of(instruction))) {
+    const Number from = decode<ConvertMode>(instruction.modifiers).from;
+    if (from == Number::kF32) return Kind::kFloat;
+    if (from == Number::kF16) return Kind::kHalves;
+    return from == Number::kBf16 ? Kind::kBfloats : random.pick({Kind::kWord, Kind::kCount, Kind::kBytes});
+  }
+  if (instruction.form->unit == Unit::kFloat32) return Kind::kFloat;
+  if (instruction.form->unit == Unit::kFloat16) return random.pick({Kind::kHalves, Kind::kBfloats});
+  return static_cast<Kind>(random.below(6));
+}
+
 void fill_sources(Random& random, const Instruction& instruction, Operation& operation) {
   const std::string_view letters = instruction.form->encoding.sources();
-  const Unit unit = instruction.form->unit;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    const Kind kind = unit == Unit::kFloat32   ? Kind::kFloat
-                      : unit == Unit::kFloat16 ? random.pick({Kind::kHalves, Kind::kBfloats})
-                                               : static_cast<Kind>(random.below(6));
+    const Kind kind = kind_for(random, instruction);
     // The rows that the instruction lacks are random too, since they must not matter.
     for (unsigned row = 0; row < 4; ++row) operation.sources[row][lane] = random_word(random, kind);
     relate(random, kind, lane, operation);
@@ -124,6 +133,8 @@ Operation operation_of(const Instruction& instruction) {
 }
 
 }  // namespace
+
+bool is_conversion(Opcode opcode) { return opcode >= Opcode::kI2f && opcode <= Opcode::kI2ip; }
 
 std::vector<Opcode> opcodes_of_the_lanes() {
   std::vector<Opcode> opcodes;

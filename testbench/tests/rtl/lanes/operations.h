@@ -9,6 +9,8 @@
 
 namespace heddle::test {
 
+bool is_conversion(Opcode opcode);
+
 // Every opcode that some legal word sends to the lanes.
 std::vector<Opcode> opcodes_of_the_lanes();
 
