@@ -9,7 +9,6 @@ from harness import HEDDLE, ROOT, SILICON, Scratch, needs
 from test_recordings import CORE, INSTRUCTIONS, SHORT
 
 ENVIRONMENT = dict(os.environ)
-# A cycle of the Verilog costs the same whether it has one operation or four, so fewer SMs are quicker.
 FEW_SMS = ["--set", "chip.sms=2"]
 
 
