@@ -24,6 +24,7 @@ DramTransactor::DramTransactor(const sc_core::sc_module_name& name, ClockGroup& 
       cells_(cells),
       design_(make(DramPorts<Channels>::kBlock, design_clock(), index)),
       far_("far_side", design_clock()) {
+  for (const char* counter : {"dram_read_bytes", "dram_write_bytes"}) seen_.add(counter, 0);
   far_.request_i.join(design_->request_i);
   far_.reply_o.join(design_->reply_o);
   far_.cell_write_o.join(design_->cell_write_o);

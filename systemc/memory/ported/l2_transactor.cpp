@@ -29,6 +29,8 @@ L2Transactor::L2Transactor(const sc_core::sc_module_name& name, ClockGroup& cloc
     far_.dram_o[partition].join(design_->dram_o[partition]);
     far_.dram_i[partition].join(design_->dram_i[partition]);
   }
+  for (const char* kind : {"read", "read_hit", "write", "atomic", "merged", "fetch"})
+    seen_.add(fmt::format("l2_{}_sectors", kind), 0);
   far_.snoop_i.join(design_->snoop_i);
   far_.snooped_o.join(design_->snooped_o);
   for (Side& side : sides_) {

@@ -30,7 +30,7 @@ Transactor::Transactor(const sc_core::sc_module_name& name, ClockGroup& clock, C
 void Transactor::reset() {
   TlmBlock::reset();
   inner_.reset(std::max(inner_.now(), now() + lead_));
-  seen_ = {};
+  seen_ = seen_.since(seen_);
   quiet_since_ = kNever;
   wake_for(0);
 }

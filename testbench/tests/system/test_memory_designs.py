@@ -36,8 +36,10 @@ class MemoryDesignsLongTest(Scratch):
         words = self.designs()
         for blocks in (["--l2", "rtl"], ["--dram", "rtl"], ["--l2", "rtl", "--dram", "rtl"]):
             [launch] = self.launches(DEMO, *words, *blocks, "--check")
-            self.assertGreater(launch["counters"]["l2_read_sectors"], 8192)
-            self.assertGreater(launch["counters"]["dram_read_bytes"], 32 * 8192)
+            self.assertGreater(launch["l2_read_sectors"], 8192)
+            self.assertGreater(launch["dram_read_bytes"], 32 * 8192)
+            self.assertEqual(launch["l2_atomic_sectors"], 0)
+        self.assertRegex(self.heddle("run", DEMO, *words, "--dram", "rtl").stdout, r"row hits +unknown, at")
 
     def test_a_gpu_with_one_partition_and_a_waveform(self):
         words = [*self.designs(), "--l2", "rtl", "--dram", "rtl", "--set", "memory.l2.partitions=1"]

@@ -61,9 +61,11 @@ std::string conflicts_text(const Totals& totals, const std::map<std::string, dou
 
 std::string dram_text(const Totals& totals, const std::map<std::string, double>& ratios, double seconds) {
   const auto hits = ratios.find("dram_row_hit_rate");
-  if (hits == ratios.end()) return "none (no DRAM traffic)";
   const auto bytes = static_cast<double>(totals["dram_read_bytes"] + totals["dram_write_bytes"]);
-  return fmt::format("{}, at {:.1f} GB/s", percent(hits->second), bytes / seconds / 1e9);
+  if (bytes == 0) return "none (no DRAM traffic)";
+  // The ports of a channel in Verilog do not show its rows.
+  return fmt::format("{}, at {:.1f} GB/s", hits != ratios.end() ? percent(hits->second) : "unknown",
+                     bytes / seconds / 1e9);
 }
 
 std::string stalls_text(const Totals& totals) {
