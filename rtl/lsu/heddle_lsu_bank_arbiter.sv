@@ -86,7 +86,7 @@ module heddle_lsu_bank_arbiter (
   end
 
   always_comb begin
-`ifdef VERILATOR  // Skipping idle cycles only saves simulation time, and would cost Yosys minutes.
+`ifndef SYNTHESIS  // Skipping idle cycles saves simulation time and keeps X out, but would cost Yosys minutes.
     wavefront = '0;
     if (candidates != '0)
 `endif
