@@ -57,6 +57,24 @@ need_nvcc() {
   export PATH=$PATH:$prefix/bin
 }
 
+# need_icarus puts Icarus Verilog on PATH. Debian's version 11 cannot read rtl/, so a later one comes from conda-forge.
+need_icarus() {
+  iverilog -V 2>/dev/null | grep -E '^Icarus Verilog version (1[3-9]|[2-9][0-9])' >/dev/null && return
+  local prefix
+  prefix=$(realpath --canonicalize-missing "$build_dir-icarus")
+  if [[ ! -x $prefix/bin/iverilog ]]; then
+    command -v micromamba >/dev/null ||
+      fail "the tests need Icarus Verilog 13: put it on PATH, or install micromamba, which fetches it from conda-forge"
+    echo "Installing Icarus Verilog from conda-forge in $prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge iverilog=13 ||
+      fail "micromamba could not install Icarus Verilog"
+  fi
+  # Only these two go ahead of the system's programs.
+  mkdir -p "$prefix/on-path"
+  ln -sf "$prefix"/bin/{iverilog,vvp} "$prefix/on-path"
+  export PATH=$prefix/on-path:$PATH
+}
+
 # build TARGET... first makes $build_dir with $cmake_options, unless it is there.
 build() {
   if [[ ! -f $build_dir/build.ninja && ! -f $build_dir/Makefile ]]; then

@@ -48,6 +48,7 @@ pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 heddle_library(cosim SOURCES ${cosim_sources} generate/shell.cpp
                LINK heddle_sm heddle_generate heddle_rtl_heddle_scoreboard heddle_rtl_heddle_sync_stack
                heddle_lsu heddle_io heddle_trace heddle_rtl_heddle_lsu heddle_verilog_project PkgConfig::Zstd)
+heddle_embed(heddle_cosim bench_template_files FILES recording/bench.sv.in)
 
 add_subdirectory(generate)
 add_subdirectory(project)

@@ -89,9 +89,9 @@ void Cosimulation::record(const PortRecordingOptions& options, const GpuConfig& 
   recorded_.emplace(options.path, RecordingHead{&kind, options.index, 0, numeric_settings(config)});
 }
 
-void Cosimulation::finish_recording() {
+void Cosimulation::finish_recording(bool run_ended_well) {
   if (!recorded_) return;
-  if (recorded_->writer && !recorded_->writer->is_empty()) return recorded_->writer->finish();
+  if (recorded_->writer && !recorded_->writer->is_empty()) return recorded_->writer->finish(run_ended_well);
   throw InputError(
       fmt::format("{}: error: nothing was recorded: copy {} of the block '{}' {}", recorded_->path,
                   recorded_->head.index, recorded_->head.kind->name,

@@ -37,7 +37,7 @@ class Cosimulation final : public StandIns {
   // written.
   void record(const PortRecordingOptions& options, const GpuConfig& config);
   // Puts that file in its place, if there is one. Throws InputError if nothing was recorded.
-  void finish_recording();
+  void finish_recording(bool run_ended_well);
 
   bool empty() const { return choices_.empty() && !recorded_; }
   // For the user: which Verilog is not from their project, and, after the run, which designs had no work.

@@ -85,7 +85,8 @@ std::string shell_module(const BlockKind& kind) {
   std::string idle;
   for (const CatalogPort& port : kind.ports()) {
     if (port.is_output) {
-      idle += fmt::format("  assign {} = '0;\n  assign {} = '0;\n", pin_name(port, "valid"),
+      // Verilator warns of a '0 that has more than 8192 bits.
+      idle += fmt::format("  assign {} = '0;\n  assign {} = 0;\n", pin_name(port, "valid"),
                           pin_name(port, "data"));
     } else if (port.is_stream) {
       idle += fmt::format("  assign {} = 1'b0;\n", pin_name(port, "ready"));

@@ -34,7 +34,7 @@ class Selector {
     } while (add_needed(NameKind::kMacro) || add_needed(NameKind::kPackage) ||
              add_needed(NameKind::kModule) || add_needed(NameKind::kInterface));
 
-    SourceSelection selection{{}, top_file->path, preprocessor_.includes(), preprocessor_.errors()};
+    SourceSelection selection{{}, top_file->path, preprocessor_.includes(), preprocessor_.errors(), order_};
     for (Unit& unit : units_) {
       bool is_used = unit.outline.has_other_text;
       for (const Declaration& declaration : unit.outline.declarations) {

@@ -19,6 +19,7 @@ struct SourceSelection {
   std::string top_file;
   std::set<IncludeRequest> includes;
   std::string errors;  // the preprocessor's
+  std::vector<const SourceFile*> read;  // in their order, with those that only define macros or are not used
 };
 
 // The tree must have the module. A name that nothing declares is left for Verilator to report.

@@ -12,10 +12,10 @@
 namespace heddle {
 namespace {
 
-constexpr std::string_view kMagic = "heddle-ports";
+constexpr std::string_view kMagic = "heddle-ports", kZstdMagic = "\x28\xb5\x2f\xfd";
 constexpr unsigned kVersion = 1;
 constexpr std::size_t kChunkBytes = 4 * kMebibyte, kLongestLine = kMebibyte;
-constexpr Cycle kLastCycle = Cycle{1} << 48;
+constexpr Cycle kLastCycle = Cycle{1} << 48, kQuietCycles = 32;
 
 // "warp:6,rows:4*9". A later release can tell from this what has changed, and convert the items.
 std::string fields_of(const Layout& layout) {
@@ -88,8 +88,8 @@ void RecordingWriter::flush() {
   text_.clear();
 }
 
-void RecordingWriter::finish() {
-  text_ += "end\n";
+void RecordingWriter::finish(bool run_ended_well) {
+  text_ += run_ended_well ? "end\n" : "end early\n";
   flush();
   file_.commit();
 }
@@ -98,6 +98,7 @@ RecordingReader::RecordingReader(const std::string& path)
     : path_(path),
       packed_(read_input(path, std::uint64_t{1} << 33)),
       zstd_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
+  check_checksums();
   read_head();
   pins_ = masks_ = idle_frame(ports_);
   read_cycle();
@@ -107,6 +108,26 @@ RecordingReader::~RecordingReader() = default;
 
 void RecordingReader::refuse(const std::string& why) const {
   throw InputError(fmt::format("{}{}: error: {}", path_, line_ > 1 ? fmt::format(":{}", line_) : "", why));
+}
+
+Bits RecordingReader::ignored(unsigned port, unsigned slot) const {
+  Bits bits = mask(port, slot);
+  invert(bits, ports_[port].bundle->width);
+  return bits;
+}
+
+// A checksum follows its text. Were it checked only then, damage could pass for a fault of the design.
+void RecordingReader::check_checksums() const {
+  if (!packed_.starts_with(kZstdMagic)) refuse("this is no recording of ports");
+  std::string text(ZSTD_DStreamOutSize(), '\0');
+  for (ZSTD_inBuffer in{packed_.data(), packed_.size(), 0};;) {
+    ZSTD_outBuffer out{text.data(), text.size(), 0};
+    const std::size_t status = ZSTD_decompressStream(zstd_.get(), &out, &in);
+    if (ZSTD_isError(status) != 0)
+      refuse(fmt::format("the recording is damaged: {}", ZSTD_getErrorName(status)));
+    if (in.pos == in.size && status == 0) return;
+    if (in.pos == in.size && out.pos == 0) refuse("the recording is cut short");
+  }
 }
 
 void RecordingReader::read_line() {
@@ -120,11 +141,8 @@ void RecordingReader::read_line() {
     text_.resize(kept + ZSTD_DStreamOutSize());
     ZSTD_outBuffer out{text_.data(), text_.size(), kept};
     const std::size_t status = ZSTD_decompressStream(zstd_.get(), &out, &in);
-    const bool has_stopped = out.pos == kept && in.pos == packed_done_;
-    if (line_ == 1 && (ZSTD_isError(status) != 0 || has_stopped)) refuse("this is no recording of ports");
-    if (ZSTD_isError(status) != 0)
-      refuse(fmt::format("the recording is damaged: {}", ZSTD_getErrorName(status)));
-    if (has_stopped) refuse("the recording is cut short");
+    if (ZSTD_isError(status) != 0 || (out.pos == kept && in.pos == packed_done_))
+      refuse(line_ == 1 ? "this is no recording of ports" : "the recording is cut short");
     text_.resize(out.pos);
     packed_done_ = in.pos;
   }
@@ -185,6 +203,7 @@ void RecordingReader::read_head() {
 void RecordingReader::read_cycle() {
   if (words_[0] == "end") {
     next_cycle_ = kNever;
+    quiet_cycles_ = words_.back() == "early" ? 0 : kQuietCycles;
     return;
   }
   if (words_[0] != "cycle") refuse("this line is none of cycle, item, stall and end");

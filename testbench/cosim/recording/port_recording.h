@@ -34,8 +34,9 @@ class RecordingWriter {
 
   // Cycles only go forwards. One in which nothing happens may be left out.
   void add(Cycle cycle, const Frame& pins, const Care& care);
-  // Puts the file in its place.
-  void finish();
+  // Puts the file in its place. A run that did not end well may have left the block in the middle of its
+  // work.
+  void finish(bool run_ended_well);
   bool is_empty() const { return items_ == 0; }
 
  private:
@@ -55,13 +56,17 @@ class RecordingReader {
   const RecordingHead& head() const { return head_; }
   // The next cycle in which anything happens, or kNever.
   Cycle next_cycle() const { return next_cycle_; }
+  // Once that is kNever: for how many more cycles the block is known to send nothing.
+  Cycle quiet_cycles() const { return quiet_cycles_; }
   // Moves on to a later cycle, which is not beyond next_cycle().
   void advance(Cycle cycle);
   const Frame& pins() const { return pins_; }
   // The bits that count in an item on an output.
   const Bits& mask(unsigned port, unsigned slot) const { return masks_[port].data[slot]; }
+  Bits ignored(unsigned port, unsigned slot) const;  // the other bits
 
  private:
+  void check_checksums() const;
   void read_head();
   void read_line();
   void read_item();
@@ -77,7 +82,7 @@ class RecordingReader {
   std::vector<std::string> words_;  // of that line
   RecordingHead head_;
   std::span<const CatalogPort> ports_;
-  Cycle next_cycle_ = 0;
+  Cycle next_cycle_ = 0, quiet_cycles_ = 0;
   Frame pins_, masks_;
 };
 

@@ -7,6 +7,10 @@
 
 namespace heddle {
 
+void refuse_silent_recording(const std::string& path) {
+  throw InputError(path + ": error: the block sent nothing in this recording, so it can test nothing");
+}
+
 ReplayTotals replay(RecordingReader& recording, const DesignSource& source, const std::string& path) {
   const RecordingHead& head = recording.head();
   Referee referee(*head.kind, source, head.kind->top(), {head.index}, head.period_ps, true);
@@ -14,7 +18,7 @@ ReplayTotals replay(RecordingReader& recording, const DesignSource& source, cons
   const Referee::MaskOf mask_of = std::bind_front(&RecordingReader::mask, &recording);
   ReplayTotals totals;
   // A design that keeps its clock running is watched for a while after the end, but not for ever.
-  for (Cycle now = 0; recording.next_cycle() != kNever || now < totals.cycles + FrameHistory::kEdges;) {
+  for (Cycle now = 0; recording.next_cycle() != kNever || now < totals.cycles + recording.quiet_cycles();) {
     const bool is_over = recording.next_cycle() == kNever;
     now = is_over || referee.runs_on(now) ? now + 1 : recording.next_cycle();
     if (!is_over) totals.cycles = now;
@@ -25,8 +29,7 @@ ReplayTotals replay(RecordingReader& recording, const DesignSource& source, cons
     for (unsigned port = 0; port < pins.size(); ++port)
       (head.kind->ports()[port].is_output ? totals.outputs : totals.inputs) += count_ones(pins[port].moved);
   }
-  if (totals.outputs == 0)
-    throw InputError(path + ": error: the block sent nothing in this recording, so it can test nothing");
+  if (totals.outputs == 0) refuse_silent_recording(path);
   return totals;
 }
 

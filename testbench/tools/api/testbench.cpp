@@ -86,11 +86,11 @@ void Testbench::finish() {
   if (std::exchange(parts_->is_finished, true)) return;
   const auto ended_well = [](const LaunchStats& launch) { return launch.finished; };
   const std::vector<LaunchStats>& launches = device().launches();
-  if (!launches.empty() && std::ranges::all_of(launches, ended_well))
-    parts_->take_notes(parts_->cosimulation.notes_on_use());
+  const bool all_ended_well = !launches.empty() && std::ranges::all_of(launches, ended_well);
+  if (all_ended_well) parts_->take_notes(parts_->cosimulation.notes_on_use());
   Attempts attempts;
   attempts.run([this] { parts_->recorder.finish(); });
-  attempts.run([this] { parts_->cosimulation.finish_recording(); });
+  attempts.run([&] { parts_->cosimulation.finish_recording(all_ended_well); });
   attempts.rethrow();
 }
 

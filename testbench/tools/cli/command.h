@@ -31,6 +31,7 @@ Command plot_command();
 Command rtl_list_command();
 Command rtl_new_command();
 Command rtl_replay_command();
+Command rtl_bench_command();
 // `words` are the program's own arguments, which Slurm's tasks repeat.
 Command sweep_command(const std::vector<std::string>& words);
 

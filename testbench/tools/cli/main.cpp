@@ -43,10 +43,10 @@ int main(int argc, char* argv[]) {
   int status = kSuccess;
   try {
     const std::vector<std::string> words(argv + 1, argv + argc);
-    status = dispatch(
-        {run_command(), exec_command(), disasm_command(), occupancy_command(), gpus_command(),
-         sweep_command(words), rtl_list_command(), rtl_new_command(), rtl_replay_command(), plot_command()},
-        words);
+    status = dispatch({run_command(), exec_command(), disasm_command(), occupancy_command(), gpus_command(),
+                       sweep_command(words), rtl_list_command(), rtl_new_command(), rtl_replay_command(),
+                       rtl_bench_command(), plot_command()},
+                      words);
     if (std::fflush(stdout) != 0 || std::ferror(stdout)) {
       throw InputError(fmt::format("error: cannot write to standard output: {}", std::strerror(errno)));
     }

@@ -9,6 +9,7 @@
 #include "testbench/cosim/cosimulation.h"
 #include "testbench/cosim/generate/bundles_package.h"
 #include "testbench/cosim/generate/shell.h"
+#include "testbench/cosim/recording/bench.h"
 #include "testbench/cosim/recording/replay.h"
 #include "testbench/tools/cli/command.h"
 
@@ -90,6 +91,32 @@ Command rtl_replay_command() {
           "Example:\n  heddle run case.toml --record lanes.ports --record-block lanes\n"
           "  heddle rtl replay lanes.ports --rtl-dir my-lanes",
           {{"", {text_option("FILE", "", request->recording, "A recording of ports")}},
+           verilog_options(request->options)},
+          run};
+}
+
+Command rtl_bench_command() {
+  struct Request {
+    std::string recording, folder;
+    RunOptions options;
+  };
+  const auto request = std::make_shared<Request>();
+  const auto run = [request] {
+    if (request->folder.empty())
+      throw InputError(
+          "error: 'heddle rtl bench' takes a file that 'heddle run --record' wrote, and a folder");
+    check_verilog_options(request->options, true);
+    const PlainBench bench = plain_bench(request->recording, request->options.rtl, request->folder);
+    write_new_files(request->folder, bench.files);
+    fmt::print("\n{}", bench.commands);
+    return kSuccess;
+  };
+  return {"rtl bench",
+          "Write a recording as a SystemVerilog bench for any simulator",
+          "Example:\n  heddle rtl bench lanes.ports lanes-bench --rtl-dir my-lanes",
+          {{"",
+            {text_option("FILE", "", request->recording, "A recording of ports"),
+             text_option("DIR", "", request->folder, "The folder to write, which may be new")}},
            verilog_options(request->options)},
           run};
 }

@@ -326,7 +326,8 @@ void Session::finish(std::FILE* summary, const std::exception_ptr& stopped_by) {
   // Bad usage that shows only when the GPU is built leaves older files alone, as all other bad usage does.
   if (parts.began || !is_input_error(stopped_by))
     parts.write([&] { parts.files->finish(parts.outcome(message_of(stopped_by))); });
-  if (parts.began) parts.write([&] { parts.cosimulation.finish_recording(); });
+  if (parts.began)
+    parts.write([&] { parts.cosimulation.finish_recording(!stopped_by && parts.cut_short.empty()); });
   parts.files_open = false;
   ++parts.ledger.counts().completed;
   if (summary && !options().quiet) {
