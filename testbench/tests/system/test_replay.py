@@ -264,8 +264,8 @@ class IcarusTest(Recordings):
 class IcarusLongTest(Recordings):
     def test_recorded_kernels(self):
         for block, kernel in (("lsu", "transpose_tiled"), ("lsu", "bytes_halves"),
-                              ("scoreboard", "scan_block"), ("sync-stack", "nested_branches"),
-                              ("issue", "saxpy"), ("lanes", "saxpy")):
+                              ("scoreboard", "scan_block"), ("sync-stack", "warp_vote"),
+                              ("issue", "warp_vote"), ("lanes", "warp_vote")):
             with self.subTest(block=block, kernel=kernel):
                 self.bench(self.record(block, case=SILICON / "kernels" / kernel))
                 self.simulate(ICARUS)
@@ -286,7 +286,8 @@ class IcarusLongTest(Recordings):
 @needs("verilator", "c++", "make")
 class VerilatorLongTest(Recordings):
     def test_recorded_kernels(self):
-        for block, kernel in (("lsu", "transpose_tiled"), ("scoreboard", "scan_block"), ("issue", "saxpy")):
+        for block, kernel in (("lsu", "transpose_tiled"), ("scoreboard", "scan_block"),
+                              ("issue", "warp_vote")):
             with self.subTest(block):
                 self.bench(self.record(block, case=SILICON / "kernels" / kernel))
                 self.simulate(VERILATOR)
