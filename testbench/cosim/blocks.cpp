@@ -115,9 +115,8 @@ BlockKind fetch() {
             .is_loose = true},
            {.kind = kAwaited,
             .begins = {{"halt_i", "warps"}},
-            .ends = {{"halted_o", "warps"}, {"start_i", "warp"}},
-            .promise = "Warps that are halted go no further than their next control instruction. They are "
-                       "reported together, once all have come that far or have exited.",
+            .ends = {{"start_i", "warp"}, {"redirect_i", "warp", {is("exited", true)}}},
+            .promise = "A warp that is halted exits, or is started again for the routine that saves it.",
             .is_loose = true},
            lines_awaited()}};
 }

@@ -62,6 +62,8 @@ struct BlockKind {
   bool takes_modules = true;  // not if it gets edges within the host's calls, where no delta cycle can run
   std::unique_ptr<Care> (*make_care)(std::span<const CatalogPort> ports) = nullptr;
 
+  // What else it must do, a sentence each.
+  std::vector<std::string_view> further_duties() const;
   std::string top() const;  // "heddle_register_file"
   std::span<const CatalogPort> ports() const;
   // Throws std::logic_error if there is none.

@@ -24,6 +24,7 @@ struct Edge {
   Cycle cycle = 0;
   Cycle missed = 0;  // the edges just before it that were put off, in all of which every input was idle
   const Frame* inputs = nullptr;
+  bool is_memorable = false;  // it belongs in the waveform of a failure
 };
 
 // Something with the pins of a block: Verilog, or a SystemC module. It is reset before its first edge.
@@ -72,7 +73,6 @@ class Design {
 struct DesignPlace {
   std::string name;  // the block's, in the chip
   unsigned index = 0;
-  bool keeps_history = true;
 };
 
 // Makes the copies of one design.

@@ -76,7 +76,9 @@ void FrameHistory::write_vcd(const std::string& path, const std::string& scope,
     for (unsigned port = 0; port < ports_.size(); ++port) show_port(sink, ports_[port], pins[port]);
   };
   const auto entry = [&](std::uint64_t edge) -> const Entry& { return entries_[edge % kEdges]; };
-  const std::uint64_t first = edges_ - entries_.size();
+  std::uint64_t first = edges_ - entries_.size();
+  while (first < edges_ && entry(first).cycle + RecentWaves::kLongestGlance < entry(edges_ - 1).cycle)
+    ++first;
   RecentWaves waves(scope, show, edges_ == 0 ? 1 : entry(edges_ - 1).cycle - entry(first).cycle + 2,
                     period_ps);
   for (std::uint64_t edge = first; edge < edges_; ++edge) {

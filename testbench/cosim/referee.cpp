@@ -69,7 +69,8 @@ Referee::Referee(const BlockKind& kind, const DesignSource& source, std::string 
     : kind_(kind),
       ports_(kind.ports()),
       source_(source),
-      place_{std::move(name), place.index, is_compared || !source.is_trusted},
+      place_{std::move(name), place.index},
+      leaves_waveform_(is_compared || !source.is_trusted),
       monitor_(place.monitor),
       period_ps_(period_ps),
       ledger_(kind, place.monitor),
@@ -112,8 +113,13 @@ Edge Referee::edge_at(Cycle now, const Frame& inputs) const {
 void Referee::foresee(Cycle now, const Frame& inputs) { design().foresee(edge_at(now, inputs)); }
 
 void Referee::take_edge(Cycle now, const Frame& inputs, Frame& outputs) {
-  const Edge edge = edge_at(now, inputs);
-  const bool keeps_history = place_.keeps_history && !design_->keeps_history();
+  Edge edge = edge_at(now, inputs);
+  for (unsigned port = 0; port < ports_.size(); ++port) {
+    if (!ports_[port].is_output && inputs[port].valid != 0) last_traffic_ = now;
+  }
+  // The idle edges of a free clock would push what led to a hang out of the waveform.
+  edge.is_memorable = leaves_waveform_ && (design_->may_stop() || now <= last_traffic_ + 2);
+  const bool keeps_history = edge.is_memorable && !design_->keeps_history();
   now_ = last_edge_ = now;
   is_started_ = true;
   if (keeps_history) history_.note_inputs(now, inputs);
@@ -126,9 +132,8 @@ void Referee::take_edge(Cycle now, const Frame& inputs, Frame& outputs) {
   if (keeps_history) history_.note_outputs(outputs);
 
   for (unsigned port = 0; port < ports_.size(); ++port) {
-    const bool is_output = ports_[port].is_output;
-    if ((is_output ? outputs : inputs)[port].valid != 0) last_traffic_ = now;
-    if (!is_output || (outputs[port].valid == 0 && inputs[port].ready)) continue;
+    if (!ports_[port].is_output || (outputs[port].valid == 0 && inputs[port].ready)) continue;
+    last_traffic_ = now;
     // One edge takes valid low. A stream's writer needs another to see that the item has left the skid.
     clock_until_ = std::max(clock_until_, now + (ports_[port].is_stream ? 2 : 1));
     has_had_work_ = true;
@@ -155,6 +160,7 @@ void Referee::compare(Cycle now, const Frame& model, const Frame& outputs, const
   for (unsigned port = 0; port < ports_.size(); ++port) {
     if (ports_[port].is_output && (model[port].valid | outputs[port].valid) != 0)
       compare_items(port, model[port], outputs[port], mask_of);
+    if (ports_[port].is_output) check_order(port, outputs[port]);
   }
   for (unsigned port = 0; port < ports_.size(); ++port) {
     if (ports_[port].is_output || model[port].ready == outputs[port].ready) continue;
@@ -209,6 +215,7 @@ void Referee::check(const Frame& pins) {
     last_output_ = now_;
     if (source_.is_trusted) continue;
     for (unsigned slot : SetBits(pins[port].moved)) check_item(port, slot, pins[port].data[slot]);
+    check_order(port, pins[port]);
     const Site site = ledger_.site_of(port, pins[port].data[std::countr_zero(pins[port].moved)]);
     last_sent_ = site.warp ? site : latest_;
   }
@@ -218,6 +225,26 @@ void Referee::check(const Frame& pins) {
          site.warp ? site : latest_);
   }
   note_latest(pins);
+}
+
+// Readers take a bus's items from slot 0 up, which for one warp's instructions must be their order.
+void Referee::check_order(unsigned port, const PortPins& outputs) const {
+  const Layout& layout = *ports_[port].bundle;
+  if (count_ones(outputs.valid) < 2 ||
+      (&layout != &layout_of<Issued>() && &layout != &layout_of<Operation>()))
+    return;
+  const Leaf &warp = *find_leaf(layout, "warp"), &serial = *find_leaf(layout, "serial");
+  for (unsigned slot : SetBits(outputs.valid)) {
+    for (unsigned lower : SetBits(outputs.valid & low_bits(slot))) {
+      const Bits &first = outputs.data[lower], &second = outputs.data[slot];
+      if (warp.of(first) != warp.of(second) ||
+          static_cast<std::int32_t>(serial.of(second) - serial.of(first)) >= 0)
+        continue;
+      fail(fmt::format("has two instructions of one warp on {}, and the later one in the lower slot",
+                       ports_[port].name),
+           ledger_.site_of(port, first));
+    }
+  }
 }
 
 void Referee::check_item(unsigned port, unsigned slot, const Bits& item) const {
@@ -288,7 +315,7 @@ std::string Referee::suspicion() const {
 
 std::string Referee::report(const std::string& headline, const Site& site) const {
   std::string text = fmt::format("cycle {}: {}: {}{}", now_, place_.name, headline, describe(site, monitor_));
-  if (!place_.keeps_history) return text;
+  if (!leaves_waveform_) return text;
   const std::string waveform = claim_waveform();
   try {
     if (design().keeps_history()) {

@@ -61,6 +61,7 @@ class Referee {
  private:
   Edge edge_at(Cycle now, const Frame& inputs) const;
   void compare_items(unsigned port, const PortPins& model, const PortPins& outputs, const MaskOf& mask_of);
+  void check_order(unsigned port, const PortPins& outputs) const;
   void check_item(unsigned port, unsigned slot, const Bits& item) const;
   void note_latest(const Frame& pins);
   std::optional<Ledger::Debt> debt(const Frame& pins) const;
@@ -72,6 +73,7 @@ class Referee {
   std::span<const CatalogPort> ports_;
   const DesignSource& source_;
   DesignPlace place_;
+  bool leaves_waveform_;
   const SmMonitor* monitor_;
   std::uint64_t period_ps_;
   mutable std::unique_ptr<Design> design_;

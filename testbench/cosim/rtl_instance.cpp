@@ -129,7 +129,10 @@ void RtlInstance::write_history(const std::string& path, const std::string& scop
       }
     }
   };
-  const std::uint64_t first = frames_ - std::min<std::uint64_t>(frames_, kHistory);
+  std::uint64_t first = frames_ - std::min<std::uint64_t>(frames_, kHistory);
+  while (first < frames_ &&
+         cycles_[first % kHistory] + RecentWaves::kLongestGlance < cycles_[(frames_ - 1) % kHistory])
+    ++first;
   const std::uint64_t span =
       frames_ == 0 ? 1 : cycles_[(frames_ - 1) % kHistory] - cycles_[first % kHistory] + 1;
   RecentWaves waves(scope, show_ports, span, period_ps);

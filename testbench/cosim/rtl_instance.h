@@ -38,6 +38,7 @@ class RtlInstance {
   RtlInstance& operator=(const RtlInstance&) = delete;
 
   const RtlDesign& design() const { return design_; }
+  bool has_port(const std::string& name) const { return find(name) != nullptr; }
 
   // Once all ports are connected. Throws InputError with each that is missing, of the wrong size or undriven.
   void check_ports() const;

@@ -193,10 +193,16 @@ class HEDDLE_API PinBlock : public sc_core::sc_module {
 
   // Adds the clock, the reset and every bound port to a waveform, under the module's name.
   void trace(sc_core::sc_trace_file* file) const override;
-  std::span<PinSlot* const> slots() const { return slots_; }  // for Heddle's own use
+  // For Heddle's own use.
+  std::span<PinSlot* const> slots() const { return slots_; }
+  std::optional<bool> active() const { return active_; }
 
  protected:
   explicit PinBlock(const sc_core::sc_module_name& name) : sc_module(name) {}
+
+  // Declares that the module's clock may stop while this is false and no input is valid. Call it first in
+  // the constructor.
+  void set_active(bool active) { active_ = active; }
 
   // A module that overrides one of these calls it too.
   void before_end_of_elaboration() override;
@@ -207,6 +213,7 @@ class HEDDLE_API PinBlock : public sc_core::sc_module {
   void add_to_trace(sc_core::sc_trace_file* file) const;
 
   std::vector<PinSlot*> slots_;
+  std::optional<bool> active_;
   std::unique_ptr<sc_core::sc_signal<bool>> no_reset_;
   mutable std::vector<sc_core::sc_trace_file*> trace_files_;
 };

@@ -12,15 +12,16 @@ class FieldSyncStack final : public VerilogDesign {
                  const DesignPlace& place)
       : VerilogDesign(kind, design, place) {
     pins_.independent.set(divergence == Divergence::kIndependent);
+    if (rtl_.has_port("active_o")) active_.emplace(rtl_, "active_o");
   }
 
  private:
   enum Port : std::uint8_t { kStart, kStep, kRedirect, kArrived, kExited };
 
   bool keeps_history() const override { return true; }
-  // It has no pin to say so, but Heddle's own answers in the next cycle.
-  bool may_stop() const override { return rtl_.design().is_builtin; }
-  bool is_active() const override { return false; }
+  // Heddle's own has no pin to say so, but it answers in the next cycle.
+  bool may_stop() const override { return active_ || rtl_.design().is_builtin; }
+  bool is_active() const override { return active_ && active_->value() != 0; }
 
   void idle_inputs() override {
     pins_.start.set_valid(0);
@@ -61,6 +62,7 @@ class FieldSyncStack final : public VerilogDesign {
   }
 
   SyncStackPins pins_{rtl_};
+  std::optional<RtlOut<>> active_;
   std::vector<WarpStep> steps_;
 };
 

@@ -93,8 +93,8 @@ class ModuleDesign final : public Design {
     clock_->add(*this, clock, look);
   }
   void reset() override { resets_ = WaveClock::kResetEdges; }
-  bool may_stop() const override { return false; }
-  bool is_active() const override { return true; }
+  bool may_stop() const override { return socket_.module->active().has_value(); }
+  bool is_active() const override { return socket_.module->active().value_or(true); }
 
   // The edges of its reset count as the first that it missed.
   void foresee(const Edge& edge) override {

@@ -36,7 +36,7 @@ MakeVerilog* way_to_drive(const BlockKind& kind, const RtlDesign& design) {
 }  // namespace
 
 VerilogDesign::VerilogDesign(const BlockKind& kind, const RtlDesign& design, const DesignPlace& place)
-    : Design(kind), rtl_(design, place.name), remembers_(place.keeps_history) {}
+    : Design(kind), rtl_(design, place.name) {}
 
 void VerilogDesign::reset_if_due() const {
   if (!std::exchange(needs_reset_, false)) return;
@@ -59,12 +59,14 @@ void VerilogDesign::take(const Edge& edge, Frame& outputs) {
       expect_idle(outputs, "after its reset; is every register that it comes from reset?");
     }
     if (edge.missed != 0) {
+      remembers_ = false;
       Frame idle = idle_frame(ports_);
       for (Cycle cycle = edge.cycle - edge.missed; cycle < edge.cycle; ++cycle) {
         step(cycle, idle, idle);
         expect_idle(idle, "though it has had no input to answer");
       }
     }
+    remembers_ = edge.is_memorable;
     step(edge.cycle, *edge.inputs, outputs);
   } catch (const RtlStopped& stop) {
     throw DesignFault("stopped\n  " + without_prefix(stop.what()));

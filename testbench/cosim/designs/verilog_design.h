@@ -48,7 +48,7 @@ class VerilogDesign : public Design {
  private:
   void reset_if_due() const;
 
-  bool remembers_;
+  bool remembers_ = false;
   mutable bool needs_reset_ = true;
   bool is_fresh_ = true;
   mutable std::string early_stop_;  // during a reset that a waveform asked for

@@ -36,6 +36,8 @@ std::string promises(const BlockKind& kind, bool awaited) {
     text += bullet(
         "-", fmt::format("{} ({} to {})", duty.promise, ports_named(duty.begins), ports_named(duty.ends)));
   }
+  if (awaited) return text;
+  for (const std::string_view sentence : kind.further_duties()) text += bullet("-", sentence);
   return text;
 }
 
@@ -99,11 +101,13 @@ std::string shell_module(const BlockKind& kind) {
 // The rules of its pins:
 // - Inputs are sampled at the rising edge of clk_i. Each output's valid and data come from registers.
 // - rst_ni is asynchronous and active low. Registers start from random values.
-// - A port without a ready is a bus. Its items last one cycle, and may be in any slots.
+// - A port without a ready is a bus. Its items last one cycle, and may be in any slots, but of two
+//   instructions of one warp the earlier has the lower slot.
 // - On a port with a ready, an item moves at an edge at which valid and ready are both high.
 //
 // It may also have these ports, which Heddle then connects:
-// - An input cfg_KEY_i for any key that `heddle gpus h100` lists, with underscores for its dots.
+// - An input cfg_KEY_i for any number, boolean or choice that `heddle gpus h100 --keys` lists, with
+//   underscores for the dots of its key.
 // - The inputs cfg_index_i, which says which copy of the block this is, and cycle_i.
 // - An output active_o. While it is low and no input is valid, the clock may stop, which saves time.
 //

@@ -186,7 +186,7 @@ void RecordingReader::read_head() {
   ports_ = kind->ports();
   read_line();
   if (words_[0] != "period_ps") refuse("period_ps must come here");
-  head_.period_ps = std::max<std::uint64_t>(number(1, UINT16_MAX), 2);
+  head_.period_ps = std::max<std::uint64_t>(number(1, UINT32_MAX), 2);
   for (read_line(); words_[0] == "key"; read_line()) {
     const std::uint64_t value = number(2, UINT64_MAX);
     head_.settings[words_[1]] = value;

@@ -44,7 +44,7 @@ class Installed(Scratch):
                           "header.cpp")
 
     def check_examples(self, prefix):
-        for example in ("bench", "platform", "axi_platform", "dram_traffic", "scoreboard_bench"):
+        for example in ("bench", "platform", "axi_platform", "dram_traffic", "scoreboard_bench", "own_block"):
             with self.subTest(example):
                 source = prefix / "share/heddle/examples" / example
                 self.call("cmake", "-S", source, "-B", example, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")

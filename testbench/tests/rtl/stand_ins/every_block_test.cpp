@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "heddle/modules.h"
 #include "systemc/host/make_device.h"
 #include "testbench/cosim/care.h"
 #include "testbench/cosim/cosimulation.h"
@@ -14,8 +15,23 @@ namespace {
 
 using testing::HasSubstr;
 
-// Flips one bit that counts in one item that another design sends.
-class Saboteur final : public Design {
+// Changes what another design sends.
+class Meddler : public Design {
+ public:
+  Meddler(const BlockKind& kind, std::unique_ptr<Design> honest) : Design(kind), honest_(std::move(honest)) {}
+
+  void reset() override { honest_->reset(); }
+  void join(ClockDomain& clock, const std::function<bool()>& look) override { honest_->join(clock, look); }
+  void foresee(const Edge& edge) override { honest_->foresee(edge); }
+  bool may_stop() const override { return honest_->may_stop(); }
+  bool is_active() const override { return honest_->is_active(); }
+
+ protected:
+  std::unique_ptr<Design> honest_;
+};
+
+// Flips one bit that counts in one item.
+class Saboteur final : public Meddler {
  public:
   struct Plan {
     std::uint64_t item = 0, seed = 0;
@@ -23,13 +39,7 @@ class Saboteur final : public Design {
   };
 
   Saboteur(const BlockKind& kind, std::unique_ptr<Design> honest, Plan& plan)
-      : Design(kind), honest_(std::move(honest)), care_(kind.new_care()), plan_(plan) {}
-
-  void reset() override { honest_->reset(); }
-  void join(ClockDomain& clock, const std::function<bool()>& look) override { honest_->join(clock, look); }
-  void foresee(const Edge& edge) override { honest_->foresee(edge); }
-  bool may_stop() const override { return honest_->may_stop(); }
-  bool is_active() const override { return honest_->is_active(); }
+      : Meddler(kind, std::move(honest)), care_(kind.new_care()), plan_(plan) {}
 
   void take(const Edge& edge, Frame& outputs) override {
     honest_->take(edge, outputs);
@@ -59,7 +69,6 @@ class Saboteur final : public Design {
     item[position / 32] ^= bit(position % 32);
   }
 
-  std::unique_ptr<Design> honest_;
   std::unique_ptr<Care> care_;
   Plan& plan_;
 };
@@ -132,6 +141,44 @@ TEST_P(EveryBlock, IsCaughtWithOneBitWrong) {
       EXPECT_NE(failure_of(error), Failure::kInternal) << error.what() << "\nafter " << report;
     }
   }
+}
+
+// Sends the same items, from the highest slot down.
+class Reverser final : public Meddler {
+ public:
+  using Meddler::Meddler;
+
+  void take(const Edge& edge, Frame& outputs) override {
+    honest_->take(edge, outputs);
+    for (unsigned port = 0; port < ports_.size(); ++port) {
+      if (ports_[port].is_output)
+        std::reverse(outputs[port].data.begin(),
+                     outputs[port].data.begin() + count_ones(outputs[port].valid));
+    }
+  }
+};
+
+TEST(StandIn, ItemsMayBeInAnySlotsButAWarpsInstructionsKeepTheirOrder) {
+  const InScratchFolder scratch;
+  const auto run = [](const std::string& dual) {
+    const std::vector<std::string> settings = {"chip.sms=1", "sm.issue.dual=" + dual};
+    const GpuConfig config = load_gpu("h100", settings);
+    const BlockKind& kind = block_kind("issue");
+    const auto make = [&](const char* name, const BlockSetting&) {
+      return std::make_unique<IssueModule>(name, "h100", settings);
+    };
+    DesignSource source = module_source(kind, make, config);
+    source.make = [&, honest = source.make](const DesignPlace& place) {
+      return std::make_unique<Reverser>(kind, honest(place));
+    };
+    Cosimulation cosimulation;
+    cosimulation.add(kind, source, true);
+    Device device = make_device(config, {}, {.stand_ins = &cosimulation});
+    run_everything(device);
+  };
+  EXPECT_NO_THROW(run("false"));
+  EXPECT_THAT(error_of([&] { run("true"); }, Failure::kMismatch),
+              HasSubstr("the later one in the lower slot"));
 }
 
 TEST(StandIn, ModulesCanReplaceEveryBlockAtOnce) {

@@ -21,6 +21,7 @@ enum class Flaw : std::uint8_t {
   kCombinational,
   kWrongWarp,
   kFreesTwice,
+  kStopsItsClock,
 };
 
 // One queue for all the schedulers, which sends an instruction in every third cycle.
@@ -32,6 +33,7 @@ class SlowQueue final : public UserBlock<MemoryQueuePorts> {
     sensitive << clk_i.pos();
     if (flaw == Flaw::kCombinational) sensitive << issued_i[0].valid;
     dont_initialize();
+    if (flaw == Flaw::kStopsItsClock) set_active(false);
   }
 
   static inline std::uint64_t edges = 0, last_busy_edge = 0, last_busy_ps = 0;
@@ -45,6 +47,7 @@ class SlowQueue final : public UserBlock<MemoryQueuePorts> {
     for (unsigned slot = 0; slot < issued_i.size(); ++slot) {
       if (issued_i[slot].valid.read()) waiting_.push_back(issued_i[slot].data.read());
     }
+    if (flaw_ == Flaw::kStopsItsClock) set_active(!waiting_.empty());
     if (!waiting_.empty()) last_busy_edge = edges, last_busy_ps = sc_core::sc_time_stamp().value();
     if (issued_o.valid.read() && !issued_o.ready.read())
       return issued_o.valid.write(flaw_ != Flaw::kUnsteady);
@@ -108,10 +111,19 @@ TEST_F(UsersModule, GetsAnEdgeForEveryCycle) {
   EXPECT_EQ(SlowQueue::last_busy_edge, SlowQueue::last_busy_ps / std::llround(period_ps));
 }
 
+TEST_F(UsersModule, MayLetItsClockStop) {
+  const Outcome outcome = run_everything(with(Flaw::kStopsItsClock));
+  EXPECT_LT(SlowQueue::edges, (outcome.cycles[0] + outcome.cycles[1]) / 4);
+  EXPECT_EQ(outcome.values, run_everything({}).values);
+}
+
 TEST_F(UsersModule, IsToldOfAHang) {
   EXPECT_THAT(report_of(Flaw::kSilent, Failure::kKernel),
               AllOf(HasSubstr("has hung since cycle"), HasSubstr("has not passed on instruction"),
                     HasSubstr("everything.ptx:")));
+  // The waveform ends with the last input, long before the report.
+  const std::string waves = read_file("heddle-failure.vcd");
+  EXPECT_LT(std::stoull(waves.substr(waves.rfind("\n#") + 2)), 10'000 * 505);
 }
 
 TEST_F(UsersModule, IsToldOfEachBrokenRule) {

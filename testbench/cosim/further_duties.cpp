@@ -1,0 +1,87 @@
+// What each block must do that no ledger can check. The shell's comments say it, and a wrong value shows it.
+
+#include <map>
+
+#include "testbench/cosim/blocks.h"
+
+namespace heddle {
+namespace {
+
+constexpr std::string_view kForgetsAtALaunch =
+    "A start with another kernel.launch than the last one drops all that it has cached.";
+constexpr std::string_view kOwnWords =
+    "The words of a saved context are its own affair in rtl mode, but lockstep compares them with the "
+    "model's. "
+    "Only a program that preempts a launch needs them.";
+constexpr std::string_view kArithmetic =
+    "op.word gives the opcode and modifiers, and sources has a row for each operand. The model's result "
+    "leaves "
+    "op.unit_cycles after the operation came, or later if no slot is free.";
+
+const std::multimap<std::string_view, std::string_view>& sentences() {
+  static const std::multimap<std::string_view, std::string_view> kSentences = {
+      {"block-manager", "activity_o says when the SM begins to hold blocks, and when it ceases to."},
+      {"block-manager",
+       "A start of kind halt puts that launch's warps on halt_o, and each block's end names those that came "
+       "back on halted_i. A start of kind resume starts only the warps in `stopped`."},
+      {"fetch",
+       "A group has up to 4 instructions of one line. A warp's buffer has 8 - pc % 4 free places when it "
+       "starts or goes on, and each credit frees 4 more."},
+      {"fetch", "missed_o names the warps that begin to wait for a line. An upkeep drops every cached line."},
+      {"fetch",
+       "A halted warp goes no further than its next control instruction. halted_o names them together, once "
+       "all have come that far or have exited. At its next start, a halted warp's pc goes to save_o, and "
+       "after a start of kind resume it comes back on restore_i."},
+      {"fetch", kOwnWords},
+      {"decode", "A warp's registers are those of kernel.window in its last start."},
+      {"scoreboard",
+       "An instruction with has_result is in flight from its mark until its retire. One with reads_late "
+       "reads "
+       "its sources until read_i names its warp."},
+      {"scoreboard", "short_waits and long_waits only explain stalls. They hold until the next item."},
+      {"issue",
+       "serial counts the SM's instructions as they issue. Warp w belongs to scheduler w % schedulers."},
+      {"issue",
+       "For the model's timing, an instruction holds the first free one of op.pipes for op.pipe_cycles, "
+       "holds "
+       "its scheduler for op.issue_cycles, and keeps op.forward_cycles behind the one op.forward_distance "
+       "before it. The values are right without these."},
+      {"register-file",
+       "A start of kind fresh zeroes the warp's rows. Any other start leaves them as they are."},
+      {"lanes", kArithmetic},
+      {"sfu", kArithmetic},
+      {"fp64", kArithmetic},
+      {"tensor", kArithmetic},
+      {"sync-stack",
+       "At a start of kind save, the paths of a warp that has not exited go to save_o. After a start of kind "
+       "resume they come back on restore_i."},
+      {"sync-stack", kOwnWords},
+      {"barrier",
+       "A warp's requests say which barrier it comes to, for how many threads and with which votes. A warp "
+       "that has exited is not waited for."},
+      {"barrier",
+       "At their next start, the state of a stopped warp and of its block go to save_o. After a start of "
+       "kind "
+       "resume they come back on restore_i."},
+      {"barrier", kOwnWords},
+      {"memory-port",
+       "A fence, or a wait for copies, ends once the warp's earlier accesses have. An address outside shared "
+       "or "
+       "local memory, or a misaligned one, is a fault, of which only the first is sent."},
+      {"constant-cache", kForgetsAtALaunch},
+      {"texture", kForgetsAtALaunch},
+      {"lsu", "Shared memory is inside it. Accesses that touch one byte take effect in their order."},
+  };
+  return kSentences;
+}
+
+}  // namespace
+
+std::vector<std::string_view> BlockKind::further_duties() const {
+  std::vector<std::string_view> duties;
+  for (auto [entry, end] = sentences().equal_range(name); entry != end; ++entry)
+    duties.push_back(entry->second);
+  return duties;
+}
+
+}  // namespace heddle
