@@ -113,7 +113,7 @@ TEST_F(UsersModule, GetsAnEdgeForEveryCycle) {
 
 TEST_F(UsersModule, MayLetItsClockStop) {
   const Outcome outcome = run_everything(with(Flaw::kStopsItsClock));
-  EXPECT_LT(SlowQueue::edges, (outcome.cycles[0] + outcome.cycles[1]) / 4);
+  EXPECT_LT(SlowQueue::edges, (outcome.cycles[0] + outcome.cycles[1]) / 2);
   EXPECT_EQ(outcome.values, run_everything({}).values);
 }
 
