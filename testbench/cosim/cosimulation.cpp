@@ -198,6 +198,8 @@ std::string snapshot_verilog(const CosimOptions& options) {
   std::string fingerprints;
   for (const BlockKind* kind : options.blocks()) {
     if (!options.rtl.empty()) fingerprints += snapshot_rtl(options.rtl, kind->top());
+    // Into the cache now, or each of a sweep's first points would build it.
+    if (has_own_verilog(*kind) && !is_in_project(*kind, options.rtl)) own_verilog(*kind, options.rtl.seed);
   }
   return fingerprints;
 }

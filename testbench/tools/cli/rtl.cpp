@@ -8,6 +8,7 @@
 #include "systemc/host/io/output_file.h"
 #include "testbench/cosim/cosimulation.h"
 #include "testbench/cosim/generate/bundles_package.h"
+#include "testbench/cosim/generate/isa_package.h"
 #include "testbench/cosim/generate/shell.h"
 #include "testbench/cosim/recording/bench.h"
 #include "testbench/cosim/recording/replay.h"
@@ -35,6 +36,12 @@ void write_new_files(const std::string& folder, const NamedTexts& files) {
   }
 }
 
+bool reads_instructions(const BlockKind& kind) {
+  return std::ranges::any_of(kind.ports(), [](const CatalogPort& port) {
+    return port.bundle == &layout_of<Operation>() || port.bundle == &layout_of<FetchGroup>();
+  });
+}
+
 int list_blocks() {
   for (const BlockKind& kind : block_kinds())
     fmt::print("{:16}{}{}\n", kind.name, kind.summary, has_own_verilog(kind) ? " [Verilog in rtl/]" : "");
@@ -57,9 +64,11 @@ Command rtl_new_command() {
       throw InputError(
           "error: 'heddle rtl new' takes a block and a folder; 'heddle rtl list' has the blocks");
     const BlockKind& kind = block_kind(request->block);
-    write_new_files(request->folder, {{kind.top() + ".sv", shell_module(kind)},
-                                      {kind.top() + "_protocol.sv", protocol_module(kind)},
-                                      {"heddle_bundles_pkg.sv", bundles_package()}});
+    NamedTexts files = {{kind.top() + ".sv", shell_module(kind)},
+                        {kind.top() + "_protocol.sv", protocol_module(kind)},
+                        {"heddle_bundles_pkg.sv", bundles_package()}};
+    if (reads_instructions(kind)) files.emplace_back("heddle_isa_pkg.sv", isa_package());
+    write_new_files(request->folder, files);
     return kSuccess;
   };
   return {"rtl new",
