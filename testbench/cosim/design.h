@@ -22,7 +22,9 @@ class DesignFault : public std::runtime_error {
 // One edge of a design's clock.
 struct Edge {
   Cycle cycle = 0;
-  Cycle missed = 0;  // the edges just before it that were put off, in all of which every input was idle
+  // The edges just before it that were put off, in all of which every input was idle. A design whose clock
+  // may stop takes them only while it is active.
+  Cycle missed = 0;
   const Frame* inputs = nullptr;
   bool is_memorable = false;  // it belongs in the waveform of a failure
 };

@@ -105,9 +105,10 @@ bool Referee::runs_on(Cycle now) const {
   return now < last_traffic_ + kPatience || ledger_.has(Duty::Kind::kOwedLater);
 }
 
-// The edges that a freely running clock would have had while it rested are made up for.
+// The edges that a freely running clock would have had while it rested are made up for. So are those that a
+// design asks for after its reset, say to clear a RAM.
 Edge Referee::edge_at(Cycle now, const Frame& inputs) const {
-  return {now, design().may_stop() ? 0 : now - 1 - last_edge_, &inputs};
+  return {now, design().may_stop() && is_started_ ? 0 : now - 1 - last_edge_, &inputs};
 }
 
 void Referee::foresee(Cycle now, const Frame& inputs) { design().foresee(edge_at(now, inputs)); }

@@ -117,6 +117,7 @@ class ModuleDesign final : public Design {
       if (is_real() || !fault_.empty()) return false;
       const bool ends_reset = resets_ == 1;
       --(resets_ != 0 ? resets_ : idle_edges_);
+      if (resets_ == 0 && !is_active()) idle_edges_ = 0;
       try {
         if (resets_ == 0) expect_idle(pins_, ends_reset ? "after its reset" : "though it has had no input");
       } catch (const DesignFault& fault) {

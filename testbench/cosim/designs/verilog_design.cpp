@@ -62,6 +62,7 @@ void VerilogDesign::take(const Edge& edge, Frame& outputs) {
       remembers_ = false;
       Frame idle = idle_frame(ports_);
       for (Cycle cycle = edge.cycle - edge.missed; cycle < edge.cycle; ++cycle) {
+        if (may_stop() && !is_active()) break;
         step(cycle, idle, idle);
         expect_idle(idle, "though it has had no input to answer");
       }

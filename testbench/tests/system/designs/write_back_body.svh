@@ -6,7 +6,15 @@ heddle_bundles_pkg::result_t late;
 assign {barrier_ready_o, texture_ready_o, constant_ready_o, memory1_ready_o, memory0_ready_o} = grant;
 assign late = grant[0] ? memory0_data_i : grant[1] ? memory1_data_i : grant[2] ? constant_data_i :
               grant[3] ? texture_data_i : barrier_data_i;
-assign active_o = 1'b0;
+
+// It needs a while after its reset, as a RAM that is cleared would.
+logic [6:0] waking;
+assign active_o = waking != 0;
+always_ff @(posedge clk_i or negedge rst_ni) begin
+  if (!rst_ni) waking <= 100;
+  else if (active_o) waking <= waking - 1;
+end
+always @(posedge clk_i) if (rst_ni && active_o) has_had_its_edges : assert (early_valid_i == 0 && offers == 0);
 
 always_ff @(posedge clk_i or negedge rst_ni) begin
   if (!rst_ni) begin
