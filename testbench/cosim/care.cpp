@@ -85,10 +85,12 @@ void ignore_unused(const LineRequest& line, const Ignorer& ignore) {
   if (line.op == LineOp::kFence) ignore(line.address, line.id, line.sectors, line.local);
   if (line.op == LineOp::kWrite || line.op == LineOp::kReduce || line.op == LineOp::kPrefetch)
     ignore(line.mshr);
+  if (!writes) return ignore(line.data, line.compare);
+  if (!swaps) ignore(line.compare);
   for (unsigned byte = 0; byte < kLineBytes; ++byte) {
     const bool enabled = (line.byte_enables[byte / kSectorBytes] & bit(byte % kSectorBytes)) != 0;
-    if (!writes || !enabled) ignore(line.data[byte]);
-    if (!swaps || !enabled) ignore(line.compare[byte]);
+    if (!enabled) ignore(line.data[byte]);
+    if (!enabled && swaps) ignore(line.compare[byte]);
   }
 }
 
@@ -120,13 +122,14 @@ class LsuCare final : public Care {
 
  private:
   void ignore_more(unsigned port, const Bits& item, Bits& mask) const override {
-    if (port != result_) return;
+    if (port != result_ || undefined_[tag_->of(item)] == 0) return;
     ignore_in<LsuResult>(item, mask, [this](const LsuResult& result, const Ignorer& ignore) {
       ignore_rows(result.data, result.rows, ~undefined_[result.tag], ignore);
     });
   }
 
   unsigned request_ = port_named("request_i"), result_ = port_named("result_o");
+  const Leaf* tag_ = find_leaf(layout_of<LsuResult>(), "tag");
   std::unique_ptr<std::bitset<kMaxSharedBytes>> written_;
   std::array<LaneMask, kLsuTags> undefined_{};
 };
@@ -163,13 +166,17 @@ class CacheCare final : public Care {
 
 // A struct keeps its members in the order of their fields, or nearly so, but only the offsets can tell.
 void Care::Ignorer::clear(const void* member, std::size_t bytes) const {
-  constexpr std::array<std::uint32_t, 2> kZeros{};
   const std::size_t offset = static_cast<const std::byte*>(member) - static_cast<const std::byte*>(bundle_);
   auto leaf = std::ranges::lower_bound(leaves_, offset, {}, &Leaf::offset);
   if (leaf == leaves_.end() || leaf->offset != offset)
     leaf = std::ranges::find(leaves_, offset, &Leaf::offset);
-  for (; leaf != leaves_.end() && leaf->offset - offset < bytes; ++leaf)
-    copy_bits(mask_.data(), leaf->position, kZeros.data(), 0, leaf->width);
+  const Leaf& last = *std::prev(
+      std::find_if(leaf, leaves_.end(), [&](const Leaf& next) { return next.offset - offset >= bytes; }));
+  for (unsigned position = leaf->position, end = last.position + last.width; position < end;) {
+    const unsigned count = std::min(end - position, 32 - position % 32);
+    mask_[position / 32] &= ~(low_bits(count) << position % 32);
+    position += count;
+  }
 }
 
 template <Bundle... Bundles>

@@ -18,6 +18,7 @@ class Care {
     void operator()(const auto&... members) const { (clear(&members, sizeof members), ...); }
     // Of an array with an element for each lane, all but those of `lanes`.
     void idle_lanes(const auto& row, std::uint32_t lanes) const {
+      if (lanes == 0) return (*this)(row);
       for (unsigned lane : SetBits(~lanes)) (*this)(row[lane]);
     }
 

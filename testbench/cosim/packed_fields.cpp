@@ -61,6 +61,10 @@ void pack_loosely(const Layout& layout, const void* bundle, Bits& bits) {
 }
 
 void unpack_loosely(const Layout& layout, const Bits& bits, void* bundle) {
+  try {
+    return bundles::unpack(layout, bits, bundle);
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the slow way takes any value
+  }
   for (const Leaf& leaf : leaves_of(layout)) {
     const std::uint64_t value = leaf.of(bits);
     std::memcpy(static_cast<std::byte*>(bundle) + leaf.offset, &value, leaf.bytes);
