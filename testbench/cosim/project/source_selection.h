@@ -18,7 +18,7 @@ struct SourceSelection {
   std::vector<File> files;
   std::string top_file;
   std::set<IncludeRequest> includes;
-  std::string errors;  // the preprocessor's
+  std::string errors;                   // the preprocessor's
   std::vector<const SourceFile*> read;  // in their order, with those that only define macros or are not used
 };
 

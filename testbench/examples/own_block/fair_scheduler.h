@@ -6,7 +6,7 @@
 #include <heddle/cosim.h>
 #include <vector>
 
-// An issue stage with a policy that Heddle does not have: each scheduler picks the warp that has issued least.
+// An issue stage with a policy that Heddle lacks: each scheduler picks the warp that has issued least.
 class FairScheduler : public heddle::UserBlock<heddle::IssuePorts> {
  public:
   SC_HAS_PROCESS(FairScheduler);

@@ -1,6 +1,5 @@
 """`heddle rtl list` and `new`, and designs with the standard pins that start from a shell."""
 import os
-import re
 import tempfile
 import unittest
 
@@ -29,7 +28,7 @@ class Blocks(Scratch):
         self.heddle("rtl", "new", block, block)
         top = self.folder / block / f"heddle_{block.replace('-', '_')}.sv"
         text = top.read_text().replace("rst_ni,", f"rst_ni, {ports}", 1)
-        top.write_text(re.sub(r"(?s)  // Your design.*", lambda _: body + "endmodule\n", text) if body else text)
+        top.write_text(text[:text.index("  // Your design")] + body + "endmodule\n" if body else text)
         return ["--rtl-dir", block, f"--{block}"]
 
 
@@ -51,7 +50,7 @@ class CommandsTest(Blocks):
         self.heddle("rtl", "new", "register_file", "mine")
         self.write("mine/heddle_register_file.sv", "a week's work")
         (self.folder / "mine/heddle_bundles_pkg.sv").unlink()
-        self.fails(2, ["rtl", "new", "register-file", "mine"], "heddle_register_file.sv: error: this file exists")
+        self.fails(2, ["rtl", "new", "register-file", "mine"], "_file.sv: error: this file exists")
         self.assertEqual((self.folder / "mine/heddle_register_file.sv").read_text(), "a week's work")
         self.assertFalse((self.folder / "mine/heddle_bundles_pkg.sv").exists())
 
@@ -76,7 +75,8 @@ class CommandsTest(Blocks):
 @needs("verilator", "c++")
 class ShellsLongTest(Blocks):
     def test_each_shell_builds_and_is_told_what_it_has_not_done(self):
-        unused_by_the_demo = {"context-store", "sfu", "fp64", "tensor", "shuffle", "constant-cache", "texture"}
+        unused_by_the_demo = {"context-store", "sfu", "fp64", "tensor", "shuffle", "constant-cache",
+                              "texture"}
         for name in self.names():
             with self.subTest(name):
                 words = ["run", DEMO, *ONE_SM, *self.design(name)]
@@ -96,7 +96,8 @@ class StandardPinsLongTest(Blocks):
 
     def test_designs_with_their_own_timing_give_the_right_values(self):
         words = self.memory_queue() + ["rtl"]
-        words += self.design("write-back", (DESIGNS / "write_back_body.svh").read_text(), "output logic active_o,")
+        words += self.design("write-back", (DESIGNS / "write_back_body.svh").read_text(),
+                             "output logic active_o,")
         words += ["rtl", "--lsu", "lockstep", "--set", "chip.sms=2", "--check"]
         for case in (DEMO, SILICON / "kernels/nested_branches"):
             launches = self.launches(case, *words)

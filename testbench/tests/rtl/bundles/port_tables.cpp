@@ -41,7 +41,8 @@ class Declaration {
  public:
   Declaration(const Lines& lines, std::string_view name)
       : first_(std::ranges::find_if(
-            lines, [&](const std::string& line) { return line.starts_with(fmt::format("struct {} ", name)); })),
+            lines,
+            [&](const std::string& line) { return line.starts_with(fmt::format("struct {} ", name)); })),
         end_(std::find(first_, lines.end(), "};")) {
     if (first_ == lines.end()) throw std::runtime_error(fmt::format("no header declares {}", name));
   }
