@@ -158,10 +158,14 @@ void Referee::note_latest(const Frame& pins) {
 void Referee::compare(Cycle now, const Frame& model, const Frame& outputs, const MaskOf& mask_of) {
   now_ = now;
   ledger_.book_inputs(model);
-  for (unsigned port = 0; port < ports_.size(); ++port) {
-    if (ports_[port].is_output && (model[port].valid | outputs[port].valid) != 0)
+  // Streams come first, since a bus often only tells of what was sent on one.
+  for (const bool streams : {true, false}) {
+    for (unsigned port = 0; port < ports_.size(); ++port) {
+      if (!ports_[port].is_output || ports_[port].is_stream != streams) continue;
+      if ((model[port].valid | outputs[port].valid) == 0) continue;
       compare_items(port, model[port], outputs[port], mask_of);
-    if (ports_[port].is_output) check_order(port, outputs[port]);
+      check_order(port, outputs[port]);
+    }
   }
   for (unsigned port = 0; port < ports_.size(); ++port) {
     if (ports_[port].is_output || model[port].ready == outputs[port].ready) continue;
