@@ -219,22 +219,30 @@ BlockKind write_back() {
       std::string_view("memory0_i"), {"memory1_i"}, {"constant_i"}, {"texture_i"}, {"barrier_i"}};
   std::vector<Mention> results = on_each(late, "serial");
   results.push_back({"early_i", "serial"});
-  return {"write-back",
-          "write_back",
-          "write_back",
-          "Shares the register file's write ports among the units",
-          {{kOwed,
-            results,
-            {{"write_o", "serial"}},
-            "Each result is written once. An early one has been retired already, so it must leave at once.",
-            "instruction",
-            "has not written the result of instruction {}"},
-           {kOwed,
-            on_each(late, "warp"),
-            {{"retire_o", "warp"}},
-            "A late one is retired here, no sooner than it is written.",
-            "warp",
-            "has not retired a result of warp {}"}}};
+  return {
+      "write-back",
+      "write_back",
+      "write_back",
+      "Shares the register file's write ports among the units",
+      {{kOwed,
+        results,
+        {{"write_o", "serial"}},
+        "Each result is written once.",
+        "instruction",
+        "has not written the result of instruction {}"},
+       {.kind = kOwedAtOnce,
+        .begins = {{"early_i", "serial"}},
+        .ends = {{"write_o", "serial"}},
+        .promise = "An early one has been retired already, so it must leave at the edge that brings it, or "
+                   "at the next.",
+        .debt = "has not written the early result of instruction {} in time for those that read it",
+        .is_loose = true},
+       {kOwed,
+        on_each(late, "warp"),
+        {{"retire_o", "warp"}},
+        "A late one is retired here, no sooner than it is written.",
+        "warp",
+        "has not retired a result of warp {}"}}};
 }
 
 BlockKind branch_unit() {

@@ -33,10 +33,11 @@ struct Mention {
 // Something that one item begins, and a later item with the same key ends.
 struct Duty {
   enum class Kind : std::uint8_t {
-    kOwed,       // by the block, which has hung if it ends none for long and awaits nothing
-    kOwedLater,  // the same, but it may take milliseconds
-    kMayBeOwed,  // whether it ever ends is the kernel's affair
-    kAwaited,    // from the neighbours
+    kOwed,        // by the block, which has hung if it ends none for long and awaits nothing
+    kOwedLater,   // the same, but it may take milliseconds
+    kOwedAtOnce,  // at the same edge or the next, since the neighbours count on that
+    kMayBeOwed,   // whether it ever ends is the kernel's affair
+    kAwaited,     // from the neighbours
   };
 
   Kind kind = Kind::kOwed;

@@ -52,6 +52,7 @@ Ledger::Ledger(const BlockKind& kind, const SmMonitor* monitor)
 }
 
 void Ledger::book_inputs(const Frame& frame) {
+  ++edges_;
   ended_any_ = false;
   book(rules_->inputs, frame, false);
 }
@@ -96,7 +97,7 @@ const char* Ledger::book(const Reader& reader, std::uint32_t key, const Bits& it
       return duty.is_unique ? "which is still in flight" : nullptr;
     Site site = own_site(reader.port, item, is_mask(reader.key) ? bit(key) : 0);
     for (unsigned count = reader.times != nullptr ? reader.times->of(item) : 1; count != 0; --count) {
-      open.push_back({key, site});
+      open.push_back({key, site, edges_});
       if (site.pc) ++*site.pc;
     }
     return nullptr;
@@ -123,6 +124,15 @@ std::optional<Ledger::Debt> Ledger::oldest(Duty::Kind kind) const {
     const std::string what = fmt::format(fmt::runtime(kind_->duties[duty].debt), open.front().key);
     return Debt{open.size() == 1 ? what : fmt::format("{} (the oldest of {})", what, open.size()),
                 open.front().site};
+  }
+  return std::nullopt;
+}
+
+std::optional<Ledger::Debt> Ledger::overdue() const {
+  for (unsigned duty = 0; duty < open_.size(); ++duty) {
+    if (kind_->duties[duty].kind == Duty::Kind::kOwedAtOnce && !open_[duty].empty() &&
+        open_[duty].front().edge != edges_)
+      return oldest(Duty::Kind::kOwedAtOnce);
   }
   return std::nullopt;
 }

@@ -42,6 +42,7 @@ class Ledger {
   bool ended_any() const { return ended_any_; }  // at this edge
   bool has(Duty::Kind kind) const;
   std::optional<Debt> oldest(Duty::Kind kind) const;
+  std::optional<Debt> overdue() const;
   bool ends_a_wait(unsigned port) const;
 
   // `warps` are those to look at first, if the item is a mask of them.
@@ -66,6 +67,7 @@ class Ledger {
   struct Entry {
     std::uint32_t key;
     Site site;
+    std::uint64_t edge;  // that began it
   };
 
   std::optional<Breach> book(const std::vector<Reader>& readers, const Frame& frame, bool is_output);
@@ -76,6 +78,7 @@ class Ledger {
   const SmMonitor* monitor_;
   const Rules* rules_;
   std::vector<std::vector<Entry>> open_;  // of each duty, oldest first
+  std::uint64_t edges_ = 0;
   bool ended_any_ = false;
 };
 

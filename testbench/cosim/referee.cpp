@@ -229,6 +229,8 @@ void Referee::check(const Frame& pins) {
     fail(fmt::format("raised {} for {}", design_->name_of(breach->port, breach->slot, "valid"), breach->what),
          site.warp ? site : latest_);
   }
+  if (const std::optional<Ledger::Debt> late = ledger_.overdue()) fail(late->what, late->site);
+  if (ledger_.has(Duty::Kind::kOwedAtOnce)) clock_until_ = std::max(clock_until_, now_ + 1);
   note_latest(pins);
 }
 

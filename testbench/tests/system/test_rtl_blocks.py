@@ -77,14 +77,16 @@ class ShellsLongTest(Blocks):
     def test_each_shell_builds_and_is_told_what_it_has_not_done(self):
         unused_by_the_demo = {"context-store", "sfu", "fp64", "tensor", "shuffle", "constant-cache",
                               "texture"}
+        verdicts = {"barrier": (3, "may be the cause: it has not resumed warp"),
+                    "write-back": (1, "has not written the early result")}
         for name in self.names():
             with self.subTest(name):
                 words = ["run", DEMO, *ONE_SM, *self.design(name)]
                 if name in unused_by_the_demo:
                     self.assertIn(f"the block '{name}' had no work", self.heddle(*words, "rtl").stderr)
                     continue
-                verdict = "may be the cause: it " if name == "barrier" else "has hung since cycle"
-                self.fails(3, [*words, "rtl"], verdict, "heddle-failure")
+                status, verdict = verdicts.get(name, (3, "has hung since cycle"))
+                self.fails(status, [*words, "rtl"], verdict, "heddle-failure")
                 self.fails(1, [*words, "lockstep"], "the Verilog and the model differ on", "heddle-failure")
 
 
