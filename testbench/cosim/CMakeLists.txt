@@ -3,6 +3,9 @@ add_library(heddle_verilated STATIC verilated/rtl_runtime.cpp)
 target_include_directories(heddle_verilated SYSTEM PUBLIC ${support} ${VERILATOR_ROOT}/include
                            ${VERILATOR_ROOT}/include/vltstd)
 target_compile_options(heddle_verilated PRIVATE -w)
+# Verilator's own code would trip the sanitizers: it lets signed products wrap, stores to misaligned addresses, and
+# reads a word beyond a vector before it masks that word away.
+target_compile_options(heddle_verilated PUBLIC $<$<CONFIG:Sanitize>:-fno-sanitize=all>)
 find_package(Threads REQUIRED)
 target_link_libraries(heddle_verilated PUBLIC Threads::Threads)
 set_target_properties(heddle_verilated PROPERTIES SUPPORT ${support})
