@@ -1,6 +1,7 @@
 #include "isa/machine/global_memory.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <fmt/core.h>
@@ -59,6 +60,11 @@ const GlobalMemory::Allocation* holder(const std::map<std::uint64_t, GlobalMemor
 
 }  // namespace
 
+std::uint64_t GlobalMemory::new_layout() {
+  static std::atomic<std::uint64_t> layouts = 0;
+  return ++layouts;
+}
+
 GlobalMemory::~GlobalMemory() {
   for (const auto& [address, allocation] : allocations_) release_storage(allocation);
 }
@@ -115,7 +121,7 @@ bool GlobalMemory::free(std::uint64_t address) {
   if (node.empty()) return false;
   Allocation& allocation = node.mapped();
   release_storage(allocation);
-  recent_ = {};
+  layout_ = new_layout();
   if (allocation.internal) return true;
   allocation.data = nullptr;
   allocation.variables = {};
@@ -152,7 +158,8 @@ const GlobalMemory::Allocation* GlobalMemory::last_object_from(std::uint64_t add
 
 const GlobalMemory::Allocation* GlobalMemory::search(std::uint64_t address) const {
   const Allocation* found = holder(allocations_, address);
-  if (found != nullptr) recent_[next_recent_++ % recent_.size()] = found;
+  if (recent_.layout != layout_) recent_ = {.layout = layout_};
+  if (found != nullptr) recent_.allocations[recent_.next++ % recent_.allocations.size()] = found;
   return found;
 }
 
@@ -193,6 +200,7 @@ void GlobalMemory::read(std::uint64_t address, std::span<std::byte> bytes) const
       continue;
     }
     count = stray_extent(address, bytes.size());
+    const std::scoped_lock lock(mutex_);
     const auto stray = strays_.find(address / kStrayBytes);
     if (stray == strays_.end()) {
       std::memset(bytes.data(), 0, count);
@@ -203,7 +211,10 @@ void GlobalMemory::read(std::uint64_t address, std::span<std::byte> bytes) const
 }
 
 void GlobalMemory::write(std::uint64_t address, std::span<const std::byte> bytes) {
-  if (watcher_) watcher_(address, bytes.size());
+  if (watcher_) {
+    const std::scoped_lock lock(mutex_);
+    watcher_(address, bytes.size());
+  }
   for (std::uint64_t count = 0; !bytes.empty(); address += count, bytes = bytes.subspan(count)) {
     if (const Allocation* allocation = find(address); allocation != nullptr && allocation->data != nullptr) {
       const std::uint64_t offset = address - allocation->address;
@@ -211,6 +222,7 @@ void GlobalMemory::write(std::uint64_t address, std::span<const std::byte> bytes
       std::memmove(allocation->data + offset, bytes.data(), count);
     } else {
       count = stray_extent(address, bytes.size());
+      const std::scoped_lock lock(mutex_);
       std::memcpy(&strays_[address / kStrayBytes][address % kStrayBytes], bytes.data(), count);
     }
   }

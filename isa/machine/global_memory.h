@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -13,7 +14,8 @@
 namespace heddle {
 
 // A device's 64-bit address space: the allocations, and sparse storage for their bytes. It stands for the
-// DRAM cells and the page table. Memory that nothing wrote reads as zero. Not safe to share between threads.
+// DRAM cells and the page table. Memory that nothing wrote reads as zero. Several threads may look
+// addresses up, and read and write different bytes, while none changes the allocations.
 class GlobalMemory {
  public:
   static constexpr std::uint64_t kAlignment = 512;
@@ -63,8 +65,10 @@ class GlobalMemory {
 
   // The allocation that holds `address`, or null.
   const Allocation* find(std::uint64_t address) const {
-    for (const Allocation* recent : recent_) {
-      if (recent != nullptr && address - recent->address < recent->bytes) return recent;
+    const Recent& recent = recent_;
+    for (const Allocation* known : recent.allocations) {
+      if (recent.layout != layout_ || known == nullptr) break;
+      if (address - known->address < known->bytes) return known;
     }
     return search(address);
   }
@@ -91,13 +95,21 @@ class GlobalMemory {
   // Whether an address lies where only a GPU's memory can.
   static bool is_device_address(std::uint64_t address);
 
-  // `watcher` is called before each write(). An empty one ends the watch.
+  // `watcher` is called before each write(), by one thread at a time. An empty one ends the watch.
   using Watcher = std::function<void(std::uint64_t address, std::uint64_t bytes)>;
   void watch_writes(Watcher watcher) { watcher_ = std::move(watcher); }
 
  private:
   static constexpr std::uint64_t kStrayBytes = 128;
 
+  // What a thread has found lately.
+  struct Recent {
+    std::uint64_t layout;
+    std::array<const Allocation*, 4> allocations;
+    unsigned next;
+  };
+
+  static std::uint64_t new_layout();
   const Allocation* search(std::uint64_t address) const;
   std::uint64_t place(const Allocation& request, std::uint64_t alignment);
   std::uint64_t stray_extent(std::uint64_t address, std::uint64_t bytes) const;
@@ -107,8 +119,9 @@ class GlobalMemory {
   std::unordered_map<std::uint64_t, std::array<std::byte, kStrayBytes>> strays_;  // outside every allocation
   std::array<std::uint64_t, 2> cursors_{};  // where each region's next search for room starts
   Watcher watcher_;
-  mutable std::array<const Allocation*, 4> recent_{};
-  mutable unsigned next_recent_ = 0;
+  mutable std::recursive_mutex mutex_;   // for the strays and the watcher, which may read them
+  std::uint64_t layout_ = new_layout();  // unique in the process, and renewed when an allocation goes
+  static inline thread_local constinit Recent recent_{};
 };
 
 }  // namespace heddle

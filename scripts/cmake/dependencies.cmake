@@ -1,5 +1,6 @@
 find_package(Boost REQUIRED CONFIG)
 find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)

@@ -4,12 +4,15 @@
 #include <iterator>
 #include <limits>
 
+#include "isa/support/thread_team.h"
+
 namespace heddle {
 
 unsigned count_threads() {
   std::error_code error;
   const std::filesystem::directory_iterator threads("/proc/self/task", error);
-  return error ? std::numeric_limits<unsigned>::max() : std::distance(begin(threads), end(threads));
+  if (error) return std::numeric_limits<unsigned>::max();
+  return std::distance(begin(threads), end(threads)) - ThreadTeam::running_workers();
 }
 
 }  // namespace heddle

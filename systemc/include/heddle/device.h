@@ -42,6 +42,10 @@ struct DeviceOptions {
 
   // A read just past an allocation, within its padding, gives zeros and one notice in place of a fault.
   bool allow_stray_reads = false;
+
+  // Host threads that share a large launch. 0 stands for the cores that the process may use. Results are the
+  // same for every number.
+  unsigned threads = 0;
 };
 
 // One kernel argument: the bytes of a number, a device address or a struct.
