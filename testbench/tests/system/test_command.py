@@ -41,6 +41,16 @@ class RunTest(Scratch):
         for options in (["--no-sleep"], ["--vcd", "a.vcd", "--log", "a.log", "--report", "a.html"]):
             self.assertEqual(self.launches(self.case(), "--gpu", "g80", *options), plain)
 
+    def test_the_threads_leave_no_trace_in_the_outputs(self):
+        def outputs(threads):
+            names = "stats.json", "a.html"
+            self.heddle("run", self.case(), "--threads", threads, "--stats", names[0], "--report", names[1])
+            return [(self.folder / name).read_text() for name in names]
+
+        self.assertEqual(outputs(1), outputs(5))
+        for threads in 0, 1025:
+            self.fails(2, ["run", "case.toml", "--threads", threads], "--threads", "from 1 to 1024")
+
     def test_a_failed_expectation_shows_the_elements_and_still_saves(self):
         self.heddle("run", self.case(), "--save", "first")
         case = self.case(SAXPY.replace("2.0", "3.0") + '[expect.y]\nfile = "first/y.npy"\n')

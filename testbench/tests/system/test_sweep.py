@@ -75,6 +75,12 @@ class SweepTest(Sweeps):
         self.assertIn("running 0", self.heddle(*again, status=1).stdout)
         self.assertIn("running 3", self.heddle(*again, "--retry", status=1).stdout)
 
+    def test_the_threads_decide_no_result(self):
+        self.heddle("sweep", self.case().name, "--threads", 3)
+        for options in ["--threads", 1], []:
+            self.assertIn("running 0", self.heddle("sweep", "case.toml", *options).stdout)
+        self.fails(2, ["sweep", "case.toml", "--vary", "threads=1,2"], "threads change no result")
+
     def test_a_changed_case_runs_again(self):
         self.heddle("sweep", self.case())
         self.heddle("sweep", self.case(SAXPY.replace("[4]", "[2]")))

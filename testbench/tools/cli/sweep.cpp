@@ -2,9 +2,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fmt/core.h>
+#include <functional>
 #include <memory>
 
 #include "isa/support/error.h"
+#include "isa/support/thread_team.h"
 #include "systemc/host/io/input_snapshot.h"
 #include "systemc/host/io/names.h"
 #include "systemc/host/io/output_file.h"
@@ -63,7 +65,9 @@ class Sweep {
     if (request_.slurm) {
       run_on_slurm();
     } else {
-      run_here(to_do(), request_.jobs.value_or(usable_processors()));
+      const unsigned cores = usable_cores();
+      const unsigned jobs = std::max(cores / request_.options.threads.value_or(1), 1U);
+      run_here(to_do(), request_.jobs.value_or(jobs), cores);
     }
     line_.clear();
     if (!interruption()) return report();
@@ -110,11 +114,12 @@ class Sweep {
     return points;
   }
 
-  PointResult run_point(const Point& point) const {
+  PointResult run_point(const Point& point, unsigned cores) const {
     try {
       if (!point.error.empty()) throw InputError(point.error);
       RunOptions options = point.options;
       options.stats = store_.path(point, ".json");
+      options.threads = options.threads.value_or(cores);
       Session session(options);
       Case description = load_case(point.case_path);
       const ModuleSource module = planned_module(description.module);
@@ -129,14 +134,12 @@ class Sweep {
     }
   }
 
-  void run_here(const std::vector<const Point*>& points, unsigned jobs) {
+  void run_here(const std::vector<const Point*>& points, unsigned jobs, unsigned cores) {
     std::size_t left = points.size();
-    run_locally(
-        points, jobs, store_, [this](const Point& point) { return run_point(point); },
-        [&](const Point&) {
-          --left;
-          if (line_.due()) line_.show(progress_text(left));
-        });
+    run_locally(points, jobs, cores, store_, std::bind_front(&Sweep::run_point, this), [&](const Point&) {
+      --left;
+      if (line_.due()) line_.show(progress_text(left));
+    });
   }
 
   void run_on_slurm() {
@@ -163,7 +166,7 @@ class Sweep {
     for (const Point& point : points_) {
       if (task && std::to_string(task_of(&point)) == task && !store_.read(point)) points.push_back(&point);
     }
-    run_here(points, 1);
+    run_here(points, 1, SlurmArray::cores_of_task());
     return kSuccess;
   }
 
@@ -222,7 +225,7 @@ Command sweep_command(const std::vector<std::string>& words) {
          text_option("--plot", "COLUMN", request->figure,
                      "What to plot against the first --vary (default cycles)"),
          number_option("--jobs", request->jobs, 1, kMaxJobs,
-                       "Points at a time (default: one for each processor)"),
+                       "Points at a time (default: one for each core, or for each --threads cores)"),
          flag_option("--retry", request->retry, "Run failed points again"),
          flag_option("--slurm", request->slurm, "Run the points as a Slurm job array"),
          list_option("--sbatch", "OPTION", request->sbatch_options, "For sbatch, as in --sbatch=--time=10")}},

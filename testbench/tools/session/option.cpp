@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "isa/support/error.h"
+#include "isa/support/thread_team.h"
 #include "systemc/config/gpu_config.h"
 #include "systemc/host/io/input_file.h"
 #include "systemc/host/io/names.h"
@@ -171,6 +172,8 @@ OptionGroup simulation_options(RunOptions& options) {
            flag_option("--allow-stray-reads", options.allow_stray_reads,
                        "Report a read just past an allocation once, and go on"),
            number_option("--devices", options.devices, 1, kMaxDevices, "GPUs in the system (default 1)"),
+           number_option("--threads", options.threads, 1, kMaxThreads,
+                         "Host threads, which change no result (default: the cores that are available)"),
            flag_option("--no-sleep", options.no_sleep, "Clock idle blocks too: slower, with the same cycles"),
            flag_option("--pins", options.pins,
                        "Build each SM from pin-level modules: slower, with the same cycles")}};

@@ -24,6 +24,7 @@ struct RunOptions {
   bool check = false, sanitize = false, cold = false, no_sleep = false, pins = false;
   bool allow_stray_reads = false, allow_refusals = false;
   std::optional<std::uint64_t> max_cycles;
+  std::optional<std::uint32_t> threads;  // of the host: no result depends on it
 
   std::map<std::string, std::string> block_modes;  // see CosimOptions
   RtlProject rtl;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -5,7 +6,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <map>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,8 +21,13 @@ namespace {
 constexpr useconds_t kPollMicroseconds = 5000;
 constexpr int kCannotWrite = 74;  // a worker's exit status: EX_IOERR
 
-[[noreturn]] void be_worker(const Point& point, const ResultStore& store,
-                            const std::function<PointResult(const Point&)>& work, pid_t parent) {
+struct Running {
+  const Point* point;
+  std::int64_t cores;
+};
+
+[[noreturn]] void be_worker(const Point& point, unsigned cores, const ResultStore& store,
+                            const PointWork& work, pid_t parent) {
   // A sweep that is killed leaves nothing running.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
@@ -35,7 +40,7 @@ constexpr int kCannotWrite = 74;  // a worker's exit status: EX_IOERR
   try {
     check_log(std::freopen(log.c_str(), "w", stdout) != nullptr);
     dup2(STDOUT_FILENO, STDERR_FILENO);
-    const PointResult result = work(point);
+    const PointResult result = work(point, cores);
     check_log(std::fflush(stdout) == 0 && std::ferror(stdout) == 0);
     if (!interruption()) store.write(point, result);
   } catch (const std::exception& error) {
@@ -47,24 +52,29 @@ constexpr int kCannotWrite = 74;  // a worker's exit status: EX_IOERR
 
 }  // namespace
 
-void run_locally(const std::vector<const Point*>& points, unsigned jobs, const ResultStore& store,
-                 const std::function<PointResult(const Point&)>& work,
+void run_locally(const std::vector<const Point*>& points, unsigned jobs, unsigned cores,
+                 const ResultStore& store, const PointWork& work,
                  const std::function<void(const Point&)>& finished) {
   const pid_t parent = getpid();
-  std::map<pid_t, const Point*> running;
+  std::map<pid_t, Running> running;
+  std::int64_t free_cores = cores;
   auto next = points.begin();
   bool cannot_write = false;
   while (!interruption() && !cannot_write && (next != points.end() || !running.empty())) {
     int status = 0;
     if (next != points.end() && running.size() < jobs) {
+      const auto starting = std::min<std::int64_t>(jobs - running.size(), points.end() - next);
+      const std::int64_t share = std::max<std::int64_t>(free_cores / starting, 1);
       std::fflush(nullptr);
       const pid_t child = fork();
       if (child < 0) throw InputError(fmt::format("error: cannot start a process: {}", std::strerror(errno)));
-      if (child == 0) be_worker(**next, store, work, parent);
-      running[child] = *next++;
+      if (child == 0) be_worker(**next, share, store, work, parent);
+      running[child] = {*next++, share};
+      free_cores -= share;
     } else if (const auto ended = running.find(waitpid(-1, &status, WNOHANG)); ended != running.end()) {
       cannot_write = exit_status(status) == kCannotWrite;
-      finished(*running.extract(ended).mapped());
+      free_cores += ended->second.cores;
+      finished(*running.extract(ended).mapped().point);
     } else {
       usleep(kPollMicroseconds);
     }
@@ -76,11 +86,6 @@ void run_locally(const std::vector<const Point*>& points, unsigned jobs, const R
   if (cannot_write)
     throw OutputError(
         "error: the sweep cannot write its results; when it can, the same command goes on from here");
-}
-
-unsigned usable_processors() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
 }  // namespace heddle

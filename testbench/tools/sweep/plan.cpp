@@ -109,6 +109,8 @@ std::vector<Setting> combinations(const std::vector<Axis>& axes, const RunOption
   for (const Axis& axis : axes) {
     if (std::ranges::count(axes, axis.key, &Axis::key) > 1)
       throw InputError(fmt::format("error: '{}' is varied twice", axis.key));
+    if (same_name(axis.key, "threads"))
+      throw InputError("error: --vary threads: the host's threads change no result; --threads N sets them");
     if (cases * settings.size() * axis.values.size() > kMaxPoints) {
       throw InputError(fmt::format("error: the sweep has more points than the limit of {}", kMaxPoints));
     }
@@ -129,7 +131,8 @@ std::vector<Setting> combinations(const std::vector<Axis>& axes, const RunOption
 void take_digests(std::vector<Setting>& settings) {
   std::vector<std::string> errors;
   for (Setting& setting : settings) {
-    const RunOptions& options = setting.options;
+    RunOptions options = setting.options;
+    options.threads.reset();
     std::string text = HEDDLE_VERSION + pack(options);
     try {
       snapshot::take([&] { text += to_toml(load_gpu(options.gpu, options.settings)); });

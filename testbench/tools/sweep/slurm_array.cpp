@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "isa/support/error.h"
+#include "isa/support/thread_team.h"
 #include "systemc/host/io/input_file.h"
 #include "systemc/host/io/names.h"
 #include "systemc/host/io/output_file.h"
@@ -71,6 +72,13 @@ SlurmArray::SlurmArray(const ResultStore& store, CommandLine sbatch_options)
   if (!find_program("sbatch"))
     throw InputError("error: --slurm needs Slurm's commands, and sbatch is not on PATH");
   drop_queue_settings();
+}
+
+// Not every cluster binds a task to its cores.
+unsigned SlurmArray::cores_of_task() {
+  const char* given = std::getenv("SLURM_CPUS_ON_NODE");
+  return std::clamp<unsigned long>(given != nullptr ? std::strtoul(given, nullptr, 10) : 1, 1,
+                                   usable_cores());
 }
 
 CommandLine SlurmArray::about_array(CommandLine command) const {
