@@ -39,6 +39,8 @@ class DeviceObserver {
                              unsigned /*block_slot*/, const Launch& /*launch*/, std::uint64_t /*block*/) {}
   virtual void block_finished(std::uint64_t /*cycle*/, unsigned /*device*/, unsigned /*sm*/,
                               unsigned /*block_slot*/) {}
+  // An SM or the memory system has met a fault. The driver hears of it some cycles later.
+  virtual void faulted(std::uint64_t /*cycle*/, unsigned /*device*/) {}
   virtual void transferred(const Transfer& /*transfer*/) {}
 };
 

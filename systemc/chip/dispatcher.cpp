@@ -9,10 +9,8 @@ Dispatcher::Dispatcher(const sc_core::sc_module_name& name, ClockGroup& clock, c
                        Watchers watchers)
     : Block(name, clock), config_(config), watchers_(std::move(watchers)) {
   // The queue to an SM has a slot for each of its blocks, and one for a halt.
-  for (unsigned sm = 0; sm < config.chip.sms; ++sm) {
-    sms_.emplace_back(this, config.sm, sm)
-        .ports.start_o.shape_queue(config.sm.max_blocks + 1, config.chip.launch.block_latency);
-  }
+  for (unsigned sm = 0; sm < config.chip.sms; ++sm)
+    sms_.emplace_back(this, config.sm, sm).ports.start_o.shape_queue(config.sm.max_blocks + 1);
 }
 
 void Dispatcher::reset() {
@@ -27,19 +25,19 @@ void Dispatcher::tick() {
     obey(*command);
     command_i.pop();
   }
-  if (grids_.empty()) return;
   unsigned index = 0;
   for (SmState& sm : sms_) {
     if (const BlockEnd* end = sm.ports.end_i.peek()) {
       end_block(index, *end);
       sm.ports.end_i.pop();
     }
+    if (const FenceToken* fence = sm.ports.fenced_i.peek()) {
+      end_shares(index, *fence);
+      sm.ports.fenced_i.pop();
+    }
     ++index;
   }
   dispatch();
-  if (std::ranges::any_of(grids_, &Grid::fences)) {
-    for (unsigned sm = 0; sm < sms_.size(); ++sm) pass_fences(sm);
-  }
   end_grid();
 }
 
@@ -75,7 +73,6 @@ void Dispatcher::obey(const GridCommand& command) {
     if (grid->shares[sm].blocks != 0)
       sms_[sm].ports.start_o.push({.kernel = kernel, .kind = StartKind::kHalt});
   }
-  fence_idle_sms(*grid);
 }
 
 void Dispatcher::end_block(unsigned sm, const BlockEnd& end) {
@@ -85,6 +82,7 @@ void Dispatcher::end_block(unsigned sm, const BlockEnd& end) {
   }
   Tenant& tenant = sms_[sm].tenants.at(end.block_slot);
   Grid& grid = *tenant.grid;
+  grid.shares[sm].last_end = ++sms_[sm].ends;
   const StartKind kind = tenant.start.kind;
   if (end.stopped != 0) {
     tenant.start.stopped = end.stopped;
@@ -107,8 +105,7 @@ void Dispatcher::end_block(unsigned sm, const BlockEnd& end) {
   tenant = {};
   sms_[sm].resources.give_back(end.block_slot);
   for (DeviceObserver* observer : watchers_.observers)
-    observer->block_finished(now(), watchers_.device, sm, end.block_slot);
-  if (share.blocks == 0 && !grid.wants_room()) fence_idle_sms(grid);
+    observer->block_finished(now() - config_.chip.launch.cycles_from_sm(), watchers_.device, sm, end.block_slot);
 }
 
 // The SM has been active at least since the oldest of the grid's blocks there arrived.
@@ -120,37 +117,21 @@ Cycle Dispatcher::uncounted_activity(const Grid& grid, unsigned sm, Cycle until)
   return until - std::max(since, grid.shares[sm].counted_until);
 }
 
-void Dispatcher::fence_idle_sms(Grid& grid) {
-  for (unsigned sm = 0; sm < sms_.size(); ++sm) {
+void Dispatcher::end_shares(unsigned sm, const FenceToken& fence) {
+  for (Grid& grid : grids_) {
     Grid::Share& share = grid.shares[sm];
-    if (share.blocks != 0 || !std::exchange(share.unfenced, false)) continue;
-    sms_[sm].fencing.push_back({&grid, now()});
-    ++grid.fences;
+    if (!share.unfenced || share.blocks != 0 || static_cast<std::int16_t>(fence.tag - share.last_end) < 0) continue;
+    if (!grid.wants_room()) share.active_cycles += now() - std::exchange(share.counted_until, now());
+    share.unfenced = false;
+    --grid.unfenced;
+    --sms_[sm].unfenced;
   }
-}
-
-void Dispatcher::pass_fences(unsigned index) {
-  SmState& sm = sms_[index];
-  if (sm.fencing.empty()) return;
-  if (sm.ports.fenced_i.peek() != nullptr) {
-    sm.ports.fenced_i.pop();
-    const auto [grid, asked] = sm.fencing.front();
-    Grid::Share& share = grid->shares[index];
-    if (asked == share.counted_until)
-      share.active_cycles += now() - std::exchange(share.counted_until, now());
-    --grid->fences;
-    sm.fencing.pop_front();
-    --sm.fences_sent;
-  }
-  if (sm.fences_sent == sm.fencing.size() || !sm.ports.fence_o.ready()) return;
-  sm.ports.fence_o.push({});
-  if (++sm.fences_sent < sm.fencing.size()) stay_awake();
 }
 
 void Dispatcher::end_grid() {
   const auto over = std::ranges::find_if(grids_, [](const Grid& grid) {
     return grid.state != Grid::State::kPreempted && !grid.wants_room() && grid.resident == 0 &&
-           grid.fences == 0;
+           grid.unfenced == 0;
   });
   if (over == grids_.end() || !end_o.ready()) return;
   end_o.push({.status = status_of(*over), .preempted = over->has_work()});
@@ -166,7 +147,6 @@ void Dispatcher::dispatch() {
     while (grid.saved.empty() && grid.has_work() && start_next_block(grid)) {
     }
     if (grid.has_work()) return;
-    fence_idle_sms(grid);
   }
 }
 
@@ -177,7 +157,7 @@ void Dispatcher::restore(Grid& grid) {
     if (!resources.has_room_at(grid.footprint, saved.start)) return false;
     resources.take_at(grid.footprint, saved.start);
     saved.start.kind = StartKind::kRestore;
-    admit(grid, saved.sm, saved.start, now() + config_.chip.launch.block_latency);
+    admit(grid, saved.sm, saved.start, now() + round_trip());
     return true;
   });
 }
@@ -209,7 +189,7 @@ bool Dispatcher::start_next_block(Grid& grid) {
   sms_[*sm].resources.take(grid.footprint, start);
   const bool set_up = first_round && !grid.shares[*sm].used;
   admit(grid, *sm, start,
-        (set_up ? grid.first_start - timing.grid_setup_cycles : now()) + timing.block_latency);
+        (set_up ? grid.first_start - timing.grid_setup_cycles : now()) + round_trip());
   ++blocks_started_;
   if (grid.started == grid.blocks_per_sm * sms_.size()) grid.first_wave = false;
   return true;
@@ -237,12 +217,16 @@ void Dispatcher::admit(Grid& grid, unsigned index, const BlockStart& start, Cycl
   send(index, sm.tenants[start.block_slot] = {&grid, active_since, start}, start.kind);
   sm.next_start = now() + config_.chip.launch.sm_block_interval + grid.footprint.warps;
   Grid::Share& share = grid.shares[index];
-  share.used = share.unfenced = true;
+  share.used = true;
+  if (!std::exchange(share.unfenced, true)) {
+    ++grid.unfenced;
+    ++sm.unfenced;
+  }
   ++share.blocks;
   ++grid.resident;
   for (DeviceObserver* observer : watchers_.observers) {
     const auto [x, y, z] = start.block_index;
-    observer->block_started(now() + config_.chip.launch.block_latency, watchers_.device, index,
+    observer->block_started(now() + config_.chip.launch.cycles_to_sm(), watchers_.device, index,
                             start.block_slot, watchers_.launches->find(grid.kernel),
                             x + grid.size.x * (y + std::uint64_t{grid.size.y} * z));
   }

@@ -23,17 +23,16 @@ class Dispatcher : public Block {
  public:
   struct SmPorts {
     SmPorts(Block* owner, const std::string& sm)
-        : names{sm + "_start_o", sm + "_end_i", sm + "_fence_o", sm + "_fenced_i"},
+        : names{sm + "_start_o", sm + "_end_i", sm + "_fenced_i"},
           start_o(owner, names[0].c_str()),
           end_i(owner, names[1].c_str()),
-          fence_o(owner, names[2].c_str()),
-          fenced_i(owner, names[3].c_str()) {}
+          fenced_i(owner, names[2].c_str()) {}
 
-    std::array<std::string, 4> names;
+    std::array<std::string, 3> names;
     Fifo<BlockStart>::Out start_o;
     Fifo<BlockEnd>::In end_i;
-    // To the SM's L1, after a grid's last block there: the SM is active until its writes have arrived.
-    Fifo<FenceToken>::Out fence_o;
+    // The writes of the first so many blocks that ended have reached the L2. It follows a grid's last block on
+    // the SM, which is active until then.
     Fifo<FenceToken>::In fenced_i;
   };
 
@@ -55,7 +54,7 @@ class Dispatcher : public Block {
   // All zero for a grid that is not here.
   GridStatus status(std::uint64_t launch) const;
   std::uint64_t starts_sent(unsigned sm) const { return sms_[sm].starts_sent; }
-  bool busy(unsigned sm) const { return sms_[sm].resources.blocks() != 0 || !sms_[sm].fencing.empty(); }
+  bool busy(unsigned sm) const { return sms_[sm].resources.blocks() != 0 || sms_[sm].unfenced != 0; }
 
   void reset() override;
   void show(SignalSink& sink) const override;
@@ -66,6 +65,7 @@ class Dispatcher : public Block {
     struct Share {
       unsigned blocks = 0;
       bool used = false, unfenced = false;
+      std::uint16_t last_end = 0;  // as the SM counts them
       Cycle active_cycles = 0, counted_until = 0;
     };
     struct Saved {
@@ -84,7 +84,7 @@ class Dispatcher : public Block {
     unsigned resident = 0;
     bool first_wave = true;  // every block so far has found room
     Cycle first_start = kNever;
-    unsigned fences = 0;  // still to be answered
+    unsigned unfenced = 0;  // of the shares
     State state = State::kRunning;
     KernelDescriptor save, restore;
     std::vector<Saved> saved;
@@ -99,11 +99,6 @@ class Dispatcher : public Block {
     BlockStart start;  // the last that was sent for it
   };
 
-  struct Fence {
-    Grid* grid;
-    Cycle asked;
-  };
-
   struct SmAccount {
     explicit SmAccount(const SmConfig& config) : resources(config) {}
 
@@ -111,8 +106,8 @@ class Dispatcher : public Block {
     std::vector<Tenant> tenants;  // by block slot
     Cycle next_start = 0;
     std::uint64_t starts_sent = 0;
-    std::deque<Fence> fencing;  // the first `fences_sent` are under way
-    unsigned fences_sent = 0;
+    std::uint16_t ends = 0;
+    unsigned unfenced = 0;  // of the grids' shares
   };
   struct SmState : SmAccount {
     SmState(Block* owner, const SmConfig& config, unsigned index)
@@ -124,8 +119,7 @@ class Dispatcher : public Block {
   void tick() override;
   void obey(const GridCommand& command);
   void end_block(unsigned sm, const BlockEnd& end);
-  void fence_idle_sms(Grid& grid);
-  void pass_fences(unsigned sm);
+  void end_shares(unsigned sm, const FenceToken& fence);
   void end_grid();
   void dispatch();
   void restore(Grid& grid);
@@ -134,6 +128,8 @@ class Dispatcher : public Block {
   void admit(Grid& grid, unsigned sm, const BlockStart& start, Cycle active_since);
   void send(unsigned sm, Tenant& tenant, StartKind kind);
   Cycle uncounted_activity(const Grid& grid, unsigned sm, Cycle until) const;
+  // The dispatcher counts an SM's activity by the cycles in which news of it arrives.
+  Cycle round_trip() const { return config_.chip.launch.cycles_to_sm() + config_.chip.launch.cycles_from_sm(); }
   GridStatus status_of(const Grid& grid) const;
 
   const GpuConfig& config_;

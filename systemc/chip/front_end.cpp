@@ -23,29 +23,23 @@ GridCommand command_for(const GridOrder& order) {
   return command;
 }
 
-FrontEnd::FrontEnd(SmEnvironment& environment, sc_core::sc_event* interrupt, unsigned device,
+FrontEnd::FrontEnd(SmEnvironment& environment, ClockDomain& clock, sc_core::sc_event* interrupt, unsigned device,
                    std::vector<DeviceObserver*> observers)
     : environment_(environment),
-      clock_(environment.clock),
+      clock_(clock),
       command_processor_(
           "command_processor", clock_, interrupt,
           [this](const SmFault& fault) { throw sms_[fault.sm]->monitor().explain(fault.report); }),
       dispatcher_("dispatcher", clock_, environment.config,
-                  {&environment.host.launches, device, std::move(observers)}) {
+                  {&environment.host.launches, device, std::move(observers)}),
+ links_("sm_links", clock_, environment.config) {
   connect(commands_, command_processor_.command_o, dispatcher_.command_i);
   connect(ends_, dispatcher_.end_o, command_processor_.end_i);
   connect(faults_, dispatcher_.fault_o, command_processor_.fault_i);
 }
 
 void FrontEnd::attach(Sm& sm) {
-  Dispatcher::SmPorts& ports = dispatcher_.sm(sms_.size());
-  const SmStreams& streams = sm.streams();
-  SmQueues& queues =
-      queues_.emplace_back(ports.start_o.make_queue(), Fifo<BlockEnd>(environment_.config.sm.max_blocks));
-  connect(queues.starts, ports.start_o, *streams.start_i);
-  connect(queues.ends, *streams.end_o, ports.end_i);
-  connect(queues.fences, ports.fence_o, *streams.fence_i);
-  connect(queues.fenced, *streams.fenced_o, ports.fenced_i);
+  links_.join(dispatcher_.sm(sms_.size()), sm);
   sms_.push_back(&sm);
 }
 

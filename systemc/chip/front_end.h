@@ -1,12 +1,11 @@
 #pragma once
 
-#include <deque>
 #include <vector>
 
 #include "systemc/chip/command_processor.h"
 #include "systemc/chip/context_routines.h"
 #include "systemc/chip/dispatcher.h"
-#include "systemc/sm/sm.h"
+#include "systemc/chip/sm_link.h"
 
 namespace heddle {
 
@@ -26,7 +25,7 @@ GridCommand command_for(const GridOrder& order);
 class FrontEnd {
  public:
   // See CommandProcessor for `interrupt`, and Dispatcher for `device`.
-  explicit FrontEnd(SmEnvironment& environment, sc_core::sc_event* interrupt = nullptr, unsigned device = 0,
+  FrontEnd(SmEnvironment& environment, ClockDomain& clock, sc_core::sc_event* interrupt = nullptr, unsigned device = 0,
                     std::vector<DeviceObserver*> observers = {});
 
   // Each SM in turn.
@@ -39,20 +38,14 @@ class FrontEnd {
   const Dispatcher& dispatcher() const { return dispatcher_; }
 
  private:
-  struct SmQueues {
-    Fifo<BlockStart> starts;
-    Fifo<BlockEnd> ends;
-    Fifo<FenceToken> fences, fenced;
-  };
-
   SmEnvironment& environment_;
   ClockGroup clock_;
   CommandProcessor command_processor_;
   Dispatcher dispatcher_;
+  SmLinks links_;
   Fifo<GridCommand> commands_;
   Fifo<GridEnd> ends_;
   Fifo<SmFault> faults_;
-  std::deque<SmQueues> queues_;
   std::vector<const Sm*> sms_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <string>
@@ -27,9 +28,12 @@ struct LaunchConfig {
   bool first_wave_at_once = true;
   // Cycles between two starts on one SM, and one more for each warp.
   std::uint32_t sm_block_interval = 23;
-  // Cycles from the dispatcher to an SM.
+  // Cycles for a block to reach an SM, and for the news of its end to come back.
   std::uint32_t block_latency = 210;
   bool preemption = true;
+
+  std::uint32_t cycles_to_sm() const { return std::max(block_latency / 2, 2U); }
+  std::uint32_t cycles_from_sm() const { return std::max(block_latency, 3U) - cycles_to_sm(); }
 
   template <class Visit>
   void keys(Visit& visit) {

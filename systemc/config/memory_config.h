@@ -67,13 +67,13 @@ struct TlbConfig {
 // Runs on the L2's clock. Rates are in bytes a cycle.
 struct CrossbarConfig {
   std::uint32_t clusters = 8;  // SM n belongs to cluster n modulo this, and a cluster shares one path
-  std::uint32_t request_latency = 2;
-  std::uint32_t reply_latency = 104;
+  std::uint32_t request_latency = 53, reply_latency = 53;  // of the links from an SM and back
+  std::uint32_t hub_latency = 90;  // to the page walker or the remote bridge, and back
   // A reply takes up to this much longer, by where its slice and its SM lie on the die.
   std::uint32_t slice_distance = 44, sm_distance = 24;
   std::uint32_t overwrite_window =
       4;                     // a write replaces one to the same bytes among its SM's last so many requests
-  std::uint32_t queue = 64;  // requests of one SM, those on the wire included
+  std::uint32_t queue = 16;  // requests of one SM, beside those that cover a credit's round trip
   std::uint32_t header_bytes = 32;  // a request's own packet, which whole-sector writes do without
   std::uint32_t sm_request_rate = 37, sm_reply_rate = 128;
   std::uint32_t cluster_request_rate = 310, cluster_reply_rate = 496;
@@ -83,6 +83,7 @@ struct CrossbarConfig {
     visit("clusters", clusters, 1, 1024);
     visit("request_latency", request_latency, 0, 10000);
     visit("reply_latency", reply_latency, 0, 10000);
+    visit("hub_latency", hub_latency, 1, 10000);
     visit("slice_distance", slice_distance, 0, 10000);
     visit("sm_distance", sm_distance, 0, 10000);
     visit("overwrite_window", overwrite_window, 0, 64);

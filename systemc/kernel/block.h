@@ -27,6 +27,9 @@ struct PortEntry {
   unsigned slots;
 };
 
+// The kind() of a module that waveforms pass over, with all that it holds.
+inline constexpr const char* kUntracedKind = "heddle_untraced";
+
 // A block has been sent something that the rules of its ports forbid.
 class ProtocolError : public std::runtime_error {
  public:
@@ -88,7 +91,6 @@ class Block : public sc_core::sc_module, public PortList, public Clocked {
   Cycle now() const { return domain_.now(); }
   void wake_at(Cycle cycle) { clock_.wake(wake_mask_, cycle); }
   void stay_awake() { clock_.wake_next(wake_mask_); }
-  void ask_to_look_ahead() { clock_.looking_ahead_ |= wake_mask_; }
 
   // For follow(): the item that the other design has taken from an input stream in this cycle, or null.
   auto* taken(const auto& port) const { return has_taken(port.entry()) ? port.peek() : nullptr; }

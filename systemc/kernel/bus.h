@@ -32,8 +32,6 @@ class Bus {
       number_ = bus.number_;
     }
     [[gnu::always_inline]] std::span<const T> read() const { return items_of(this->now()); }
-    // What has been sent so far for the next cycle. It is for look_ahead() alone.
-    std::span<const T> coming() const { return items_of(this->now() + 1); }
 
    private:
     [[gnu::always_inline]] std::span<const T> items_of(Cycle cycle) const {

@@ -6,21 +6,20 @@
 
 #include "systemc/kernel/block_wrapper.h"
 #include "systemc/kernel/message_type.h"
+#include "systemc/kernel/timekeeper.h"
 
 namespace heddle {
-namespace {
-
-// The host's lines that hold a group's masks and first blocks, and most of a block's ports and state.
-constexpr unsigned kGroupLines = 4, kBlockLines = 6;
-
-}  // namespace
 
 ClockDomain::ClockDomain(const sc_core::sc_module_name& name, const sc_core::sc_time& period,
-                         ClockOptions options)
-    : sc_module(name), options_(options), period_(period) {
+                         ClockOptions options, Island* island)
+    : sc_module(name), options_(options), period_(period), island_(island) {
+  if (island != nullptr) {
+    island->domains_.insert(options.reverse_order ? island->domains_.begin() : island->domains_.end(), this);
+    return;
+  }
   SC_HAS_PROCESS(ClockDomain);
   SC_METHOD(on_edge);
-  sensitive << edge_;
+  sensitive << edge_.emplace();
   dont_initialize();
 }
 
@@ -42,7 +41,7 @@ void ClockDomain::run_edge(const std::function<void()>& check) {
 void ClockDomain::catch_up() {
   if (follows_pin_ && !request_) return;
   // An edge at this very time that has yet to run counts as the present, whichever process came first.
-  if (!ticking_) now_ = std::max<Cycle>(now_, sc_core::sc_time_stamp().value() / period_.value());
+  if (!ticking_) now_ = std::max<Cycle>(now_, present() / period_.value());
 }
 
 void ClockDomain::report(Counters& counters) const {
@@ -55,44 +54,76 @@ void ClockDomain::rethrow_failure() const {
   if (failure_) std::rethrow_exception(failure_);
 }
 
+void ClockDomain::fail(const std::exception_ptr& failure) {
+  if (failure_) return;
+  failure_ = failure;
+  failed_at_ = present();
+  next_time_ = kNever;
+}
+
+void ClockDomain::announce_fault() {
+  if (island_ != nullptr) island_->fault_at_ = std::min(island_->fault_at_, present());
+}
+
+void ClockDomain::let_edges_be_held(std::function<bool()> holds) {
+  if (island_ != nullptr && !holds_edge_) island_->hold_in_step();
+  holds_edge_ = std::move(holds);
+}
+
+void ClockDomain::release_edge() {
+  if (island_ == nullptr) return edge_->notify();
+  set_next_edge(next_edge_);
+  island_->wake(next_time_);
+}
+
+void ClockDomain::set_next_edge(Cycle cycle) {
+  next_edge_ = cycle;
+  next_time_ = cycle == kNever || failure_ ? kNever : cycle * period_.value();
+}
+
 void ClockDomain::schedule(unsigned group, Cycle cycle) {
   due_[group] = std::min(due_[group], cycle);
   scheduled_[group / 64] |= bit(group % 64);
   if (cycle >= next_edge_) return;
-  next_edge_ = cycle;
+  set_next_edge(cycle);
   if (ticking_) return;
-  if (!follows_pin_) return edge_.notify(time_of(cycle) - sc_core::sc_time_stamp());
+  if (island_ != nullptr) return island_->wake(next_time_);
+  if (!follows_pin_) return edge_->notify(time_of(cycle) - sc_core::sc_time_stamp());
   if (request_) request_(cycle);
 }
 
 void ClockDomain::on_edge() {
   if (failure_) return;
+  try {
+    run_next_edge();
+  } catch (...) {
+    fail(std::current_exception());
+    sc_core::sc_pause();
+  }
+  if (next_time_ != kNever) edge_->notify(time_of(next_edge_ - now_));
+}
+
+void ClockDomain::run_next_edge() {
   now_ = next_edge_;
   if (holds_edge_) [[unlikely]] {
     edge_is_held_ = !edge_is_held_ && holds_edge_();
+    next_time_ = kNever;
     if (edge_is_held_) return;
   }
-  next_edge_ = kNever;
   ticking_ = true;
-  looked_ahead_ = nullptr;
-  try {
+  if (groups_.size() == 1) {
+    next_edge_ = due_[0] = groups_[0]->tick();
+  } else {
+    next_edge_ = kNever;
     tick_groups();
-  } catch (...) {
-    failure_ = std::current_exception();
-    sc_core::sc_pause();
-    return;
   }
   ticking_ = false;
-  if (next_edge_ != kNever) edge_.notify(next_edge_ == now_ + 1 ? period_ : time_of(next_edge_ - now_));
+  set_next_edge(next_edge_);
 }
 
 void ClockDomain::tick_groups() {
-  unsigned ticked = 0;
   const auto visit = [&](unsigned group) {
-    if (due_[group] <= now_) {
-      due_[group] = crowded_ ? tick_in_crowd(group) : groups_[group]->tick();
-      ++ticked;
-    }
+    if (due_[group] <= now_) due_[group] = groups_[group]->tick();
     if (due_[group] == kNever) scheduled_[group / 64] &= ~bit(group % 64);
     next_edge_ = std::min(next_edge_, due_[group]);
   };
@@ -103,22 +134,6 @@ void ClockDomain::tick_groups() {
       for (unsigned group : SetBits(scheduled_[word])) visit(word * 64 + group);
     }
   }
-  crowded_ = ticked >= options_.crowd;
-}
-
-// While one group ticks, the host fetches the next one's blocks, and the clock of the one after that.
-Cycle ClockDomain::tick_in_crowd(unsigned index) {
-  if (index + 2 < groups_.size()) prefetch_lines<kGroupLines>(groups_[index + 2]);
-  if (index + 1 < groups_.size()) {
-    const ClockGroup& next = *groups_[index + 1];
-    for (unsigned block : SetBits(next.next_)) prefetch_lines<kBlockLines>(next.clocked_[block]);
-  }
-  ClockGroup& group = *groups_[index];
-  const Cycle due = group.tick();
-  if (looked_ahead_ != nullptr) looked_ahead_->look_further();
-  group.look_ahead();
-  looked_ahead_ = &group;
-  return due;
 }
 
 ClockGroup::ClockGroup(ClockDomain& domain) : domain_(domain), index_(domain.groups_.size()) {
@@ -133,6 +148,17 @@ std::uint64_t ClockGroup::add(Block& block) {
   clocked_[blocks_.size()] = &block;
   blocks_.push_back(&block);
   return bit(blocks_.size() - 1);
+}
+
+void ClockGroup::watch(ClockWatcher* watcher) {
+  const auto tell = [watcher](ClockDomain* domain) {
+    if (Island* island = domain->island()) watcher != nullptr ? island->hold_in_step() : island->release();
+  };
+  if ((watcher != nullptr) != is_watched()) {
+    tell(&domain_);
+    std::ranges::for_each(seen_domains_, tell);
+  }
+  watcher_ = watcher;
 }
 
 // Wake-ups that were asked for still come, and find nothing to do.
@@ -197,19 +223,6 @@ Cycle ClockGroup::tick() {
   if (next_ != 0 || options.never_sleep) return cursor_ + 1;
   if (marked_ == 0) return first_alarm_;
   return std::min(first_alarm_, cursor_ + std::countr_zero(std::rotr(marked_, static_cast<int>(slot))));
-}
-
-void ClockGroup::look_ahead() {
-  const unsigned slot = (cursor_ + 1) % kWheelSize;
-  looking_further_ = 0;
-  const std::uint64_t coming = next_ | ((marked_ & bit(slot)) != 0 ? wheel_[slot] : 0);
-  for (unsigned index : SetBits(coming & looking_ahead_)) {
-    if (clocked_[index]->look_ahead()) looking_further_ |= bit(index);
-  }
-}
-
-void ClockGroup::look_further() {
-  for (unsigned index : SetBits(looking_further_)) clocked_[index]->look_further();
 }
 
 }  // namespace heddle

@@ -1,30 +1,45 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <exception>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <systemc>
 #include <vector>
 
 #include "isa/support/bits.h"
-#include "systemc/kernel/host_cache.h"
 
 namespace heddle {
 
 using Cycle = std::uint64_t;
 inline constexpr Cycle kNever = std::numeric_limits<Cycle>::max();
 
+// A count of SystemC's time steps.
+using Time = std::uint64_t;
+
+// Unlike sc_time::from_value, this writes nothing in SystemC's kernel, so any thread may call it.
+inline sc_core::sc_time steps(Time count) {
+  static_assert(sizeof(sc_core::sc_time) == sizeof count);
+  sc_core::sc_time time;
+  std::memcpy(static_cast<void*>(&time), &count, sizeof count);
+  return time;
+}
+
+inline constexpr std::size_t kHostLineBytes = 64;
+
 class Block;
 class ClockGroup;
 class Counters;
+class Island;
 
 // Switches that must not change any result. Tests turn them on to show that they don't.
 struct ClockOptions {
   bool never_sleep = false;    // tick every block in every cycle
   bool reverse_order = false;  // tick groups, and the blocks in each, last to first
-  unsigned crowd = 16;         // blocks look ahead while this many groups tick in a cycle: see Clocked
 };
 
 // What a clock calls. It is a base class of its own so that its table pointer shares a line of the host's
@@ -34,23 +49,20 @@ class Clocked {
   ~Clocked() = default;
 
   virtual void tick() = 0;
-  // A whole chip's state outgrows the host's caches. A block that has asked for it is called at the end of
-  // the cycle before each tick, to prefetch what the coming inputs will make it touch. If that needs two
-  // steps, it returns true, and look_further() follows once the first has had time.
-  virtual bool look_ahead() const { return false; }
-  virtual void look_further() const {}
 
  private:
   friend class BlockWrapper;
   friend class ClockGroup;
 };
 
-// One clock. A single SC_METHOD ticks the blocks that have work in a cycle and then sleeps until the next
-// such cycle, so idle blocks and stretches of pure waiting cost nothing. Edge n is at n periods; the first
-// is edge 1.
+// One clock. It ticks the blocks that have work in a cycle and then sleeps until the next such cycle, so idle
+// blocks and stretches of pure waiting cost nothing. Edge n is at n periods; the first is edge 1.
+//
+// A single SC_METHOD runs its edges, unless it lies on an island: see Timekeeper.
 class ClockDomain : public sc_core::sc_module {
  public:
-  ClockDomain(const sc_core::sc_module_name& name, const sc_core::sc_time& period, ClockOptions options = {});
+  ClockDomain(const sc_core::sc_module_name& name, const sc_core::sc_time& period, ClockOptions options = {},
+              Island* island = nullptr);
 
   // Makes it the clock of a pin-level module, which has no edges of its own: see run_edge. If the module's
   // clock is gated, `request` is told each cycle in which an edge is needed, and edge n must come at n
@@ -62,17 +74,19 @@ class ClockDomain : public sc_core::sc_module {
 
   // For SystemC modules that stand in for blocks, and need delta cycles. `holds` is asked at each edge before
   // any block ticks. If it returns true, they wait for release_edge(), which must come at the same time.
-  void let_edges_be_held(std::function<bool()> holds) { holds_edge_ = std::move(holds); }
-  void release_edge() { edge_.notify(); }
+  void let_edges_be_held(std::function<bool()> holds);
+  void release_edge();
 
+  Island* island() const { return island_; }
+  // SystemC's time, or the earlier one that its island has reached.
+  Time present() const { return own_time_ != nullptr ? *own_time_ : sc_core::sc_time_stamp().value(); }
   // The edge that is being evaluated, or the last one that was.
   Cycle now() const { return now_; }
   const sc_core::sc_time& period() const { return period_; }
-  sc_core::sc_time time_of(Cycle cycle) const {
-    return sc_core::sc_time::from_value(cycle * period_.value());
-  }
+  sc_core::sc_time time_of(Cycle cycle) const { return steps(cycle * period_.value()); }
   // The first edge later than `time`: when a block sees something that arrives from another clock.
-  Cycle edge_after(const sc_core::sc_time& time) const { return time.value() / period_.value() + 1; }
+  Cycle edge_after(Time time) const { return time / period_.value() + 1; }
+  Cycle edge_after(const sc_core::sc_time& time) const { return edge_after(time.value()); }
   // Moves now() up to the present after a sleep. Call it before using a port from outside a tick.
   void catch_up();
 
@@ -83,31 +97,46 @@ class ClockDomain : public sc_core::sc_module {
   // way through SystemC. This throws it again.
   void rethrow_failure() const;
   // Stops the clock for good from outside, as if a block had thrown this. The first failure counts.
-  void fail(const std::exception_ptr& failure) {
-    if (!failure_) failure_ = failure;
-  }
+  void fail(const std::exception_ptr& failure);
+  // kNever if it has not failed.
+  Time failed_at() const { return failed_at_; }
+  // For a fault that a block reports on its ports: see Island::on_fault.
+  void announce_fault();
 
  private:
   friend class ClockGroup;
+  friend class Island;
+  friend class Timekeeper;
   void on_edge();
+  void run_next_edge();
   void tick_groups();
-  Cycle tick_in_crowd(unsigned index);
   void schedule(unsigned group, Cycle cycle);
+  void set_next_edge(Cycle cycle);
+  Time next_time() const { return next_time_; }
 
   Cycle now_ = 0;
   Cycle next_edge_ = kNever;
-  bool ticking_ = false, crowded_ = false, follows_pin_ = false, edge_is_held_ = false;
+  Time next_time_ = kNever;  // of that edge, unless it is held or the clock has failed
+  const Time* own_time_ = nullptr;
+  bool ticking_ = false, follows_pin_ = false, edge_is_held_ = false;
   ClockOptions options_;
   sc_core::sc_time period_;
-  sc_core::sc_event edge_;
   std::vector<ClockGroup*> groups_;
-  ClockGroup* looked_ahead_ = nullptr;  // the last at this edge
   std::vector<Cycle> due_;
   std::vector<std::uint64_t> scheduled_;  // a bit for each group that is due at all
-  std::exception_ptr failure_;
-  std::function<void(Cycle)> request_;
   std::function<bool()> holds_edge_;
+  Island* island_;
+  std::exception_ptr failure_;
+  Time failed_at_ = kNever;
+  std::function<void(Cycle)> request_;
+  std::optional<sc_core::sc_event> edge_;
 };
+
+// The one that failed first, and of several at one time the first in the list. Null if none has.
+const ClockDomain* first_to_fail(const auto& domains) {
+  const auto first = std::ranges::min_element(domains, {}, &ClockDomain::failed_at);
+  return first != domains.end() && first->failed_at() != kNever ? &*first : nullptr;
+}
 
 // Sees a group after each cycle in which any of its blocks ticked. Waveforms are sampled this way.
 class ClockWatcher {
@@ -127,7 +156,11 @@ class alignas(kHostLineBytes) ClockGroup {
   ClockDomain& domain() const { return domain_; }
   Cycle now() const { return domain_.now(); }
   const std::vector<Block*>& blocks() const { return blocks_; }
-  void watch(ClockWatcher* watcher) { watcher_ = watcher; }
+  // A watched group keeps to SystemC's time.
+  void watch(ClockWatcher* watcher);
+  bool is_watched() const { return watcher_ != nullptr; }
+  // For a group whose blocks show what happens on another clock, which must then keep to that time too.
+  void watchers_also_see(ClockDomain& other) { seen_domains_.push_back(&other); }
   // Resets the blocks, and empties the channels at their ports. Call it between two edges.
   void reset();
 
@@ -170,8 +203,6 @@ class alignas(kHostLineBytes) ClockGroup {
   void wake_slowly(std::uint64_t blocks, Cycle cycle);
   std::uint64_t add(Block& block);
   Cycle tick();  // returns the next cycle with work
-  void look_ahead();
-  void look_further();
 
   ClockDomain& domain_;
   std::array<std::uint64_t, 2> traffic_{};  // in even and odd cycles
@@ -180,11 +211,11 @@ class alignas(kHostLineBytes) ClockGroup {
   unsigned index_;
   Cycle cursor_ = 0;  // the last cycle ticked; the wheel covers those just after it
   std::uint64_t next_ = 0, marked_ = 0;
-  std::uint64_t looking_ahead_ = 0, looking_further_ = 0;
   Cycle first_alarm_ = kNever;
   ClockWatcher* watcher_ = nullptr;
   std::array<Clocked*, 64> clocked_{};  // blocks_, as the clock calls them
   std::vector<Block*> blocks_;
+  std::vector<ClockDomain*> seen_domains_;
   std::vector<Alarm> alarms_;  // a heap of wake-ups beyond the wheel
   std::array<std::uint64_t, kWheelSize> wheel_{};
 };

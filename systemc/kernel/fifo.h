@@ -25,13 +25,12 @@ class alignas(kHostLineBytes) Fifo {
     void bind(Fifo& fifo) {
       fifo.reader_ = End(this->attach(fifo));
       fifo.head_arrival_ = &head_arrival_;
+      fifo.domain_ = &this->clock_->domain();
     }
     // The oldest item that has arrived, or null. Each arrival wakes the reader, and so does a pop that leaves
     // another item waiting; a reader that leaves the oldest item where it is must arrange its own waking.
     const T* peek() const { return front_at(this->now()); }
     bool has_item(Cycle now) const { return head_arrival_ <= now; }
-    // What peek() will see in the next cycle, as far as is known. It is for look_ahead() alone.
-    const T* coming() const { return front_at(this->now() + 1); }
     // The item stays readable until the end of the cycle.
     void pop() { this->channel().pop(); }
     // For waveforms: the item that was popped in this cycle, or null.
@@ -71,6 +70,12 @@ class alignas(kHostLineBytes) Fifo {
     std::uint16_t depth_ = 2;
     unsigned latency_ = 1;
   };
+
+  // For a queue at the far end of a link, which has no writer's port. The sender knows that there is room.
+  void deliver(const T& item, Cycle arrival) {
+    append(arrival) = item;
+    reader_.wake(arrival);
+  }
 
   unsigned size() const { return count_; }
   unsigned popped_now() const { return pop_cycle_ == domain_->now() ? pops_ : 0; }
@@ -126,18 +131,23 @@ class alignas(kHostLineBytes) Fifo {
   }
 
   T& append() {
+    const Cycle arrival = domain_->now() + latency_;
+    if (latency_ == 1) {
+      reader_.wake_next();
+    } else {
+      reader_.wake(arrival);
+    }
+    return append(arrival);
+  }
+
+  T& append(Cycle arrival) {
     if (count_ + popped_now() == depth_ || !slots_) [[unlikely]] {
       make_slots();
     }
     Slot& slot = slots_[tail_];
     tail_ = after(tail_);
-    slot.arrival = domain_->now() + latency_;
-    if (count_++ == 0) *head_arrival_ = slot.arrival;
-    if (latency_ == 1) {
-      reader_.wake_next();
-    } else {
-      reader_.wake(slot.arrival);
-    }
+    slot.arrival = arrival;
+    if (count_++ == 0) *head_arrival_ = arrival;
     return slot.item;
   }
 

@@ -12,7 +12,7 @@ namespace heddle {
 class PinCore::FarBlock final : public Block {
  public:
   FarBlock(const sc_core::sc_module_name& name, ClockGroup& clock) : Block(name, clock) {}
-  const char* kind() const override { return "heddle_pins"; }
+  const char* kind() const override { return kUntracedKind; }
 
  private:
   void tick() override {}

@@ -19,7 +19,7 @@ class PinNetlist final : public Block {
   using Ends = Pins;
 
   PinNetlist(const sc_core::sc_module_name& name, ClockGroup& clock);
-  const char* kind() const override { return "heddle_pins"; }
+  const char* kind() const override { return kUntracedKind; }
 
   std::function<void(Block&, const char* name)> on_add;
 

@@ -41,7 +41,6 @@ void fill_operands(const DecodedAccess& decoded, LaneMask lanes, LaneFormat form
 
 LsuModel::LsuModel(const sc_core::sc_module_name& name, ClockGroup& clock, const LsuConfig& config)
     : LoadStoreUnit(name, clock, config.shared), LsuState(config) {
-  ask_to_look_ahead();
 }
 
 void LsuModel::reset() {
@@ -89,16 +88,6 @@ void LsuModel::tick() {
   if (const LsuRequest* request = progress_.valid ? nullptr : request_i.peek()) take_request(*request);
   if (const LineReply* reply = reply_.valid ? nullptr : reply_i.peek()) take_reply(*reply);
   if ((progress_.valid && !stalled) || reply_.valid) stay_awake();
-}
-
-bool LsuModel::look_ahead() const {
-  if (const LineReply* reply = reply_i.coming()) {
-    prefetch(*reply);
-    tracker_.prefetch_line(reply->id);
-  }
-  if (progress_.shared_lanes != 0 && !progress_.holds_data_path) banks_.prefetch_for(registers_->access);
-  if (reply_.valid) prefetch(tracker_.access(reply_.line.tag));
-  return false;
 }
 
 void LsuModel::take_request(const LsuRequest& request) {

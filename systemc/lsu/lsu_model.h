@@ -76,7 +76,6 @@ class LsuModel final : public LoadStoreUnit, private LsuState {
 
  private:
   void tick() override;
-  bool look_ahead() const override;
   void send_result();
   void serve_reply();
   bool copy_wavefront();

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "systemc/kernel/host_cache.h"
 #include "systemc/lsu/lane_format.h"
 
 namespace heddle {
@@ -48,7 +47,6 @@ class RequestTracker {
   // Counts one of the access's replies as dealt with, and says whether no other is due.
   bool settle(std::uint8_t tag) { return --accesses_[tag].unanswered == 0; }
 
-  void prefetch_line(std::uint16_t id) const { prefetch(lines_[id]); }
   const TrackedAccess& access(std::uint8_t tag) const { return accesses_[tag]; }
   const TrackedCopy& copy(std::uint8_t tag) const { return copies_[tag]; }
 

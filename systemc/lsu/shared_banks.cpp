@@ -25,14 +25,6 @@ void SharedBanks::serve(const DecodedAccess& access, LaneMask lanes, LsuRows& ro
   }
 }
 
-void SharedBanks::prefetch_for(const DecodedAccess& access) const {
-  if (!bytes_) return;
-  const Row& addresses = access.shared_addresses;
-  const LaneMask ends = bit(std::countr_zero(access.shared_lanes)) | std::bit_floor(access.shared_lanes);
-  const bool dense = addresses.back() - addresses.front() <= kLineBytes;
-  for (unsigned lane : SetBits(dense ? ends : access.shared_lanes)) prefetch(bytes_.get()[addresses[lane]]);
-}
-
 void SharedBanks::update(const DecodedAccess& access, LaneMask lanes) {
   const unsigned size = access.format.bytes;
   if ((size != 4 && size != 8) || access.access.atomic_type > AtomicType::kSigned) {

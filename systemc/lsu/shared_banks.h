@@ -16,8 +16,6 @@ class SharedBanks {
   void serve(const DecodedAccess& access, LaneMask lanes, LsuRows& rows);
   // Writes one wavefront of a copy from the line that has come.
   void copy(const TrackedAccess& access, const TrackedCopy& copy, const LineData& line, LaneMask lanes);
-  // Has the host fetch what the access will touch.
-  void prefetch_for(const DecodedAccess& access) const;
 
  private:
   struct Free {

@@ -27,7 +27,6 @@ BusInterface::BusInterface(const sc_core::sc_module_name& name, ClockGroup& cloc
     : TlmBlock(name, clock), BusInterfaceState(config), config_(config) {
   for (auto& port : reply_o) port.shape_queue(3);
   port_.bind(*this, 0, socket);
-  ask_to_look_ahead();
 }
 
 void BusInterface::reset() {
@@ -74,12 +73,6 @@ void BusInterface::tick() {
   for (const auto& port : request_i) {
     if (port.peek() != nullptr) return stay_awake();
   }
-}
-
-bool BusInterface::look_ahead() const {
-  if (request_i[kData].coming() != nullptr) pool_.prefetch_next();
-  if (replies_.next_due() <= now() + 1) prefetch(*replies_.front());
-  return false;
 }
 
 bool BusInterface::can_dispatch() const {

@@ -79,7 +79,6 @@ class BusInterface : public TlmBlock, public BusInterfacePorts<Channels>, privat
   friend class InitiatorEnd<BusInterface>;
 
   void tick() override;
-  bool look_ahead() const override;
   void on_accept(unsigned index);
   void on_response(unsigned index, Transaction& transaction, const sc_core::sc_time& delay);
 

@@ -12,28 +12,45 @@ std::uint16_t distance_of(unsigned place, unsigned most) {
 }  // namespace
 
 Crossbar::Crossbar(const sc_core::sc_module_name& name, ClockGroup& clock, const MemoryConfig& config,
-                   unsigned sms, DebugAccess debug_access)
+                   std::span<ClockDomain* const> sm_clocks, CrossbarEntry::DebugAccess debug_access)
     : TlmBlock(name, clock),
       config_(config.crossbar),
-      map_(config.l2),
+      period_(clock.domain().period().value()),
       partitions_(config.l2.partitions),
-      remote_output_(config.l2.slices),
       debug_access_(std::move(debug_access)),
-      inputs_(sms),
-      outputs_(remote_output_ + 2) {
-  for (unsigned sm = 0; sm < sms; ++sm) {
+      inputs_(sm_clocks.size()) {
+  for (unsigned sm = 0; sm < inputs_.size(); ++sm) {
     Input& input = inputs_[sm];
-    input.port.bind(*this, sm);
     input.cluster = sm % config_.clusters;
-    input.partition = input.cluster % partitions_;
     input.distance = distance_of(sm, config_.sm_distance);
-  }
-  for (unsigned output = 0; output < outputs_.size(); ++output) {
-    outputs_[output].distance = distance_of(output / partitions_, config_.slice_distance);
-    outputs_[output].port.bind(*this, output,
-                               sockets_.emplace_back(sc_core::sc_gen_unique_name("initiator")));
+    CrossbarEntry& entry = entries_.emplace_back(config, sm, sm_clocks[sm], *this, debug_access_);
+    entry.request_o.join(sm_clocks[sm], &clock.domain(), entry.request_latency(),
+                         [this, sm](std::span<const RoutedRequest> requests) { receive(sm, requests); });
+    input.news_o.join(&clock.domain(), sm_clocks[sm], back_at_sm(0) + 1,
+                      [&entry](std::span<const EntryNews> news) { entry.receive(news); });
   }
   power_on();
+}
+
+// The exit has room for what can be sent while a credit is on its way.
+void Crossbar::add_exit(CrossbarExit& exit, unsigned lanes, Cycle way_out, Cycle way_back) {
+  const unsigned first = outputs_.size();
+  const auto room = static_cast<unsigned>(way_out + exit.credit_latency());
+  ClockDomain *here = &clock().domain(), *there = &exit.clock().domain();
+  Link<GrantedRequest>& link = exit_links_.emplace_back();
+  link.join(here, there, way_out * period_,
+            [&exit](std::span<const GrantedRequest> requests) { exit.receive(requests); });
+  exit.news_o.join(there, here, std::min(way_back * period_ + 1, exit.credit_latency() * period_),
+                   [this, first](std::span<const ExitNews> news) { receive(first, news); });
+  for (unsigned lane = 0; lane < lanes; ++lane) {
+    outputs_.push_back({.distance = distance_of(first / partitions_, config_.slice_distance),
+                        .lane = static_cast<std::uint8_t>(lane),
+                        .room = room,
+                        .way_out = way_out,
+                        .credits = Credits(room),
+                        .request_o = &link});
+  }
+  state_.wanted_outputs = IndexSet(outputs_.size());
 }
 
 void Crossbar::power_on() {
@@ -51,71 +68,42 @@ void Crossbar::power_on() {
 void Crossbar::reset() {
   TlmBlock::reset();
   power_on();
+  for (CrossbarEntry& entry : entries_) entry.reset();
   for (Input& input : inputs_) {
-    input.port.reset();
     input.queue_trace.reset();
     input.reply_trace.reset();
   }
   for (Output& output : outputs_) {
     output.first_bidder = output.last_bidder = kNoInput;
-    output.port.reset();
+    output.free_at = 0;
+    output.credits = Credits(output.room);
   }
 }
 
-Admission Crossbar::on_request(unsigned sm, Transaction& transaction, const sc_core::sc_time& delay) {
-  transaction.sm = sm;
-  transaction.request_id = with_sm(transaction.request_id, sm);
-  if (transaction.op == BusOp::kTranslate) {  // it has wires of its own, and the walker always has room
-    outputs_.back().port.send(transaction, now());
-    return Admission::kAccept;
-  }
+void Crossbar::receive(unsigned sm, std::span<const RoutedRequest> requests) {
   Input& input = inputs_[sm];
-  const AddressMap::Home home = map_(transaction.line_address);
-  transaction.home_slice = home.slice;
-  transaction.home_offset = home.offset;
-  const unsigned near_slice = (home.slice & ~(partitions_ - 1)) + input.partition;
-  transaction.cluster = input.cluster;
-  transaction.shares_reply = false;
-  const Cycle arrival = edge_after(delay);
-  input.queue_trace.enter(transaction, arrival);
-  input.queue.push(arrival + config_.request_latency,
-                   {&transaction, static_cast<std::uint32_t>(transaction.line_address / kLineBytes),
-                    static_cast<std::uint16_t>(transaction.remote ? remote_output_ : near_slice),
-                    static_cast<std::uint16_t>(packet_bytes(transaction)), transaction.op == BusOp::kWrite});
-  if (input.queue.size() == 1) {
-    schedule_head(sm);
-    wake_by(state_.next_request);
+  const bool was_empty = input.queue.empty();
+  for (const RoutedRequest& request : requests) {
+    input.queue.push(request.due, request);
+    input.queue_trace.enter(*request.transaction, now() + 1);
   }
-  return input.queue.size() < config_.queue ? Admission::kAccept : Admission::kHold;
+  if (!was_empty) return;
+  schedule_head(sm);
+  wake_by(state_.bid_at[sm]);
 }
 
 // The later write belongs to the same fence, which therefore still waits for the bytes.
 bool Crossbar::head_is_overwritten(const Input& input) const {
-  const Request& head = input.queue.front();
+  const RoutedRequest& head = input.queue.front();
   if (!head.writes) return false;
   for (unsigned place = 1; place <= config_.overwrite_window && input.queue.due(place) <= now(); ++place) {
-    const Request& next = input.queue[place];
+    const RoutedRequest& next = input.queue[place];
     if (next.line != head.line) continue;
     const Transaction &older = *head.transaction, &later = *next.transaction;
     return next.writes && older.line_address == later.line_address && older.bytes == later.bytes &&
            older.epoch == later.epoch;
   }
   return false;
-}
-
-// Byte enables need the header's packet; the operand of a lone reduction fits into it.
-unsigned Crossbar::packet_bytes(const Transaction& request) const {
-  if (!request.changes_memory()) return config_.header_bytes;
-  if (request.op == BusOp::kWrite && whole_sectors(request.bytes) == request.sectors)
-    return request.sector_bytes();
-  const bool lone = request.op == BusOp::kReduce && count_sectors(request.sectors) == 1 &&
-                    count_ones(request.bytes[std::countr_zero(request.sectors)]) <= sizeof(std::uint32_t);
-  return config_.header_bytes + (lone ? 0 : request.sector_bytes());
-}
-
-unsigned Crossbar::on_debug(tlm::tlm_generic_payload& payload) {
-  if (Transaction* probe = Transaction::of(payload)) probe->understood = true;
-  return debug_access_(payload);
 }
 
 void Crossbar::schedule_head(unsigned sm) {
@@ -129,7 +117,6 @@ void Crossbar::tick() {
   // A port that is wider than a packet can send a second one.
   for (unsigned round = 0; round < 2 && state_.next_request <= now(); ++round) arbitrate();
   if (!state_.replies[now() % kWheelSize].empty()) send_replies();
-  for (const Reply& reply : state_.replies[(now() + 1) % kWheelSize]) reply.transaction->prefetch();
   wake_by(std::min(state_.next_request, next_reply()));
 }
 
@@ -145,13 +132,11 @@ void Crossbar::arbitrate() {
 void Crossbar::bid(unsigned sm) {
   Input& input = inputs_[sm];
   while (head_is_overwritten(input)) {
-    Transaction& needless = *input.queue.pop().transaction;
-    input.queue_trace.leave(&needless, now());
-    input.port.release();
+    Transaction& needless = *pop_head(input).transaction;
     needless.set_response_status(tlm::TLM_OK_RESPONSE);
-    input.port.respond(needless, sc_core::SC_ZERO_TIME);
+    input.news_o.send({&needless, back_at_sm(now())});
   }
-  const Request& request = input.queue.front();
+  const RoutedRequest& request = input.queue.front();
   // The head books its cluster's path once, and bids when its turn there has come.
   if (!std::exchange(input.booked, true)) {
     state_.bid_at[sm] = state_.clusters[input.cluster].request_path.book(now(), request.bytes);
@@ -171,48 +156,55 @@ void Crossbar::bid(unsigned sm) {
 
 void Crossbar::grant(unsigned index) {
   Output& output = outputs_[index];
-  if (output.port.ready_at() <= now()) {
+  if (output.ready_at() <= now()) {
     const unsigned sm = output.first_bidder;
     Input& input = inputs_[sm];
     output.first_bidder = input.next_bidder;
-    const Request request = input.queue.pop();
-    input.queue_trace.leave(request.transaction, now());
+    const RoutedRequest request = pop_head(input);
     input.request_path.book(now(), request.bytes);
-    input.port.release();
-    if (!input.queue.empty()) {
-      schedule_head(sm);
-      input.queue.front().transaction->prefetch();
-    }
+    if (!input.queue.empty()) schedule_head(sm);
     ++state_.requests;
     state_.request_bytes += request.bytes;
-    output.port.send(*request.transaction, now());
+    output.credits.take();
+    output.free_at = now() + 1;
+    output.request_o->send({request.transaction, now() + output.way_out, output.lane});
     if (output.first_bidder == kNoInput) return state_.wanted_outputs.remove(index);
   }
-  state_.next_request = std::min(state_.next_request, output.port.ready_at());
+  state_.next_request = std::min(state_.next_request, output.ready_at());
 }
 
-void Crossbar::on_accept(unsigned output) {
-  if (outputs_[output].first_bidder == kNoInput) return;
-  state_.next_request = std::min(state_.next_request, outputs_[output].port.ready_at());
-  wake_by(state_.next_request);
+RoutedRequest Crossbar::pop_head(Input& input) {
+  const RoutedRequest request = input.queue.pop();
+  input.queue_trace.leave(request.transaction, now());
+  input.news_o.send({nullptr, back_at_sm(now())});
+  return request;
 }
 
-void Crossbar::on_response(unsigned output, Transaction& transaction, const sc_core::sc_time& delay) {
-  Input& input = inputs_[transaction.sm];
-  if (transaction.op == BusOp::kTranslate) return input.port.respond(transaction, delay);
-  const Cycle way_back = config_.reply_latency + outputs_[output].distance + input.distance;
-  if (input.reply_trace.recording()) [[unlikely]] {
-    const Cycle arrival = edge_after(delay);
-    input.reply_trace.enter(transaction, arrival, transaction.returns_data() ? kNever : arrival + way_back);
+void Crossbar::receive(unsigned first_output, std::span<const ExitNews> news) {
+  for (const ExitNews& item : news) {
+    const unsigned index = first_output + item.lane;
+    if (item.transaction != nullptr) {
+      take_reply(index, item);
+      continue;
+    }
+    Output& output = outputs_[index];
+    const bool was_stuck = output.first_bidder != kNoInput && output.ready_at() == kNever;
+    output.credits.give_back(item.due);
+    if (!was_stuck) continue;
+    state_.next_request = std::min(state_.next_request, item.due);
+    wake_by(item.due);
   }
-  // An acknowledgement takes no room on the way back.
-  if (!transaction.returns_data()) return input.port.respond(transaction, delay + duration(way_back + 1));
-  const Reply reply{.transaction = &transaction,
-                    .due = edge_after(delay) + way_back,
-                    .rank = now() * outputs_.size() + output,
-                    .sm = transaction.sm,
-                    .bytes = static_cast<std::uint16_t>(transaction.sector_bytes()),
-                    .shared = transaction.shares_reply};
+}
+
+void Crossbar::take_reply(unsigned output, const ExitNews& news) {
+  Input& input = inputs_[news.sm];
+  input.reply_trace.enter(*news.transaction, news.due);
+  const Reply reply{.transaction = news.transaction,
+                    .due = news.due + outputs_[output].distance + input.distance,
+                    .rank = (news.due - news.age) * outputs_.size() + output,
+                    .sm = news.sm,
+                    .bytes = static_cast<std::uint16_t>(news.sectors * kSectorBytes),
+                    .shared = news.shared != 0};
   const unsigned slot = reply.due % kWheelSize;
   std::vector<Reply>& bucket = state_.replies[slot];
   bucket.push_back(reply);
@@ -229,11 +221,14 @@ void Crossbar::send_replies() {
   std::erase_if(state_.replies[slot], [this](const Reply& reply) {
     if (reply.due > now()) return false;
     Input& input = inputs_[reply.sm];
-    const Cycle left = state_.clusters[input.cluster].reply_path.book(now(), reply.shared ? 0 : reply.bytes);
-    const Cycle start = input.reply_path.book(left, reply.bytes);
+    Cycle start = now();
+    if (reply.bytes != 0) {  // an acknowledgement takes no room
+      start = state_.clusters[input.cluster].reply_path.book(start, reply.shared ? 0 : reply.bytes);
+      start = input.reply_path.book(start, reply.bytes);
+    }
     state_.reply_bytes += reply.bytes;
-    input.reply_trace.leave(reply.transaction, start);
-    input.port.respond(*reply.transaction, duration(start - now()));
+    input.reply_trace.leave(reply.transaction, start + config_.reply_latency);
+    input.news_o.send({reply.transaction, back_at_sm(start)});
     return true;
   });
   if (state_.replies[slot].empty()) state_.reply_cycles[slot / 64] &= ~bit(slot % 64);
@@ -250,7 +245,7 @@ Cycle Crossbar::next_reply() const {
 void Crossbar::show(SignalSink& sink) const {
   for (unsigned sm = 0; sm < inputs_.size(); ++sm) {
     if (sink.enter("port", static_cast<int>(sm))) {
-      inputs_[sm].port.show(sink, "socket");
+      entries_[sm].show(sink);
       inputs_[sm].queue_trace.show(sink, "request_queue", *this);
       inputs_[sm].reply_trace.show(sink, "reply_path", *this);
     }

@@ -3,14 +3,12 @@
 #include <array>
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <vector>
 
 #include "systemc/config/memory_config.h"
-#include "systemc/kernel/delay_line.h"
-#include "systemc/memory/address_map.h"
+#include "systemc/memory/crossbar_entry.h"
+#include "systemc/memory/crossbar_exit.h"
 #include "systemc/memory/rate_limiter.h"
-#include "systemc/memory/tlm_ends.h"
 
 namespace heddle {
 
@@ -18,50 +16,49 @@ namespace heddle {
 // of those queues first come, first served, one a cycle. An SM's port and its cluster's path limit the bytes
 // in each direction.
 //
-// Output n leads to slice n; then come the bridge to remote memory and the page walker.
+//   SM ► CrossbarEntry ═► Crossbar ═► CrossbarExit ► slice        ═ is a link, with credits
+//
+// Output n leads to slice n, and the last to the bridge to remote memory.
 class Crossbar : public TlmBlock {
  public:
-  using DebugAccess = std::function<unsigned(tlm::tlm_generic_payload&)>;
+  // `sm_clocks` has one for each SM: see CrossbarEntry.
+  Crossbar(const sc_core::sc_module_name& name, ClockGroup& clock, const MemoryConfig& config,
+           std::span<ClockDomain* const> sm_clocks, CrossbarEntry::DebugAccess debug_access);
 
-  Crossbar(const sc_core::sc_module_name& name, ClockGroup& clock, const MemoryConfig& config, unsigned sms,
-           DebugAccess debug_access);
-
-  tlm::tlm_target_socket<>& sm_socket(unsigned sm) { return inputs_.at(sm).port.socket; }
-  tlm::tlm_initiator_socket<>& slice_socket(unsigned slice) { return sockets_.at(slice); }
-  tlm::tlm_initiator_socket<>& remote_socket() { return sockets_[remote_output_]; }
-  tlm::tlm_initiator_socket<>& walker_socket() { return sockets_[remote_output_ + 1]; }
+  std::deque<CrossbarEntry>& entries() { return entries_; }
+  // Gives the exit the next `lanes` outputs. A request takes `way_out` cycles to it, and its targets take at
+  // least `way_back` to answer.
+  void add_exit(CrossbarExit& exit, unsigned lanes, Cycle way_out, Cycle way_back);
 
   void reset() override;
   void show(SignalSink& sink) const override;
   void report(Counters& counters) const override;
 
  private:
-  friend class InitiatorEnd<Crossbar>;
-  friend class TargetEnd<Crossbar>;
   static constexpr unsigned kWheelSize = 1024;
   static constexpr std::uint16_t kNoInput = 0xffff;
 
-  struct Request {
-    Transaction* transaction;
-    std::uint32_t line;  // the low bits of its number
-    std::uint16_t output, bytes;
-    bool writes;
-  };
   struct InputState {
-    DelayLine<Request> queue;  // at most `queue` requests: the last one gets no END_REQ until another leaves
+    DelayLine<RoutedRequest> queue;  // bounded by the entry's credits
     RateLimiter request_path, reply_path;
     std::uint16_t next_bidder = kNoInput;
     bool booked = false;  // the head has its turn on the cluster's path
   };
   struct Input : InputState {
-    std::uint16_t cluster = 0, partition = 0, distance = 0;
+    std::uint16_t cluster = 0, distance = 0;
     StageTrace queue_trace, reply_trace;
-    TargetEnd<Crossbar> port;
+    Link<EntryNews> news_o;
   };
   struct Output {
     std::uint16_t first_bidder = kNoInput, last_bidder = kNoInput;  // each input bids for one output at most
     std::uint16_t distance = 0;
-    InitiatorEnd<Crossbar> port;
+    std::uint8_t lane = 0;
+    unsigned room = 0;
+    Cycle way_out = 0, free_at = 0;
+    Credits credits;
+    Link<GrantedRequest>* request_o = nullptr;
+
+    Cycle ready_at() const { return std::max(free_at, credits.ready_at()); }
   };
   struct Cluster {
     RateLimiter request_path, reply_path;
@@ -69,9 +66,9 @@ class Crossbar : public TlmBlock {
   struct Reply {
     Transaction* transaction;
     Cycle due;
-    std::uint64_t rank;  // among those due together: by when and where they were sent, not by call order
+    std::uint64_t rank;  // among those due together: by when and where they were sent
     std::uint16_t sm, bytes;
-    bool shared;  // with another SM of the cluster, so that it crosses their path once
+    bool shared;
   };
   // A set of small numbers.
   class IndexSet {
@@ -106,27 +103,28 @@ class Crossbar : public TlmBlock {
 
   void power_on();
   void tick() override;
-  Admission on_request(unsigned sm, Transaction& transaction, const sc_core::sc_time& delay);
-  unsigned on_debug(tlm::tlm_generic_payload& payload);
-  void on_accept(unsigned output);
-  void on_response(unsigned output, Transaction& transaction, const sc_core::sc_time& delay);
+  void receive(unsigned sm, std::span<const RoutedRequest> requests);
+  void receive(unsigned first_output, std::span<const ExitNews> news);
+  void take_reply(unsigned output, const ExitNews& news);
 
-  unsigned packet_bytes(const Transaction& request) const;
   bool head_is_overwritten(const Input& input) const;
   void arbitrate();
   void bid(unsigned sm);
   void grant(unsigned output);
+  RoutedRequest pop_head(Input& input);
   void schedule_head(unsigned sm);
   void send_replies();
   Cycle next_reply() const;
+  Time back_at_sm(Cycle left) const { return (left + config_.reply_latency) * period_; }
 
   CrossbarConfig config_;
-  AddressMap map_;
-  unsigned partitions_, remote_output_;
-  DebugAccess debug_access_;
+  Time period_;
+  unsigned partitions_;
+  CrossbarEntry::DebugAccess debug_access_;
+  std::deque<CrossbarEntry> entries_;
   std::vector<Input> inputs_;
-  std::deque<tlm::tlm_initiator_socket<>> sockets_;
   std::vector<Output> outputs_;
+  std::deque<Link<GrantedRequest>> exit_links_;
   State state_;
 };
 

@@ -92,22 +92,9 @@ void DramChannel::tick() {
     issue(state_.planned_bank);
     plan(now() + 1);
   }
-  if (state_.planned_cycle != kNever &&
-      state_.candidates[state_.planned_bank].command == DramCommand::kRead) {
-    prefetch(state_.requests[state_.candidates[state_.planned_bank].request]);
-  }
   wake_by(std::min(state_.arriving.next_due(), state_.planned_cycle == kNever
                                                    ? kNever
                                                    : std::min(state_.planned_cycle, state_.next_refresh)));
-}
-
-// Has the host fetch what the next read will touch.
-void DramChannel::prefetch(const Request& request) const {
-  request.read->prefetch();
-  if (const GlobalMemory::Allocation* allocation = cells_.find(request.address)) {
-    const std::byte* line = allocation->data + (request.address - allocation->address);
-    for (unsigned offset = 0; offset <= kLineBytes; offset += 64) __builtin_prefetch(line + offset);
-  }
 }
 
 void DramChannel::enqueue(std::uint32_t slot) {

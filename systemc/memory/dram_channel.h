@@ -100,7 +100,6 @@ class DramChannel : public TlmBlock {
   Admission on_request(unsigned index, Transaction& transaction, const sc_core::sc_time& delay);
   unsigned on_debug(tlm::tlm_generic_payload& payload);
 
-  void prefetch(const Request& request) const;
   void enqueue(std::uint32_t slot);
   void close_if_unused(unsigned bank, Cycle cycle);
   void refresh();

@@ -35,7 +35,6 @@ L2Slice::L2Slice(const sc_core::sc_module_name& name, ClockGroup& clock, const L
     partitions_[partition].dram.bind(*this, partition,
                                      dram_sockets_.emplace_back(sc_core::sc_gen_unique_name("dram")));
   }
-  ask_to_look_ahead();
 }
 
 L2Slice::State L2Slice::power_on_state() const {
@@ -70,8 +69,6 @@ Admission L2Slice::on_request(unsigned partition, Transaction& request, const sc
   requests.push(arrival, {&request, place, request.changes_memory()});
   partitions_[partition].traces.queue.enter(request, arrival);
   wake_by(requests.next_due());
-  tags(place.set, place.home).prefetch();
-  if (place.home != partition) tags(place.set, partition).prefetch();
   return requests.size() < config_.queue ? Admission::kAccept : Admission::kHold;
 }
 
@@ -83,12 +80,6 @@ void L2Slice::on_response(unsigned partition, Transaction& transaction, const sc
   partitions_[partition].fills.push(edge_after(sc_core::SC_ZERO_TIME), {&transaction, ready});
   partitions_[partition].traces.fill.enter(transaction, arrival, ready);
   wake_by(partitions_[partition].fills.next_due());
-  if (transaction.op == BusOp::kWrite) return;
-  const Line& line = state_.lines[transaction.tag];
-  __builtin_prefetch(&line);
-  __builtin_prefetch(&line.data.front());
-  __builtin_prefetch(&line.data.back());
-  if (transaction.first_waiter != nullptr) transaction.first_waiter->prefetch();
 }
 
 void L2Slice::tick() {
@@ -126,21 +117,6 @@ void L2Slice::tick() {
     next = std::min(next, partition.fills.next_due());
   }
   wake_by(stalled != 0 && progress ? now() + 1 : next);
-}
-
-bool L2Slice::look_ahead() const {
-  for (const Partition& partition : partitions_) {
-    if (partition.requests.next_due() > now() + 1) continue;
-    const Place& place = partition.requests.front().place;
-    const TagSet set = state_.tags.peek(place.set * partition_count_ + place.home);
-    if (const int way = set.find(place.key); way != TagSet::kNoWay) {
-      prefetch(state_.lines[set.slot(way)]);
-    } else {
-      state_.lines.prefetch_next();
-      pool_.prefetch_next();
-    }
-  }
-  return false;
 }
 
 Cycle L2Slice::admission_cycle(unsigned index) const {
@@ -198,8 +174,6 @@ bool L2Slice::admit(unsigned partition) {
   partitions_[partition].requests.pop();
   partitions_[partition].traces.queue.leave(&request, now());
   partitions_[partition].port.release();
-  if (!partitions_[partition].requests.empty())
-    partitions_[partition].requests.front().transaction->prefetch();
 
   Line& line = state_.lines[slot];
   request.hit_sectors = request.sectors & valid & ~(line.filled_at > now() ? line.arriving : 0);
@@ -224,7 +198,6 @@ void L2Slice::fetch(Line& line, std::uint32_t slot, SectorMask sectors, std::uin
   Transaction& fill = pool_.take(BusOp::kRead, line.address, sectors);
   fill.tag = slot;
   fill.request_id = request_id;
-  fill.first_waiter = line.waiters.first;
   send_to_dram(fill, line.home);
 }
 

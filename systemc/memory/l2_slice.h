@@ -154,7 +154,6 @@ class L2Slice : public TlmBlock {
 
   State power_on_state() const;
   void tick() override;
-  bool look_ahead() const override;
   Admission on_request(unsigned partition, Transaction& request, const sc_core::sc_time& delay);
   void on_accept(unsigned partition);
   void on_response(unsigned partition, Transaction& transaction, const sc_core::sc_time& delay);

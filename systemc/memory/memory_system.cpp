@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "isa/support/error.h"
+#include "systemc/kernel/timekeeper.h"
 #include "systemc/memory/clock_period.h"
 #include "systemc/memory/crossbar.h"
 #include "systemc/memory/dram_channel.h"
@@ -15,26 +16,54 @@
 namespace heddle {
 namespace {
 
-constexpr unsigned kBlocksInGroup = 64;
+// The clocks of the memory system. With a timekeeper, each part has its own, on an island.
+class Clocks {
+ public:
+  Clocks(const MemoryConfig& config, const MemorySystemOptions& options)
+      : options_(options.clocks),
+        l2_period_(clock_period(config.l2.clock_mhz, "memory.l2.clock_mhz")),
+        dram_period_(clock_period(config.dram.clock_mhz, "memory.dram.clock_mhz")) {
+    Timekeeper* keeper = options.timekeeper;
+    const auto island = [&](IslandKind kind) { return keeper != nullptr ? &keeper->add_island(kind) : nullptr; };
+    add_group(l2_period_, island(IslandKind::kCrossbar));
+    add_group(l2_period_, island(IslandKind::kHub));
+    for (unsigned index = 0; index < config.l2.slices / config.l2.partitions; ++index) {
+      Island* slice = island(IslandKind::kSlice);
+      add_group(l2_period_, slice);
+      add_group(dram_period_, slice);
+    }
+  }
 
-// The L2's groups are few, but its lines outgrow the host's caches.
-ClockOptions always_crowded(ClockOptions options) {
-  options.crowd = 0;
-  return options;
-}
+  ClockGroup& crossbar() { return groups[0]; }
+  ClockGroup& hub() { return groups[1]; }
+  // These are for a slice with its twin.
+  ClockGroup& slice(unsigned index) { return groups[2 + 2 * index]; }
+  ClockGroup& dram(unsigned index) { return groups[3 + 2 * index]; }
 
-// A scope of like blocks, with as many clock groups as they need. They are all Parts or all Transactors.
+  std::deque<ClockDomain> domains;
+  std::deque<ClockGroup> groups;
+
+ private:
+  void add_group(const sc_core::sc_time& period, Island* island) {
+    const auto shared = island != nullptr ? domains.end() : std::ranges::find(domains, period, &ClockDomain::period);
+    groups.emplace_back(shared != domains.end()
+                            ? *shared
+                            : domains.emplace_back(("clock" + std::to_string(domains.size())).c_str(), period,
+                                                   options_, island));
+  }
+
+  ClockOptions options_;
+  sc_core::sc_time l2_period_, dram_period_;
+};
+
+// A scope of like blocks. They are all Parts or all Transactors.
 template <class Part, class Transactor>
 class BlockArray : public sc_core::sc_module {
  public:
-  // make(array, name, group, index) adds a block.
-  BlockArray(const sc_core::sc_module_name& name, ClockDomain& domain, const std::string& stem,
-             unsigned count, auto make)
+  // make(array, name, index) adds a block.
+  BlockArray(const sc_core::sc_module_name& name, const std::string& stem, unsigned count, auto make)
       : sc_module(name) {
-    for (unsigned index = 0; index < count; ++index) {
-      if (index % kBlocksInGroup == 0) groups.emplace_back(domain);
-      make(*this, (stem + std::to_string(index)).c_str(), groups.back(), index);
-    }
+    for (unsigned index = 0; index < count; ++index) make(*this, (stem + std::to_string(index)).c_str(), index);
   }
 
   decltype(auto) visit(unsigned index, auto visitor) {
@@ -45,7 +74,6 @@ class BlockArray : public sc_core::sc_module {
     for (Transactor& transactor : transactors) visitor(transactor);
   }
 
-  std::deque<ClockGroup> groups;
   std::deque<Part> parts;
   std::deque<Transactor> transactors;
 };
@@ -55,25 +83,24 @@ class BlockArray : public sc_core::sc_module {
 struct MemorySystem::Parts {
   Parts(MemorySystem& owner, const MemoryConfig& config, unsigned sms, GlobalMemory& cells,
         const MemorySystemOptions& options)
-      : l2_clock("l2_clock", clock_period(config.l2.clock_mhz, "memory.l2.clock_mhz"),
-                 always_crowded(options.clocks)),
-        dram_clock("dram_clock", clock_period(config.dram.clock_mhz, "memory.dram.clock_mhz"),
-                   options.clocks),
-        network(l2_clock),
-        crossbar("crossbar", network, config, sms,
+      : config(config),
+        clocks(config, options),
+        crossbar("crossbar", clocks.crossbar(), this->config,
+                 options.sm_clocks.empty() ? std::vector<ClockDomain*>(sms) : options.sm_clocks,
                  [&owner](auto& payload) { return owner.serve_debug(payload); }),
-        walker("page_walker", network, config.tlb, options.page_table),
-        bridge("remote_bridge", network, options.page_table),
-        l2("l2", l2_clock, "slice", config.l2.slices / config.l2.partitions,
-           [&](auto& array, const char* name, ClockGroup& group, unsigned index) {
+        walker("page_walker", clocks.hub(), config.tlb, options.page_table, crossbar.entries()),
+        bridge("remote_bridge", clocks.hub(), options.page_table, config.crossbar.hub_latency - 1),
+        l2("l2", "slice", config.l2.slices / config.l2.partitions,
+           [&](auto& array, const char* name, unsigned index) {
              if (options.make_l2) {
-               array.transactors.emplace_back(name, group, config.l2, index, options.make_l2);
+               array.transactors.emplace_back(name, clocks.slice(index), config.l2, index, options.make_l2);
              } else {
-               array.parts.emplace_back(name, group, config.l2, index * config.l2.partitions);
+               array.parts.emplace_back(name, clocks.slice(index), config.l2, index * config.l2.partitions);
              }
            }),
-        dram("dram", dram_clock, "channel", options.own_dram ? config.l2.slices : 0,
-             [&](auto& array, const char* name, ClockGroup& group, unsigned index) {
+        dram("dram", "channel", options.own_dram ? config.l2.slices : 0,
+             [&](auto& array, const char* name, unsigned index) {
+               ClockGroup& group = clocks.dram(index / config.l2.partitions);
                if (options.make_dram) {
                  array.transactors.emplace_back(name, group, config, cells, index, options.make_dram);
                } else {
@@ -83,12 +110,25 @@ struct MemorySystem::Parts {
         map(config.l2),
         partitions(config.l2.partitions),
         cells(options.own_dram ? &cells : nullptr) {
-    crossbar.walker_socket().bind(walker.socket());
-    crossbar.remote_socket().bind(bridge.socket());
+    // A credit comes back through the slice's pipeline. A design's replies have been through theirs.
+    for (unsigned index = 0; index < config.l2.slices / partitions; ++index) {
+      CrossbarExit& exit = exits.emplace_back(("crossbar_exit" + std::to_string(index)).c_str(),
+                                              clocks.slice(index), partitions, config.l2.latency + 1);
+      crossbar.add_exit(exit, partitions, 1, options.make_l2 ? 0 : config.l2.latency);
+    }
+    CrossbarExit& to_bridge = exits.emplace_back("remote_exit", clocks.hub(), 1, 1);
+    crossbar.add_exit(to_bridge, 1, config.crossbar.hub_latency, 0);
+    to_bridge.socket(0).bind(bridge.socket());
+    // Their waveforms show a request from the cycle in which it leaves its SM.
+    for (ClockDomain* clock : options.sm_clocks) {
+      clocks.crossbar().watchers_also_see(*clock);
+      clocks.hub().watchers_also_see(*clock);
+    }
+
     for (unsigned index = 0; index < config.l2.slices; ++index) {
       const unsigned partition = index % partitions;
       tlm::tlm_initiator_socket<>& to_dram = *l2.visit(index / partitions, [&](auto& slice) {
-        crossbar.slice_socket(index).bind(slice.socket(partition));
+        exits[index / partitions].socket(partition).bind(slice.socket(partition));
         return &slice.dram_socket(partition);
       });
       tlm::tlm_target_socket<>* channel =
@@ -122,13 +162,14 @@ struct MemorySystem::Parts {
     for (L2Transactor& slice : l2.transactors) slice.write_back(begin, end);
   }
 
-  ClockDomain l2_clock, dram_clock;
-  ClockGroup network;
+  MemoryConfig config;
+  Clocks clocks;
   Crossbar crossbar;
   PageWalker walker;
   RemoteBridge bridge;
   BlockArray<L2Slice, L2Transactor> l2;
   BlockArray<DramChannel, DramTransactor> dram;
+  std::deque<CrossbarExit> exits;
   AddressMap map;
   unsigned partitions;
   GlobalMemory* cells;  // null if the DRAM is not ours
@@ -140,7 +181,7 @@ MemorySystem::MemorySystem(const sc_core::sc_module_name& name, const MemoryConf
 
 MemorySystem::~MemorySystem() = default;
 
-tlm::tlm_target_socket<>& MemorySystem::socket(unsigned sm) { return parts_->crossbar.sm_socket(sm); }
+tlm::tlm_target_socket<>& MemorySystem::socket(unsigned sm) { return parts_->crossbar.entries().at(sm).socket; }
 
 unsigned MemorySystem::serve_debug(tlm::tlm_generic_payload& payload) {
   const std::span bytes =
@@ -195,7 +236,10 @@ void MemorySystem::empty_caches() {
   discard(0, bit(kAddressBits));
 }
 
-void MemorySystem::invalidate_tlb() { parts_->walker.invalidate(); }
+void MemorySystem::invalidate_tlb() {
+  parts_->walker.invalidate();
+  for (CrossbarEntry& entry : parts_->crossbar.entries()) entry.invalidate_tlb();
+}
 
 void MemorySystem::reset() {
   for (const ClockGroup* group : clock_groups()) {
@@ -205,19 +249,16 @@ void MemorySystem::reset() {
 }
 
 void MemorySystem::report(Counters& counters) const {
-  parts_->l2_clock.report(counters);
-  parts_->dram_clock.report(counters);
+  for (const ClockDomain& domain : parts_->clocks.domains) domain.report(counters);
 }
 
 void MemorySystem::rethrow_failure() const {
-  parts_->l2_clock.rethrow_failure();
-  parts_->dram_clock.rethrow_failure();
+  if (const ClockDomain* first = first_to_fail(parts_->clocks.domains)) first->rethrow_failure();
 }
 
 std::vector<ClockGroup*> MemorySystem::clock_groups() const {
-  std::vector<ClockGroup*> groups = {&parts_->network};
-  for (ClockGroup& group : parts_->l2.groups) groups.push_back(&group);
-  for (ClockGroup& group : parts_->dram.groups) groups.push_back(&group);
+  std::vector<ClockGroup*> groups;
+  for (ClockGroup& group : parts_->clocks.groups) groups.push_back(&group);
   return groups;
 }
 

@@ -17,8 +17,13 @@
 
 namespace heddle {
 
+class Timekeeper;
+
 struct MemorySystemOptions {
   ClockOptions clocks;
+  // With a timekeeper, the crossbar and each slice lie on islands. It then needs the clock of each SM too.
+  Timekeeper* timekeeper = nullptr;
+  std::vector<ClockDomain*> sm_clocks;
   PageTable* page_table = nullptr;  // without one, every page is present and local
   // Stands between each L2 slice and its DRAM channel. It binds `slice` to a target of its own, which may
   // pass requests on to `channel`; `channel` is null if `own_dram` is false.
@@ -30,7 +35,7 @@ struct MemorySystemOptions {
   PortedBlockMaker<DramPorts> make_dram;
 };
 
-// What the SMs share: the crossbar, the second-level TLB, the L2 slices and the DRAM channels, on clocks of
+// What the SMs share: the crossbar, the page walker, the L2 slices and the DRAM channels, on clocks of
 // their own. The L2 writes back, so `cells` lags behind it until write_back().
 class MemorySystem : public sc_core::sc_module {
  public:
@@ -64,7 +69,7 @@ class MemorySystem : public sc_core::sc_module {
   void report(Counters& counters) const;
   // Throws what a block on one of its clocks threw: see ClockDomain.
   void rethrow_failure() const;
-  // For waveforms: the groups of the crossbar, the slices and the channels.
+  // For waveforms: the groups of all its blocks, the crossbar's first.
   std::vector<ClockGroup*> clock_groups() const;
 
  private:

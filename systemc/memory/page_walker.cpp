@@ -3,38 +3,38 @@
 namespace heddle {
 
 PageWalker::PageWalker(const sc_core::sc_module_name& name, ClockGroup& clock, const TlbConfig& config,
-                       PageTable* page_table)
+                       PageTable* page_table, std::deque<CrossbarEntry>& entries)
     : TlmBlock(name, clock),
       config_(config),
       page_table_(page_table),
-      sets_(config.second_entries / config.second_ways),
+      answer_o_(entries.size()),
       state_(power_on_state()) {
-  port_.bind(*this, 0);
+  for (unsigned sm = 0; sm < entries.size(); ++sm) {
+    CrossbarEntry& entry = entries[sm];
+    entry.walk_o.join(entry.sm_clock(), &clock.domain(), entry.walk_latency(),
+                      [this](std::span<const WalkRequest> requests) { receive(requests); });
+    answer_o_[sm].join(&clock.domain(), entry.sm_clock(), 1, [&entry](std::span<const EntryNews> answers) {
+      for (const EntryNews& answer : answers) entry.receive_translation(*answer.transaction, answer.time);
+    });
+  }
 }
 
 PageWalker::State PageWalker::power_on_state() const {
-  return {.tags = TagArray(sets_.places(), config_.second_ways),
-          .walker_free_at = std::vector<Cycle>(config_.walkers)};
+  return {.walked_at = SecondTlb<Cycle>(config_), .walker_free_at = std::vector<Cycle>(config_.walkers)};
 }
 
 void PageWalker::reset() {
   TlmBlock::reset();
   state_ = power_on_state();
-  port_.reset();
   for (StageTrace* trace : {&queue_trace_, &walk_trace_, &tlb_trace_}) trace->reset();
 }
 
-void PageWalker::invalidate() {
-  state_.tags.clear();
-  state_.walked_at.clear();
-}
-
-Admission PageWalker::on_request(unsigned /*index*/, Transaction& translation,
-                                 const sc_core::sc_time& delay) {
-  state_.requests.push(edge_after(delay), &translation);
-  queue_trace_.enter(translation, edge_after(delay));
-  wake_by(state_.requests.next_due());
-  return Admission::kAccept;
+void PageWalker::receive(std::span<const WalkRequest> requests) {
+  for (const WalkRequest& request : requests) {
+    state_.requests.push(request.due, request.translation);
+    queue_trace_.enter(*request.translation, now() + 1);
+    wake_by(request.due);
+  }
 }
 
 void PageWalker::tick() {
@@ -61,34 +61,21 @@ void PageWalker::translate(Transaction& translation) {
   queue_trace_.leave(&translation, now());
   if (ready > now()) walk_trace_.enter(translation, now(), ready - 1);
   tlb_trace_.enter(translation, ready, ready + config_.second_latency - 1);
-  port_.respond(translation, duration(ready - now() + config_.second_latency));
+  const Time answered = (ready + config_.second_latency) * clock().domain().period().value();
+  answer_o_[translation.sm].send({&translation, answered});
 }
 
-// Returns when the second-level TLB has the page.
+// Returns when the page has been walked.
 Cycle PageWalker::look_up(std::uint64_t page, unsigned page_bits) {
-  const std::uint64_t key = page * 32 + page_bits;
-  TagSet set = state_.tags[sets_(page).place];
-  if (const int way = set.find(key); way != TagSet::kNoWay) {
-    set.touch(way);
-    return std::max(now(), state_.walked_at[set.slot(0)]);
-  }
-  std::uint32_t slot = state_.walked_at.size();
-  if (set.full()) {
-    const int oldest = static_cast<int>(config_.second_ways) - 1;
-    slot = set.slot(oldest);
-    set.remove(oldest);
-  } else {
-    state_.walked_at.emplace_back();
-  }
-  set.insert(key, slot);
+  const auto [walked_at, hit] = state_.walked_at.look_up(page, page_bits);
+  if (hit) return std::max(now(), walked_at);
   ++state_.walks;
   Cycle& walker = *std::ranges::min_element(state_.walker_free_at);
   walker = std::max(walker, now()) + config_.walk_latency;
-  return state_.walked_at[slot] = walker;
+  return walked_at = walker;
 }
 
 void PageWalker::show(SignalSink& sink) const {
-  port_.show(sink, "socket");
   queue_trace_.show(sink, "queue", *this);
   walk_trace_.show(sink, "walk", *this);
   tlb_trace_.show(sink, "tlb_lookup", *this);

@@ -2,8 +2,8 @@
 
 namespace heddle {
 
-RemoteBridge::RemoteBridge(const sc_core::sc_module_name& name, ClockGroup& clock, PageTable* page_table)
-    : TlmBlock(name, clock), page_table_(page_table) {
+RemoteBridge::RemoteBridge(const sc_core::sc_module_name& name, ClockGroup& clock, PageTable* page_table, Cycle way_here)
+    : TlmBlock(name, clock), page_table_(page_table), way_here_(way_here) {
   port_.bind(*this, 0);
 }
 
@@ -45,7 +45,7 @@ void RemoteBridge::tick() {
       const bool writes = transaction.changes_memory();
       const unsigned bytes = transaction.sector_bytes();
       const sc_core::sc_time time = page_table_->book_remote(transaction.get_address(), bytes, writes);
-      answered = std::max(answered, clock().domain().edge_after(time));
+      answered = std::max(answered + way_here_, clock().domain().edge_after(time)) - way_here_;
       move_bytes(transaction);
     }
     on_link_.push(answered, &transaction);

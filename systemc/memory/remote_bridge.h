@@ -11,7 +11,9 @@ namespace heddle {
 // Serves accesses to the host's and peers' pages, which the L2 does not keep, over the driver's links.
 class RemoteBridge : public TlmBlock {
  public:
-  RemoteBridge(const sc_core::sc_module_name& name, ClockGroup& clock, PageTable* page_table);
+  // A link's latency includes the `way_here` cycles from the crossbar.
+  RemoteBridge(const sc_core::sc_module_name& name, ClockGroup& clock, PageTable* page_table,
+ Cycle way_here);
 
   tlm::tlm_target_socket<>& socket() { return port_.socket; }
 
@@ -28,6 +30,7 @@ class RemoteBridge : public TlmBlock {
   bool has_room() const;
 
   PageTable* page_table_;
+  Cycle way_here_;
   TargetEnd<RemoteBridge> port_;
   DelayLine<Transaction*> requests_, on_link_;  // END_REQ waits while the two leave no room
   StageTrace link_trace_;

@@ -8,7 +8,6 @@ SectorCache::SectorCache(const sc_core::sc_module_name& name, ClockGroup& clock,
   constexpr unsigned kMostReplies = 64;
   for (auto& port : reply_o) port.shape_queue(std::min(config.latency + 2, kMostReplies), config.latency);
   resize(config.bytes);
-  ask_to_look_ahead();
 }
 
 void SectorCache::reset() {
@@ -94,31 +93,6 @@ void SectorCache::tick() {
       stay_awake();
     }
     return;
-  }
-}
-
-bool SectorCache::look_ahead() const {
-  const LineRequest* request = coming_request();
-  if (request != nullptr) tags_.peek(sets_(request->address / kLineBytes).place).prefetch();
-  const LineReply* fill = fill_i.coming();
-  if (fill != nullptr) prefetch(mshrs_[fill->mshr]);
-  return request != nullptr || fill != nullptr;
-}
-
-void SectorCache::look_further() const {
-  if (const LineRequest* request = coming_request()) {
-    const std::uint64_t key = request->address / kLineBytes;
-    const TagSet set = tags_.peek(sets_(key).place);
-    if (const int way = set.find(key); way != TagSet::kNoWay) {
-      prefetch(lines_[set.slot(way)]);
-    } else if (set.full()) {
-      prefetch(lines_[set.slot(static_cast<int>(config_.ways) - 1)].users);
-    } else {
-      lines_.prefetch_next();
-    }
-  }
-  if (const LineReply* fill = fill_i.coming(); fill != nullptr && mshrs_[fill->mshr].line != kNoSlot) {
-    prefetch(lines_[mshrs_[fill->mshr].line]);
   }
 }
 

@@ -103,8 +103,6 @@ class SectorCache : public Block, public CachePorts<Channels>, private CacheStat
 
  private:
   void tick() override;
-  bool look_ahead() const override;
-  void look_further() const override;
   void drop_lines() { oldest_global_ = oldest_local_ = ++epoch_; }
   void take_fill(const LineReply& fill);
   bool pass_reply(const Mshr& miss, const LineReply& fill);
@@ -116,7 +114,6 @@ class SectorCache : public Block, public CachePorts<Channels>, private CacheStat
   bool write(const LineRequest& request);
   bool bypass(unsigned client, const LineRequest& request);
 
-  const LineRequest* coming_request() const { return tags_.untouched() ? nullptr : request_i[0].coming(); }
   Lookup look_up(const LineRequest& request);
   bool is_stale(const Line& line) const { return line.epoch < (line.local ? oldest_local_ : oldest_global_); }
   std::uint32_t allocate(Lookup& lookup, const LineRequest& request);

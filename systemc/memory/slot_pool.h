@@ -4,7 +4,6 @@
 #include <memory>
 #include <vector>
 
-#include "systemc/kernel/host_cache.h"
 
 namespace heddle {
 
@@ -24,11 +23,6 @@ class SlotPool {
     const std::uint32_t slot = free_.back();
     free_.pop_back();
     return slot;
-  }
-  // Prefetches the item that take() will give next, if it has been made.
-  void prefetch_next() const {
-    if (!free_.empty()) return prefetch((*this)[free_.back()]);
-    if (made_ % kChunk != 0) prefetch((*this)[made_]);
   }
   void give_back(std::uint32_t slot) { free_.push_back(slot); }
 

@@ -36,7 +36,7 @@ void StageTrace::prune() const {
 // A call on a socket may find the block asleep, and a block is sampled only when it ticks.
 void StageTrace::ask_for_sample() const {
   ClockGroup& clock = log_->owner.clock();
-  clock.wake(log_->owner.wake_mask(), clock.domain().edge_after(sc_core::sc_time_stamp()));
+  clock.wake(log_->owner.wake_mask(), clock.domain().edge_after(clock.domain().present()));
 }
 
 StageTrace::Present StageTrace::present(SignalSink& sink, const Block& owner) const {

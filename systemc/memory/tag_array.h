@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "isa/support/bits.h"
-#include "systemc/kernel/host_cache.h"
 
 namespace heddle {
 
@@ -59,11 +58,6 @@ class TagSet {
     ways_[way] = entry(key, slot);
   }
 
-  void prefetch() const {
-    for (int way = 0; way < count_; way += kHostLineBytes / sizeof(*ways_)) heddle::prefetch(ways_[way]);
-    heddle::prefetch(ways_[count_ - 1]);
-  }
-
  private:
   static std::uint64_t entry(std::uint64_t key, std::uint32_t slot) { return key << kSlotBits | (slot + 1); }
 
@@ -81,10 +75,6 @@ class TagArray {
       entries_.resize(std::size_t{sets_} * ways_);
     }
     return {&entries_[std::size_t{set} * ways_], ways_};
-  }
-  // For reading alone, once the array has been touched.
-  TagSet peek(unsigned set) const {
-    return {const_cast<std::uint64_t*>(&entries_[std::size_t{set} * ways_]), ways_};
   }
   bool untouched() const { return entries_.empty(); }
   void clear() { entries_.clear(); }

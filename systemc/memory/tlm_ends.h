@@ -19,8 +19,8 @@ class TlmBlock : public Block {
  public:
   // The first edge that sees a call with this timing annotation.
   Cycle edge_after(const sc_core::sc_time& delay) const {
-    return clock().domain().edge_after((keeps_own_time_ ? duration(now()) : sc_core::sc_time_stamp()) +
-                                       delay);
+    const ClockDomain& domain = clock().domain();
+    return domain.edge_after((keeps_own_time_ ? duration(now()).value() : domain.present()) + delay.value());
   }
   // For a block whose clock does not follow SystemC's time: every call then comes at its clock's last edge.
   void keep_own_time() { keeps_own_time_ = true; }

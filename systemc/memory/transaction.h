@@ -105,7 +105,6 @@ class alignas(64) Transaction final : public tlm::tlm_generic_payload, public Li
   std::uint16_t sm = 0, cluster = 0, home_slice = 0;
   std::uint64_t home_offset = 0;
 
-  const Transaction* first_waiter = nullptr;  // for a fill; only ever prefetched
   Transaction* next = nullptr;                // in the list of whoever holds it
 
  private:
@@ -156,7 +155,6 @@ class TransactionPool : public tlm::tlm_mm_interface {
     return transaction;
   }
 
-  void prefetch_next() const { pool_.prefetch_next(); }
   std::uint32_t taken() const { return pool_.taken(); }
 
   // Takes back every transaction. The targets that hold any must be reset at the same time.

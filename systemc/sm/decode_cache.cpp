@@ -63,13 +63,13 @@ Decoded::Decoded(const MicroOp& op)
 
 std::string_view Decoded::text() const {
   if (illegal) return "illegal";
-  if (rest_->text.empty()) {
+  std::call_once(rest_->has_text, [this] {
     const RegisterWindow& window = wires().window;
     rest_->text =
         disassemble(*instruction_of(wires().word, window), {.registers = window.registers,
                                                             .predicates = window.predicates,
                                                             .uniform_registers = window.uniform_registers});
-  }
+  });
   return rest_->text;
 }
 
@@ -87,6 +87,7 @@ CodeLine::CodeLine(const Words& line) : words(line) {
 }
 
 const CodeLine& DecodeCache::line(const CodeLine::Words& words) {
+  const std::scoped_lock lock(mutex_);
   if (const auto found = lines_.find(bytes_of(words)); found != lines_.end()) return *found->second;
   auto line = std::make_unique<CodeLine>(words);
   const std::string_view key = bytes_of(line->words);
@@ -100,21 +101,22 @@ MicroOp DecodeCache::decode(const MachineWord& word, const RegisterWindow& windo
   return op;
 }
 
-void DecodeCache::turn_to(const CodeLine& line, const RegisterWindow& window) const {
-  auto known = std::ranges::find(line.decodings, window, [](const auto& each) { return each.first; });
-  if (known == line.decodings.end()) {
-    std::vector<Decoded>& ops = line.decodings.emplace_front(window, std::vector<Decoded>()).second;
-    ops.reserve(kLineInstructions);
-    for (const MachineWord& word : line.words) ops.emplace_back(decode(word, window));
-    known = line.decodings.begin();
+const Decoded* DecodeCache::add_decoding(const CodeLine& line, const RegisterWindow& window) {
+  const std::scoped_lock lock(mutex_);
+  for (const CodeLine::Decoding* known = line.decodings; known != nullptr; known = known->older) {
+    if (known->window == window) return known->ops.data();
   }
-  line.last_window = window;
-  line.last_ops = known->second.data();
+  CodeLine::Decoding& added = decodings_.emplace_front(window, std::vector<Decoded>(), line.decodings);
+  added.ops.reserve(kLineInstructions);
+  for (const MachineWord& word : line.words) added.ops.emplace_back(decode(word, window));
+  line.decodings = &added;
+  return added.ops.data();
 }
 
 const Decoded* DecodeCache::ops(std::span<const MicroOp> ops) {
   Bits key;
   for (const MicroOp& op : ops) std::ranges::copy(pack(op), std::back_inserter(key));
+  const std::scoped_lock lock(mutex_);
   std::vector<Decoded>& known = ops_[key];
   if (known.empty()) known = std::vector<Decoded>(ops.begin(), ops.end());
   return known.data();
@@ -122,6 +124,7 @@ const Decoded* DecodeCache::ops(std::span<const MicroOp> ops) {
 
 const Decoded* DecodeCache::results(std::span<const std::uint16_t> rows) {
   const std::vector key(rows.begin(), rows.end());
+  const std::scoped_lock lock(mutex_);
   if (const auto found = results_.find(key); found != results_.end()) return &found->second;
   MicroOp op;
   std::ranges::copy(rows, op.rows.results.begin());

@@ -4,10 +4,12 @@
 // and light channels carry pointers to what was found. All of it is looked up by its bits, and never changes.
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <forward_list>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -53,6 +55,7 @@ struct alignas(64) Decoded {
   struct Rest {
     MicroOp wires;
     std::string text;
+    std::once_flag has_text;
   };
   std::shared_ptr<Rest> rest_;
 };
@@ -61,28 +64,32 @@ struct alignas(64) Decoded {
 struct CodeLine {
   using Words = std::array<MachineWord, kLineInstructions>;
 
+  struct Decoding {
+    RegisterWindow window;
+    std::vector<Decoded> ops;
+    const Decoding* older;
+  };
+
   explicit CodeLine(const Words& line);
 
   std::uint8_t holds = 0, indirect = 0, reads_constants = 0;
-  // The micro-operations for the window in which it was last decoded, and for each.
-  mutable RegisterWindow last_window;
-  mutable const Decoded* last_ops = nullptr;
-  mutable std::forward_list<std::pair<RegisterWindow, std::vector<Decoded>>> decodings;
+  // The micro-operations for each window in which it has been decoded, the newest first.
+  mutable std::atomic<const Decoding*> decodings = nullptr;
   std::array<InlineVector<std::uint32_t, 2>, kLineInstructions> constant_offsets;
   Words words;
 };
 
+// SMs on several threads may share it.
 class DecodeCache {
  public:
   explicit DecodeCache(const SmConfig& config) : config_(config) {}
 
   const CodeLine& line(const CodeLine::Words& words);
   // The first of a line's micro-operations.
-  const Decoded* decode(const CodeLine& line, const RegisterWindow& window) const {
-    if (line.last_ops == nullptr || line.last_window != window) [[unlikely]] {
-      turn_to(line, window);
-    }
-    return line.last_ops;
+  const Decoded* decode(const CodeLine& line, const RegisterWindow& window) {
+    const CodeLine::Decoding* known = line.decodings.load(std::memory_order_acquire);
+    while (known != nullptr && known->window != window) known = known->older;
+    return known != nullptr ? known->ops.data() : add_decoding(line, window);
   }
   MicroOp decode(const MachineWord& word, const RegisterWindow& window) const;
 
@@ -92,9 +99,11 @@ class DecodeCache {
   const Decoded* results(std::span<const std::uint16_t> rows);
 
  private:
-  void turn_to(const CodeLine& line, const RegisterWindow& window) const;
+  const Decoded* add_decoding(const CodeLine& line, const RegisterWindow& window);
 
   const SmConfig& config_;
+  std::mutex mutex_;
+  std::forward_list<CodeLine::Decoding> decodings_;
   std::unordered_map<std::string_view, std::unique_ptr<CodeLine>> lines_;  // by their bytes
   std::map<Bits, std::vector<Decoded>> ops_;
   std::map<std::vector<std::uint16_t>, Decoded> results_;

@@ -20,14 +20,6 @@ IssueState::IssueState(const SmContext& context) : settings_(context.config.issu
   if (monitor().observed() && monitor().stalls_observed()) tell_observers();
 }
 
-bool Issue::look_ahead() const {
-  WarpMask warps = 0;
-  for (const LightDecodeGroup& group : decoded_i.coming()) warps |= bit(group.warp);
-  for (const ReadyWarps& ready : ready_i.coming()) warps |= ready.first;
-  for (unsigned slot : SetBits(warps)) prefetch(warps_[slot].pc);
-  return false;
-}
-
 // Returns the warps whose state may have changed.
 WarpMask Issue::read_inputs() {
   WarpMask changed = 0;

@@ -64,9 +64,7 @@ class IssueState {
 // the scoreboard has marked as ready and whose pipe is free, or counts the one reason why it did not.
 class Issue final : public SmUnit<IssuePorts, IssueState> {
  public:
-  Issue(const sc_core::sc_module_name& name, SmContext& context) : SmUnit(name, context) {
-    ask_to_look_ahead();
-  }
+  using SmUnit::SmUnit;
 
   Stall stall_of(unsigned slot) const;
   // The instruction that the warp waits to issue, or else the one that holds it.
@@ -80,7 +78,6 @@ class Issue final : public SmUnit<IssuePorts, IssueState> {
 
  private:
   void tick() override;
-  bool look_ahead() const override;
   WarpMask read_inputs();
   void refresh(unsigned slot);
   void run(unsigned index);

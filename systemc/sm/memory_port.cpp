@@ -52,23 +52,6 @@ void MemoryPort::tick() {
       .launch = static_cast<std::uint32_t>(kernel.launch)};
 }
 
-bool MemoryPort::look_ahead() const {
-  if (const LightOperation* operation = operation_i.coming()) prefetch(warps_[operation->warp]);
-  bool results = false;
-  for (const LsuResult& result : result_i.coming()) {
-    if (result.tag < tags_.size()) prefetch(tags_[result.tag]);
-    results |= !result.done;
-  }
-  return results;
-}
-
-void MemoryPort::look_further() const {
-  for (const LsuResult& result : result_i.coming()) {
-    if (result.tag >= tags_.size() || tags_[result.tag].operation.data == nullptr) continue;
-    for (unsigned row : SetBits(result.rows)) prefetch(tags_[result.tag].operation.data->results[row]);
-  }
-}
-
 // After a refusal, the queue that was full or the result that frees a tag wakes the block.
 bool MemoryPort::accept(const LightOperation& operation) {
   if (finished_.size() >= kLsuTags) {

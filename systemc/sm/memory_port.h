@@ -43,9 +43,7 @@ class MemoryPortState {
 // or at a wait for copies until the accesses before it are complete.
 class MemoryPort final : public SmUnit<MemoryPortPorts, MemoryPortState> {
  public:
-  MemoryPort(const sc_core::sc_module_name& name, SmContext& context) : SmUnit(name, context) {
-    ask_to_look_ahead();
-  }
+  using SmUnit::SmUnit;
 
   void check_inputs() const override;
   void follow() override;
@@ -53,8 +51,6 @@ class MemoryPort final : public SmUnit<MemoryPortPorts, MemoryPortState> {
 
  private:
   void tick() override;
-  bool look_ahead() const override;
-  void look_further() const override;
   void start(const WarpStart& start);
   bool accept(const LightOperation& operation);
   bool send_access(const LightOperation& operation);

@@ -41,34 +41,6 @@ void RegisterFile::tick() {
   launches_[start.warp] = start.kernel.launch;
 }
 
-bool RegisterFile::look_ahead() const {
-  for (const LightResult& result : write_i.coming()) {
-    if (result.data == nullptr) continue;
-    const Row* value = result.data->results.data();
-    for (const Operand& target : result.instruction().results) {
-      prefetch(*value++);
-      if (target.is_row()) prefetch(rows_[result.warp][target.value]);
-    }
-  }
-  for (const LightIssued& issued : issued_i.coming()) {
-    const Operand& guard = issued.decoded->instruction.guard;
-    if (guard.is_row()) prefetch(rows_[issued.warp][guard.value]);
-    if (!issued.decoded->reads_late) prefetch_sources(issued);
-  }
-  if (const LightIssued* waiting = late_i.coming()) prefetch_sources(*waiting);
-  return false;
-}
-
-void RegisterFile::prefetch_sources(const LightIssued& issued) const {
-  for (const Operand& source : issued.decoded->instruction.sources) {
-    if (source.is_row()) {
-      prefetch(rows_[issued.warp][source.value]);
-    } else if (source.kind == Operand::Kind::kSpecial) {
-      prefetch(windows_[issued.warp].place);
-    }
-  }
-}
-
 [[gnu::always_inline]] inline void RegisterFile::read_operands(const LightIssued& issued, LaneMask lanes,
                                                                LightOperation& operation) {
   operation = without_operands(issued);

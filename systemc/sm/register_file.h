@@ -34,9 +34,7 @@ class RegisterFileState {
 // them.
 class RegisterFile final : public SmUnit<RegisterFilePorts, RegisterFileState> {
  public:
-  RegisterFile(const sc_core::sc_module_name& name, SmContext& context) : SmUnit(name, context) {
-    ask_to_look_ahead();
-  }
+  using SmUnit::SmUnit;
 
   void check_inputs() const override;
   void follow() override;
@@ -46,11 +44,9 @@ class RegisterFile final : public SmUnit<RegisterFilePorts, RegisterFileState> {
 
  private:
   void tick() override;
-  bool look_ahead() const override;
   void start(const WarpStart& start);
   void count(const LightIssued& issued, LaneMask enabled);
   void read_operands(const LightIssued& issued, LaneMask lanes, LightOperation& operation);
-  void prefetch_sources(const LightIssued& issued) const;
 
   // Indexed by Route.
   std::array<Bus<LightOperation>::Out*, 6> units_o_{&lanes_o,  &sfu_o,    &fp64_o,

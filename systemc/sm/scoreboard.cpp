@@ -85,12 +85,6 @@ void Scoreboard::check_inputs() const {
   }
 }
 
-bool Scoreboard::look_ahead() const {
-  for (const LightRetire& result : retire_i.coming()) prefetch(warps_[result.warp].in_flight);
-  for (const LightDecodeGroup& group : decoded_i.coming()) prefetch(warps_[group.warp].in_flight);
-  return false;
-}
-
 [[gnu::always_inline]] inline WarpMask Scoreboard::release(const LightRetire& result) {
   Warp& warp = warps_[result.warp];
   --warp.in_flight;

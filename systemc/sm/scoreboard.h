@@ -32,9 +32,7 @@ class ScoreboardState {
 // reserves the instruction's rows.
 class Scoreboard final : public SmUnit<ScoreboardPorts, ScoreboardState> {
  public:
-  Scoreboard(const sc_core::sc_module_name& name, SmContext& context) : SmUnit(name, context) {
-    ask_to_look_ahead();
-  }
+  using SmUnit::SmUnit;
 
   void check_inputs() const override;
   void follow() override;
@@ -43,7 +41,6 @@ class Scoreboard final : public SmUnit<ScoreboardPorts, ScoreboardState> {
 
  private:
   void tick() override;
-  bool look_ahead() const override;
   WarpMask take_inputs();
   WarpMask release(const LightRetire& result);
   Stall hazard(const Warp& warp) const;

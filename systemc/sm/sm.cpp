@@ -54,8 +54,8 @@ std::function<void(Block&, const char*)> SmParts::offer_to_stand_ins() {
   };
 }
 
-Sm::Sm(const sc_core::sc_module_name& name, SmEnvironment& environment, unsigned index)
-    : sc_module(name), parts_(std::make_unique<SmParts>(environment, index)) {
+Sm::Sm(const sc_core::sc_module_name& name, SmEnvironment& environment, ClockDomain& clock, unsigned index)
+    : sc_module(name), parts_(std::make_unique<SmParts>(environment, clock, index)) {
   if (environment.pins) {
     build_from_pins(*parts_);
   } else {
@@ -70,6 +70,7 @@ Sm::Sm(const sc_core::sc_module_name& name, SmEnvironment& environment, unsigned
 
 Sm::~Sm() = default;
 
+ClockGroup& Sm::clock() { return parts_->clock; }
 const SmStreams& Sm::streams() const { return parts_->streams; }
 SmMemory& Sm::memory() { return *parts_->memory; }
 const SmMonitor& Sm::monitor() const { return parts_->monitor; }

@@ -15,11 +15,10 @@ struct SmParts;
 
 // What all the SMs of a chip are built from. It, and all that it refers to, must outlive them.
 struct SmEnvironment {
-  SmEnvironment(const GpuConfig& config, ClockDomain& clock, const GlobalMemory& memory)
-      : config(config), clock(clock), host{memory}, decode_cache(config.sm) {}
+  SmEnvironment(const GpuConfig& config, const GlobalMemory& memory)
+      : config(config), host{memory}, decode_cache(config.sm) {}
 
   const GpuConfig& config;
-  ClockDomain& clock;
   HostView host;
   DecodeCache decode_cache;
   StandIns* stand_ins = nullptr;
@@ -38,9 +37,10 @@ struct SmStreams {
 // A streaming multiprocessor: it builds the blocks and joins their ports.
 class Sm : public sc_core::sc_module {
  public:
-  Sm(const sc_core::sc_module_name& name, SmEnvironment& environment, unsigned index);
+  Sm(const sc_core::sc_module_name& name, SmEnvironment& environment, ClockDomain& clock, unsigned index);
   ~Sm() override;
 
+  ClockGroup& clock();
   const SmStreams& streams() const;
   // The L1 and the TLB, with the SM's TLM socket.
   SmMemory& memory();

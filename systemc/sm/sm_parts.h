@@ -29,8 +29,8 @@
 namespace heddle {
 
 struct SmParts {
-  SmParts(SmEnvironment& environment, unsigned index)
-      : environment(environment), index(index), clock(environment.clock), monitor(environment.host, index) {}
+  SmParts(SmEnvironment& environment, ClockDomain& domain, unsigned index)
+      : environment(environment), index(index), clock(domain), monitor(environment.host, index) {}
 
   // The blocks of one clock group share a context.
   SmContext& context_for(ClockGroup& group);

@@ -96,6 +96,12 @@ void TraceGate::block_finished(std::uint64_t cycle, unsigned device, unsigned sm
   close(cycle);
 }
 
+void TraceGate::faulted(std::uint64_t cycle, unsigned device) {
+  if (device != 0 || running_.empty()) return;
+  cut_short_ = true;
+  close(cycle);
+}
+
 void TraceGate::warp_started(Cycle /*cycle*/, const WarpIdentity& warp) {
   if (start_ || !needs_warps()) return;
   candidates_.erase({warp.sm, warp.warp_slot});

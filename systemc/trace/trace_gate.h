@@ -50,6 +50,7 @@ class TraceGate final : public DeviceObserver, public SmObserver {
   void block_started(std::uint64_t cycle, unsigned device, unsigned sm, unsigned block_slot,
                      const Launch& launch, std::uint64_t block) override;
   void block_finished(std::uint64_t cycle, unsigned device, unsigned sm, unsigned block_slot) override;
+  void faulted(std::uint64_t cycle, unsigned device) override;
   void warp_started(Cycle cycle, const WarpIdentity& warp) override;
   void issued(const InstructionEvent& event) override;
 

@@ -16,7 +16,7 @@ std::uint64_t simulated_time() { return sc_core::sc_time_stamp().value(); }
 
 void visit_blocks(const sc_core::sc_object& parent, ScopePath& path, const ScopeFilter& filter, auto visit) {
   for (const sc_core::sc_object* child : parent.get_child_objects()) {
-    if (child->kind() == std::string_view("heddle_pins") || !filter.may_enter(child->basename())) continue;
+    if (child->kind() == std::string_view(kUntracedKind) || !filter.may_enter(child->basename())) continue;
     path.emplace_back(child->basename());
     // A pin-level module stands for the block inside it, so that signals have the same names with --pins.
     const auto* module = dynamic_cast<const PinModuleBase*>(child);

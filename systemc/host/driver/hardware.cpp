@@ -83,7 +83,16 @@ class DriverPageTable : public PageTable {
 }  // namespace
 
 struct Hardware::Parts {
+  explicit Parts(const Timekeeper::Options& options) : timekeeper("timekeeper", options) {}
+
+  // The pager calls some of the driver's functions in the middle of a run.
+  const std::vector<std::unique_ptr<Gpu>>& gpus_now() {
+    timekeeper.catch_up();
+    return gpus;
+  }
+
   Simulation simulation;
+  Timekeeper timekeeper;
   sc_core::sc_time period;
   std::vector<DeviceObserver*> observers;
   const StandIns* stand_ins = nullptr;
@@ -93,8 +102,9 @@ struct Hardware::Parts {
 };
 
 Hardware::Hardware(const GpuConfig& config, unsigned devices, AddressSpace& memory, Pager& pager,
-                   const Attachments& attachments)
-    : parts_(std::make_unique<Parts>()) {
+                   const Attachments& attachments, unsigned threads)
+    : parts_(std::make_unique<Parts>(Timekeeper::Options{
+          .threads = threads, .stretches = attachments.stretches, .reverse_order = attachments.reverse_order})) {
   parts_->period = sc_core::sc_time(config.chip.picoseconds_per_cycle(), sc_core::SC_PS);
   parts_->observers = attachments.observers;
   parts_->stand_ins = attachments.stand_ins;
@@ -102,7 +112,7 @@ Hardware::Hardware(const GpuConfig& config, unsigned devices, AddressSpace& memo
     const std::string name = device == 0 ? "gpu" : "gpu" + std::to_string(device);
     PageTable& page_table = parts_->page_tables.emplace_back(device, parts_->period, memory, pager);
     parts_->gpus.push_back(
-        std::make_unique<Gpu>(name.c_str(), config, memory.cells(), device, attachments, &page_table));
+        std::make_unique<Gpu>(name.c_str(), config, memory.cells(), parts_->timekeeper, device, attachments, &page_table));
   }
   for (const auto& gpu : parts_->gpus) {
     for (DeviceObserver* observer : parts_->observers) observer->elaborated(*gpu);
@@ -122,7 +132,9 @@ std::uint64_t Hardware::run_until(std::uint64_t cycle) {
     if (stop > sc_core::sc_time_stamp()) sc_core::sc_start(stop - sc_core::sc_time_stamp());
     return sc_core::sc_time_stamp().value() / period;
   };
-  return run_through(run_through(cycle));
+  cycle = run_through(run_through(cycle));
+  parts_->timekeeper.catch_up();
+  return cycle;
 }
 
 void Hardware::rethrow_failure(unsigned device) const {
@@ -131,7 +143,7 @@ void Hardware::rethrow_failure(unsigned device) const {
 
 void Hardware::halt(unsigned device) {
   parts_->halted |= bit(device);
-  parts_->gpus[device]->clock().fail(std::make_exception_ptr(InputError("error: the GPU was halted")));
+  parts_->gpus[device]->halt(std::make_exception_ptr(InputError("error: the GPU was halted")));
 }
 
 bool Hardware::halted(unsigned device) const { return (parts_->halted & bit(device)) != 0; }
@@ -141,7 +153,7 @@ bool Hardware::has_work() const { return sc_core::sc_pending_activity(); }
 void Hardware::prepare(unsigned device, const Launch& launch, std::uint32_t shared_bytes, bool cold,
                        bool alone) {
   Gpu& gpu = *parts_->gpus[device];
-  gpu.clock().catch_up();
+  gpu.catch_up();
   for (const auto& sm : gpu.sms()) prepare_sm(*sm, shared_bytes, cold);
   if (cold) gpu.memory().empty_caches();
 
@@ -206,11 +218,11 @@ std::vector<StuckWarp> Hardware::stuck_warps(unsigned device) const {
 }
 
 void Hardware::observe(unsigned device, SmObserver& observer) {
-  parts_->gpus[device]->sm_observers().push_back(&observer);
+  parts_->gpus[device]->observe(observer);
 }
 
 void Hardware::stop_observing(unsigned device, SmObserver& observer) {
-  std::erase(parts_->gpus[device]->sm_observers(), &observer);
+  parts_->gpus[device]->stop_observing(observer);
 }
 
 void Hardware::take_work(unsigned device, std::uint64_t launch, Counters* counters) {
@@ -220,31 +232,31 @@ void Hardware::take_work(unsigned device, std::uint64_t launch, Counters* counte
 void Hardware::report(unsigned device, Counters& counters) const { parts_->gpus[device]->report(counters); }
 
 void Hardware::read(unsigned device, std::uint64_t address, std::span<std::byte> bytes) {
-  parts_->gpus[device]->memory().read(address, bytes);
+  parts_->gpus_now()[device]->memory().read(address, bytes);
 }
 
 void Hardware::write(unsigned device, std::uint64_t address, std::span<const std::byte> bytes) {
-  parts_->gpus[device]->memory().write(address, bytes);
+  parts_->gpus_now()[device]->memory().write(address, bytes);
 }
 
 void Hardware::write_back() {
-  for (const auto& gpu : parts_->gpus) gpu->memory().write_back();
+  for (const auto& gpu : parts_->gpus_now()) gpu->memory().write_back();
 }
 
 void Hardware::empty_caches() {
-  for (const auto& gpu : parts_->gpus) gpu->memory().empty_caches();
+  for (const auto& gpu : parts_->gpus_now()) gpu->memory().empty_caches();
 }
 
 void Hardware::reload(std::uint64_t address, std::uint64_t bytes) {
-  for (const auto& gpu : parts_->gpus) gpu->memory().reload(address, bytes);
+  for (const auto& gpu : parts_->gpus_now()) gpu->memory().reload(address, bytes);
 }
 
 void Hardware::discard(std::uint64_t address, std::uint64_t bytes) {
-  for (const auto& gpu : parts_->gpus) gpu->memory().discard(address, bytes);
+  for (const auto& gpu : parts_->gpus_now()) gpu->memory().discard(address, bytes);
 }
 
 void Hardware::invalidate_tlbs() {
-  for (const auto& gpu : parts_->gpus) {
+  for (const auto& gpu : parts_->gpus_now()) {
     gpu->memory().invalidate_tlb();
     for (const auto& sm : gpu->sms()) sm->memory().invalidate_tlb();
   }

@@ -27,7 +27,7 @@ class Hardware {
   };
 
   Hardware(const GpuConfig& config, unsigned devices, AddressSpace& memory, Pager& pager,
-           const Attachments& attachments);
+           const Attachments& attachments, unsigned threads);
   ~Hardware();
 
   // Runs through `cycle`, but stops after a cycle in which a grid ends or a block throws. Returns the last

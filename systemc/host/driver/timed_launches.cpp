@@ -46,8 +46,10 @@ unsigned Launcher::timed_on(unsigned device) const {
 
 void Launcher::build_hardware() {
   const unsigned devices = context_.options.devices;
+  // Which stray read is reported first must not depend on a race.
+  const unsigned threads = context_.options.allow_stray_reads ? 1 : context_.options.threads;
   hardware_ = std::make_unique<Hardware>(context_.config, devices, context_.memory, context_.pager,
-                                         context_.attachments);
+                                         context_.attachments, threads);
   loop_watch_ = std::make_unique<LoopWatch>(*hardware_, devices, [this] { return is_isolated(); });
   context_.memory.attach(hardware_.get());
 }

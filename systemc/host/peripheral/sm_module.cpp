@@ -60,9 +60,9 @@ struct SmModule::Parts {
   sc_core::sc_event grid_ended, finished_event;  // the sequencer looks after each edge, and needs no event
 
   SmClock clock{"clock", module.clk_i, config.chip.sm_clock_mhz, [this] { sequencer.run_edge(); }};
-  SmEnvironment environment{config, clock.domain(), windows->bounds()};
-  FrontEnd front_end{environment, &grid_ended};
-  Sm sm{"sm", environment, 0};
+  SmEnvironment environment{config, windows->bounds()};
+  FrontEnd front_end{environment, clock.domain(), &grid_ended};
+  Sm sm{"sm", environment, clock.domain(), 0};
   BusMaster bus{"bus_master", module.socket, *windows, clock};
   LaunchSequencer sequencer{{module.name(), config, clock, *windows, bus, memory, semihost,
                              environment.host.launches, front_end, sm,

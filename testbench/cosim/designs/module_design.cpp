@@ -22,7 +22,7 @@ class ModuleClock final : public sc_core::sc_module {
     sensitive << start_ << fall_;
     dont_initialize();
   }
-  const char* kind() const override { return "heddle_pins"; }
+  const char* kind() const override { return kUntracedKind; }
 
   static std::shared_ptr<ModuleClock> shared() {
     static std::weak_ptr<ModuleClock> current;
@@ -62,7 +62,7 @@ class Socket final : public sc_core::sc_module {
     module->clk_i(clk);
     module->rst_ni(rst_n);
   }
-  const char* kind() const override { return "heddle_pins"; }
+  const char* kind() const override { return kUntracedKind; }
 
   sc_core::sc_signal<bool> clk{"clk"}, rst_n{"rst_n", true};
   std::unique_ptr<PinBlock> module;

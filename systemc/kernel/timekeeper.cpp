@@ -1,0 +1,285 @@
+#include "systemc/kernel/timekeeper.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "isa/machine/float_environment.h"
+#include "systemc/kernel/link.h"
+
+namespace heddle {
+namespace {
+
+// Less work than this is done before another thread could join in.
+constexpr std::uint64_t kEdgesWorthSharing = 400;
+
+constexpr auto kRelaxed = std::memory_order_relaxed;
+
+Time later(Time time, Time by) { return by > kNever - time ? kNever : time + by; }
+Time simulated_time() { return sc_core::sc_time_stamp().value(); }
+
+}  // namespace
+
+Island::Island(Timekeeper& keeper, IslandKind kind)
+    : keeper_(keeper), kind_(kind), next_(keeper.stage_of(kind).next.emplace_back(kNever)) {
+  keeper.stage_of(kind).islands.push_back(this);
+}
+
+void Island::hold_in_step() {
+  ++holds_;
+  if (in_step_ || !keeper_.planned_) return;
+  keeper_.catch_up();
+  keeper_.plan();
+}
+
+void Island::release() { keeper_.plan_is_stale_ |= --holds_ == 0; }
+
+Time Island::next_edge() const {
+  Time next = kNever;
+  for (const ClockDomain* domain : domains_) next = std::min(next, domain->next_time());
+  return failed_ ? kNever : next;
+}
+
+void Island::wake(Time time) {
+  if (running_ || failed_ || time >= next_.load(kRelaxed)) return;
+  next_.store(time, kRelaxed);
+  if (!keeper_.planned_) return;
+  if (!in_step_) keeper_.laggard_edge_ = std::min(keeper_.laggard_edge_, time);
+  keeper_.set_alarm(in_step_ ? time : keeper_.deadline(time));
+}
+
+void Island::note_mail() {
+  if (next_.load(kRelaxed) != 0) next_.store(0, kRelaxed);
+}
+
+void Island::take_mail() {
+  if (next_.load(kRelaxed) != 0) return;
+  try {
+    for (LinkBase* link : inbox_) {
+      if (link->has_mail_ && !failed_) link->deliver_mail();
+    }
+  } catch (...) {
+    fail(*domains_.front());
+  }
+  next_.store(next_edge(), kRelaxed);
+}
+
+// Of two edges at one time, either may come first.
+void Island::run_before(Time end) {
+  ClockDomain* domain = domains_.front();
+  try {
+    for (; !failed_; ++edges_) {
+      for (ClockDomain* other : domains_) {
+        if (other->next_time() < domain->next_time()) domain = other;
+      }
+      if (domain->next_time() >= end) break;
+      time_ = domain->next_time();
+      domain->run_next_edge();
+    }
+  } catch (...) {
+    fail(*domain);
+  }
+  next_.store(next_edge(), kRelaxed);
+}
+
+void Island::fail(ClockDomain& domain) {
+  domain.fail(std::current_exception());
+  failed_ = true;
+  fault_at_ = std::min(fault_at_, domain.present());
+}
+
+Timekeeper::Timekeeper(const sc_core::sc_module_name& name, const Options& options)
+    : sc_module(name), options_(options), team_(options.threads) {
+  SC_HAS_PROCESS(Timekeeper);
+  SC_METHOD(on_alarm);
+  sensitive << alarm_;
+  dont_initialize();
+}
+
+// Decides which islands are in step. All must have caught up.
+void Timekeeper::plan() {
+  for (Island& island : islands_) {
+    const bool is_held = island.kind_ == IslandKind::kHub || island.holds_ != 0 || !options_.stretches;
+    island.in_step_ = is_held || (busy_ && island.in_step_);  // none falls behind in the middle of an instant
+  }
+  // One that could not fall behind by more than a cycle keeps in step too.
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (const LinkBase* link : links_) {
+      Island& from = *link->from_->island();
+      if (from.in_step_ || !link->to_->island()->in_step_ || link->latency_ > link->from_->period().value())
+        continue;
+      from.in_step_ = changed = true;
+    }
+  }
+
+  in_step_.clear();
+  for (Stage& stage : stages_) {
+    stage.latency.fill(kNever);
+    stage.has_laggards = !std::ranges::all_of(stage.islands, &Island::in_step_);
+    stage.done = caught_up_;
+    const std::size_t first = in_step_.size();
+    std::ranges::copy_if(stage.islands, std::back_inserter(in_step_), &Island::in_step_);
+    if (options_.reverse_order) std::reverse(in_step_.begin() + first, in_step_.end());
+  }
+  for (Island& island : islands_) {
+    for (ClockDomain* domain : island.domains_) domain->own_time_ = island.in_step_ ? nullptr : &island.time_;
+  }
+  lead_ = kNever;
+  for (LinkBase* link : links_) {
+    const Island &from = *link->from_->island(), &to = *link->to_->island();
+    if (from.kind_ != IslandKind::kHub && to.kind_ == IslandKind::kHub) grace_ = std::min(grace_, link->latency_);
+    link->keeps_mail_ = !from.in_step_;
+    if (from.in_step_) continue;
+    Time& least = to.in_step_ ? lead_ : stage_of(to.kind_).latency[static_cast<unsigned>(from.kind_)];
+    least = std::min(least, link->latency_);
+  }
+  planned_ = true;
+  plan_is_stale_ &= busy_;
+  laggard_edge_ = first_laggard_edge();
+  renew_alarm();
+}
+
+void Timekeeper::catch_up() {
+  const Time now = simulated_time();
+  if (!planned_ || now == caught_up_) return;
+  advance_laggards(now);
+  for (Island& island : islands_) {
+    if (island.in_step_) continue;
+    island.move_to(now - 1);
+    island.running_ = true;
+    island.take_mail();
+    island.running_ = false;
+    note_fault(island);
+  }
+  laggard_edge_ = first_laggard_edge();
+  if (plan_is_stale_ && !busy_) plan();
+  renew_alarm();
+}
+
+void Timekeeper::on_alarm() {
+  const Time now = simulated_time();
+  alarm_at_ = kNever;
+  busy_ = true;
+  if (now >= deadline(laggard_edge_)) advance_laggards(now);
+  run_in_step(now);
+  busy_ = false;
+  if (stop_at_ <= now) {
+    stop_at_ = kNever;
+    sc_core::sc_pause();
+  }
+  renew_alarm();
+}
+
+// A watcher may bring more islands into step meanwhile.
+void Timekeeper::run_in_step(Time now) {
+  bool has_fault = false;
+  for (std::size_t index = 0, count = in_step_.size(); index < count; ++index) {
+    Island& island = *in_step_[index];
+    if (island.next_.load(kRelaxed) > now) continue;
+    island.run_before(now + 1);
+    has_fault |= island.fault_at_ != kNever;
+    if (count != in_step_.size()) index = -1, count = in_step_.size();
+  }
+  for (std::size_t index = 0; has_fault && index < in_step_.size(); ++index) note_fault(*in_step_[index]);
+}
+
+void Timekeeper::advance_laggards(Time end) {
+  const bool was_busy = std::exchange(busy_, true);
+  for (Time idle_until = laggard_edge_; caught_up_ < end; idle_until = first_laggard_edge()) {
+    for (Stage& stage : stages_)
+      stage.done = stage.has_laggards ? std::max(stage.done, std::min(idle_until, end)) : end;
+    for (Stage& stage : stages_) {
+      Time horizon = end;
+      for (unsigned kind = 0; kind < kKinds; ++kind)
+        horizon = std::min(horizon, later(stages_[kind].done, stage.latency[kind]));
+      if (horizon > stage.done) run_stage(stage, horizon);
+    }
+    caught_up_ = std::ranges::min(stages_, {}, &Stage::done).done;
+  }
+  for (Island* island : in_step_) {
+    island->take_mail();
+    if (island->failed_) note_fault(*island);
+  }
+  laggard_edge_ = first_laggard_edge();
+  busy_ = was_busy;
+}
+
+void Timekeeper::run_stage(Stage& stage, Time end) {
+  stage.due.clear();
+  auto island = stage.islands.begin();
+  for (const std::atomic<Time>& next : stage.next) {
+    if (next.load(kRelaxed) < end && !(*island)->in_step_) stage.due.push_back(*island);
+    ++island;
+  }
+  if (options_.reverse_order) std::ranges::reverse(stage.due);
+
+  const auto run = [&stage, end](std::size_t index) {
+    Island& island = *stage.due[index];
+    island.move_to(std::max<Time>(stage.done, 1) - 1);
+    island.running_ = true;
+    island.edges_ = 0;
+    island.take_mail();
+    island.run_before(end);
+    island.running_ = false;
+  };
+  if (team_.threads() > 1 && stage.edges >= kEdgesWorthSharing) {
+    team_.run(stage.due.size(), [&run](std::size_t index) {
+      const FloatEnvironment floats;
+      run(index);
+    });
+  } else {
+    for (std::size_t index = 0; index < stage.due.size(); ++index) run(index);
+  }
+
+  stage.done = end;
+  stage.edges = 0;
+  for (Island* island : stage.due) {
+    stage.edges += island->edges_;
+    note_fault(*island);
+  }
+}
+
+// The others may have run past a failure by then. So that this changes no count, they always go on for as
+// long as the news would take to reach the hub.
+void Timekeeper::note_fault(Island& island) {
+  const Time time = std::exchange(island.fault_at_, kNever);
+  if (time == kNever) return;
+  if (island.failed_) stop_at_ = std::min(stop_at_, island.kind_ == IslandKind::kHub ? time : later(time, grace_));
+  if (island.on_fault) island.on_fault(time);
+}
+
+Time Timekeeper::first_laggard_edge() const {
+  Time first = kNever;
+  for (const Stage& stage : stages_) {
+    if (!stage.has_laggards) continue;
+    auto island = stage.islands.begin();
+    for (const std::atomic<Time>& next : stage.next) {
+      if (const Time time = next.load(kRelaxed); time < first && !(*island)->in_step_) first = time;
+      ++island;
+    }
+  }
+  return first;
+}
+
+// The laggards must catch up just before anything that they send could be due.
+Time Timekeeper::deadline(Time laggard_edge) const {
+  return later(std::max(laggard_edge, caught_up_), std::max<Time>(lead_, 2) - 1);
+}
+
+void Timekeeper::set_alarm(Time time) {
+  if (busy_ || time >= alarm_at_) return;
+  alarm_at_ = time;
+  alarm_.notify(sc_core::sc_time::from_value(time - std::min(time, simulated_time())));
+}
+
+void Timekeeper::renew_alarm() {
+  if (busy_) return;
+  Time first = std::min(stop_at_, deadline(laggard_edge_));
+  for (const Island* island : in_step_) first = std::min(first, island->next_.load(kRelaxed));
+  if (first > alarm_at_) {
+    alarm_.cancel();
+    alarm_at_ = kNever;
+  }
+  set_alarm(first);
+}
+
+}  // namespace heddle

@@ -1,0 +1,51 @@
+#pragma once
+
+// What travels on the crossbar's links. Each says all that the crossbar needs, so that it need not touch the
+// transaction. Cycles are those of the L2's clock.
+
+#include <cstdint>
+
+#include "systemc/memory/transaction.h"
+
+namespace heddle {
+
+// From an SM's entry to the crossbar.
+struct RoutedRequest {
+  Transaction* transaction;
+  Cycle due;
+  std::uint32_t line;  // the low bits of its number
+  std::uint16_t output : 15, writes : 1;
+  std::uint16_t bytes;
+};
+
+// From the crossbar to an exit.
+struct GrantedRequest {
+  Transaction* transaction;
+  Cycle due;
+  std::uint8_t lane;  // which of the exit's targets
+};
+
+// From an exit to the crossbar: a reply, or with no transaction a credit.
+struct ExitNews {
+  Transaction* transaction;
+  Cycle due;
+  std::uint32_t age;  // the cycles from its sending until it is due
+  std::uint16_t sm;
+  std::uint8_t lane : 1;
+  std::uint8_t shared : 1;  // with another SM of the cluster, so that it crosses their path once
+  std::uint8_t sectors;     // how many
+};
+
+// To an SM's entry: a reply, or with no transaction a credit. An SM sees it at its first edge after `time`.
+struct EntryNews {
+  Transaction* transaction;
+  Time time;
+};
+
+// From an SM's entry to the page walker.
+struct WalkRequest {
+  Transaction* translation;
+  Cycle due;
+};
+
+}  // namespace heddle
