@@ -32,6 +32,8 @@ class Bus {
       number_ = bus.number_;
     }
     [[gnu::always_inline]] std::span<const T> read() const { return items_of(this->now()); }
+    // What has been sent so far for the next cycle, for those who step a clock themselves.
+    std::span<const T> coming() const { return items_of(this->now() + 1); }
 
    private:
     [[gnu::always_inline]] std::span<const T> items_of(Cycle cycle) const {

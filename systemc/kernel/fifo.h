@@ -31,6 +31,8 @@ class alignas(kHostLineBytes) Fifo {
     // another item waiting; a reader that leaves the oldest item where it is must arrange its own waking.
     const T* peek() const { return front_at(this->now()); }
     bool has_item(Cycle now) const { return head_arrival_ <= now; }
+    // What peek() will see in the next cycle, for those who step a clock themselves.
+    const T* coming() const { return front_at(this->now() + 1); }
     // The item stays readable until the end of the cycle.
     void pop() { this->channel().pop(); }
     // For waveforms: the item that was popped in this cycle, or null.

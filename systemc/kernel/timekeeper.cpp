@@ -193,7 +193,7 @@ void Timekeeper::advance_laggards(Time end) {
         horizon = std::min(horizon, later(stages_[kind].done, stage.latency[kind]));
       if (horizon > stage.done) run_stage(stage, horizon);
     }
-    caught_up_ = std::ranges::min(stages_, {}, &Stage::done).done;
+    caught_up_ = std::ranges::min_element(stages_, {}, &Stage::done)->done;
   }
   for (Island* island : in_step_) {
     island->take_mail();

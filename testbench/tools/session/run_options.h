@@ -21,7 +21,7 @@ struct RunOptions {
   bool functional = false;
   std::vector<std::string> timed_kernels;
   std::vector<std::uint64_t> timed_launches;
-  bool check = false, sanitize = false, cold = false, no_sleep = false, pins = false;
+  bool check = false, sanitize = false, cold = false, no_sleep = false, no_stretch = false, pins = false;
   bool allow_stray_reads = false, allow_refusals = false;
   std::optional<std::uint64_t> max_cycles;
   std::optional<std::uint32_t> threads;  // of the host: no result depends on it
