@@ -1,14 +1,15 @@
 #include "isa/support/thread_team.h"
 
+#include <algorithm>
 #include <atomic>
 #include <boost/asio/post.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <chrono>
 #include <csignal>
 #include <optional>
+#include <pthread.h>
 #include <sched.h>
 #include <thread>
-#include <unistd.h>
 #include <vector>
 
 namespace heddle {
@@ -18,6 +19,12 @@ namespace {
 constexpr std::chrono::microseconds kWorkerPatience{2000}, kCallerPatience{200};
 
 std::atomic<unsigned> workers_in_process = 0;
+unsigned forks = 0;  // that lie between the program's start and this process
+
+void forget_workers() {
+  workers_in_process = 0;
+  ++forks;
+}
 
 bool poll(std::chrono::microseconds patience, auto done, auto pause) {
   for (const auto end = std::chrono::steady_clock::now() + patience; !done(); pause()) {
@@ -36,34 +43,29 @@ unsigned usable_cores() {
 class ThreadTeam::Crew {
  public:
   explicit Crew(unsigned threads) : shares_(threads) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);  // new threads inherit it
-    try {
-      pool_.emplace(threads - 1);
-      workers_in_process += threads - 1;
-    } catch (const std::exception&) {
-      // At a limit on threads or memory, the caller does all the work.
-    }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, forget_workers);
   }
   ~Crew() {
     closing_ = true;
-    if (pool_) workers_in_process -= shares_.size() - 1;
+    pool_.stop();
+    for (std::thread& worker : workers_) worker.join();
+    workers_in_process -= workers_.size();
   }
 
   // A child of fork() has none of the workers.
-  bool is_orphaned() const { return process_ != getpid(); }
+  bool is_orphaned() const { return forks_at_start_ != forks; }
 
   void run(std::size_t count, const std::function<void(std::size_t)>& job) {
+    if (const std::size_t wanted = std::min(shares_.size(), count); wanted > members_ && may_hire_)
+      hire(wanted);
+    const std::size_t members = std::min<std::size_t>(members_, count);
     job_ = &job;
     unfinished_ = count;
-    for (std::size_t member = 0; member < shares_.size(); ++member) {
-      shares_[member].jobs = range(count * member / shares_.size(), count * (member + 1) / shares_.size());
-    }
+    for (std::size_t member = 0; member < members; ++member)
+      shares_[member].jobs = range(count * member / members, count * (member + 1) / members);
     ++round_;
-    for (unsigned member = 1; pool_ && member < std::min(shares_.size(), count); ++member) {
-      if (!shares_[member].on_duty.exchange(true)) boost::asio::post(*pool_, [=, this] { serve(member); });
+    for (unsigned member = 1; member < members; ++member) {
+      if (!shares_[member].on_duty.exchange(true)) boost::asio::post(pool_, [=, this] { serve(member); });
     }
     work(0);
     poll(kCallerPatience, [this] { return unfinished_ == 0; }, [] {});
@@ -88,33 +90,51 @@ class ThreadTeam::Crew {
     }
   }
 
+  // The pool could start its own threads, but it hangs if the system refuses one.
+  void hire(std::size_t members) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);  // new threads inherit it
+    try {
+      for (; members_ < members; ++members_, ++workers_in_process)
+        workers_.emplace_back([this] { pool_.attach(); });
+    } catch (const std::exception&) {
+      may_hire_ = false;  // at a limit on threads or memory
+    }
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+
   void work(unsigned member) {
     std::uint32_t done = 0;
-    for (std::size_t turn = 0; turn < shares_.size(); ++turn) {
-      for (; const auto index = take(shares_[(member + turn) % shares_.size()], turn == 0); ++done)
-        (*job_)(*index);
+    for (unsigned turn = 0, members = members_; turn < members; ++turn) {
+      for (; const auto index = take(shares_[(member + turn) % members], turn == 0); ++done) (*job_)(*index);
     }
     if (done != 0 && (unfinished_ -= done) == 0) unfinished_.notify_one();
   }
 
   void serve(unsigned member) {
-    std::uint64_t seen = 0;
-    do {
-      seen = round_;
+    std::atomic<bool>& on_duty = shares_[member].on_duty;
+    while (!closing_) {
+      const std::uint64_t seen = round_;
       work(member);
-    } while (poll(
-                 kWorkerPatience, [&] { return round_ != seen || closing_; }, std::this_thread::yield) &&
-             !closing_);
-    shares_[member].on_duty = false;
+      if (poll(kWorkerPatience, [&] { return round_ != seen || closing_; }, std::this_thread::yield))
+        continue;
+      on_duty = false;
+      // A round that began just now may have counted on this worker.
+      if (round_ == seen || on_duty.exchange(true)) return;
+    }
   }
 
   std::vector<Share> shares_;
+  std::atomic<unsigned> members_ = 1;  // the caller and the workers
   const std::function<void(std::size_t)>* job_ = nullptr;
-  pid_t process_ = getpid();
+  unsigned forks_at_start_ = forks;
+  bool may_hire_ = true;
   alignas(64) std::atomic<std::uint32_t> unfinished_ = 0;
   alignas(64) std::atomic<std::uint64_t> round_ = 0;
   std::atomic<bool> closing_ = false;
-  std::optional<boost::asio::thread_pool> pool_;  // last, so that its threads end first
+  boost::asio::thread_pool pool_{0};
+  std::vector<std::thread> workers_;
 };
 
 ThreadTeam::ThreadTeam(unsigned threads) : threads_(threads) {}

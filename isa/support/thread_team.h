@@ -12,8 +12,8 @@ inline constexpr unsigned kMaxThreads = 1024;
 unsigned usable_cores();
 
 // Shares rounds of independent jobs between the calling thread and some workers. The caller works too, and
-// waits only for jobs that have begun, so a worker that gets no core holds nobody up. Workers start at the
-// first round, and take no signals.
+// waits only for jobs that have begun, so a worker that gets no core holds nobody up. A worker starts at the
+// first round that has a job for it, and takes no signals.
 class ThreadTeam {
  public:
   // `threads` counts the caller.
