@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 heddle_library(reference SOURCES ${sources} LINK heddle_machine)
-# These two run for every instruction.
-set_source_files_properties(executor.cpp memory_port.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+# These run for every instruction, or for every access to memory.
+set_source_files_properties(draft.cpp executor.cpp memory_port.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

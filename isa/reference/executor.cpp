@@ -24,6 +24,10 @@ bool may_poll(const Instruction& instruction) {
 
 }  // namespace
 
+bool reads_clock(const Instruction& instruction) {
+  return std::any_of(instruction.sources.begin(), instruction.sources.end(), is_clock);
+}
+
 Executor::Executor(const Launch& launch, GlobalMemory& memory, Monitors monitors)
     : kernel_(*launch.kernel),
       launch_(launch),
@@ -39,7 +43,7 @@ Executor::Step Executor::decode(const Instruction& instruction) const {
             .modifiers = instruction.modifiers,
             .guarded = instruction.guard.kind != Operand::Kind::kNone,
             .polls = may_poll(instruction),
-            .reads_clock = std::any_of(instruction.sources.begin(), instruction.sources.end(), is_clock)};
+            .reads_clock = reads_clock(instruction)};
   if (instruction.action != Action::kCompute || !monitors_.empty() || kernel_.rows() == 0 ||
       instruction.sources.size() > step.sources.size() || instruction.results.size() > step.results.size()) {
     return step;
@@ -94,6 +98,11 @@ HEDDLE_VECTORIZED std::uint32_t Executor::run_quick_steps(WarpState& warp) {
   }
   warp.pc = pc;
   return pc - first;
+}
+
+void Executor::start(ThreadBlock& block, std::uint64_t index, Divergence divergence) {
+  block.start(index, divergence);
+  results_ = {};  // ldmatrix leaves them as they are if no lane has an address
 }
 
 Executor::Pause Executor::run(ThreadBlock& block, WarpState& warp, Turn turn) {

@@ -25,9 +25,17 @@ class Executor {
 
   Executor(const Launch& launch, GlobalMemory& memory, Monitors monitors);
 
+  // Nothing of an earlier block shows in the new one, so it does not matter which executor runs it.
+  void start(ThreadBlock& block, std::uint64_t index, Divergence divergence);
   Pause run(ThreadBlock& block, WarpState& warp, Turn turn);
 
   const ReferenceCounts& counts() const { return counts_; }
+  void add(const ReferenceCounts& counts) { counts_ += counts; }
+  // From now on, global memory changes only in `draft`. The counts start anew.
+  void start_draft(Draft& draft) {
+    port_.use(draft);
+    counts_ = {};
+  }
   // Tells whether a warp from now on changes memory or reads a clock.
   void watch_for_change() {
     port_.watch_for_change();
@@ -71,5 +79,10 @@ class Executor {
   std::array<Row, kMaxSources> sources_{};
   std::array<Row, kMaxResults> results_{};
 };
+
+inline constexpr Executor::Turn kTurn{.loops = 4096, .polls = 8};
+inline constexpr std::uint64_t kInstructionsPerTurn = 1 << 20;  // of a block
+
+bool reads_clock(const Instruction& instruction);
 
 }  // namespace heddle::reference

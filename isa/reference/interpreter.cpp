@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <unordered_set>
@@ -12,18 +13,20 @@
 #include "isa/machine/float_environment.h"
 #include "isa/reference/executor.h"
 #include "isa/reference/sanitized_run.h"
+#include "isa/reference/speculation_policy.h"
+#include "isa/support/thread_team.h"
 
 namespace heddle::reference {
 namespace {
 
-constexpr Executor::Turn kTurn{.loops = 4096, .polls = 8};
 // Long enough for each path of a warp to have had its turn.
 constexpr Executor::Turn kProbingTurn{.loops = 256, .polls = std::numeric_limits<std::uint32_t>::max()};
 constexpr unsigned kProbingRounds = 16, kCalmRounds = 4;
-constexpr std::uint64_t kLongestProbe = 1 << 24;         // instructions, once those rounds are done
-constexpr std::uint64_t kInstructionsPerTurn = 1 << 20;  // of a block
+constexpr std::uint64_t kLongestProbe = 1 << 24;  // instructions, once those rounds are done
 constexpr std::uint64_t kInstructionsWhileWaiting = 1 << 12;
 constexpr std::uint64_t kInstructionsPerReport = 1 << 20;
+// A report waits for the end of a slice, unless it is later than any that the team takes part in can make it.
+constexpr std::uint64_t kLongestWithoutReport = kInstructionsPerReport + 2 * kInstructionsPerTurn;
 constexpr std::uint64_t kFirstProbe = 1 << 18;  // instructions after a block last finished
 
 std::size_t fingerprint(const WarpState& warp, const Kernel& kernel) {
@@ -45,23 +48,31 @@ std::size_t fingerprint(const WarpState& warp, const Kernel& kernel) {
 class Scheduler {
  public:
   Scheduler(const Launch& launch, GlobalMemory& memory, const ReferenceOptions& options, Monitors monitors)
-      : launch_(launch), options_(options), monitors_(monitors), executor_(launch, memory, monitors) {}
+      : launch_(launch), options_(options), monitors_(monitors), executor_(launch, memory, monitors) {
+    if (options.team != nullptr && options.team->threads() > 1 && launch.grid.count() > 2 &&
+        monitors.empty() && Speculation::suits(*launch.kernel)) {
+      speculation_.emplace(launch, memory, options);
+    }
+  }
 
   bool finished() const { return finished_ == launch_.grid.count(); }
   std::uint64_t finished_blocks() const { return finished_; }
   const ReferenceCounts& counts() const { return executor_.counts(); }
+  std::uint64_t shared_blocks() const { return shared_; }
   bool repeats() const { return repeats_; }
 
   void advance() {
     const FloatEnvironment environment;
     for (const std::uint64_t start = now(); !finished() && now() - start < kInstructionsPerTurn;) {
+      if (running_.empty() && share_blocks(start + kInstructionsPerTurn - now())) continue;
       if (running_.empty()) admit(1);
       run_block(*running_[turn_++]);
       if (turn_ < running_.size()) continue;
       const bool waits = polled_ && !can_admit();
       end_round();
-      if (repeats_ || (waits && now() - start >= kInstructionsWhileWaiting)) return;
+      if (repeats_ || (waits && now() - start >= kInstructionsWhileWaiting)) break;
     }
+    if (!finished()) report_after(kInstructionsPerReport);
   }
 
   bool prove_repetition() {
@@ -82,6 +93,26 @@ class Scheduler {
            running_.size() < std::max<std::uint64_t>(options_.resident_blocks, 1);
   }
 
+  void report_after(std::uint64_t instructions) {
+    if (!options_.progress || now() - last_report_ < instructions) return;
+    last_report_ = now();
+    options_.progress(finished_, executor_.counts());
+  }
+
+  // Has the team run the next blocks, if it can. They leave all as if each had been admitted, run and
+  // retired.
+  bool share_blocks(std::uint64_t budget) {
+    if (!speculation_ || !speculation_->is_due(now()) || idle_.back()->slot() != 0) return false;
+    const Speculation::Batch batch = speculation_->run(now(), started_, budget);
+    if (batch.blocks == 0) return false;
+    executor_.add(batch.counts);
+    started_ += batch.blocks;
+    finished_ += batch.blocks;
+    shared_ += batch.blocks;
+    quiet_since_ = now();
+    return true;
+  }
+
   void admit(std::uint64_t blocks) {
     for (; blocks > 0 && can_admit(); --blocks) {
       if (idle_.empty()) {
@@ -90,7 +121,7 @@ class Scheduler {
       }
       ThreadBlock& block = *running_.emplace_back(idle_.back());
       idle_.pop_back();
-      block.start(started_++, options_.divergence);
+      executor_.start(block, started_++, options_.divergence);
       for (Monitor* monitor : monitors_) monitor->block_started(block);
     }
   }
@@ -149,10 +180,7 @@ class Scheduler {
                       options_.max_cycles),
           running_);
     }
-    if (options_.progress && now() >= next_report_) {
-      next_report_ = now() + kInstructionsPerReport;
-      options_.progress(finished_, executor_.counts());
-    }
+    report_after(kLongestWithoutReport);
     return pause;
   }
 
@@ -198,10 +226,11 @@ class Scheduler {
   const ReferenceOptions& options_;
   Monitors monitors_;
   Executor executor_;
+  std::optional<SpeculationPolicy> speculation_;
   std::vector<std::unique_ptr<ThreadBlock>> blocks_;
   std::vector<ThreadBlock*> running_, idle_;
-  std::uint64_t started_ = 0, finished_ = 0;
-  std::uint64_t quiet_since_ = 0, patience_ = kFirstProbe, next_report_ = kInstructionsPerReport;
+  std::uint64_t started_ = 0, finished_ = 0, shared_ = 0;
+  std::uint64_t quiet_since_ = 0, patience_ = kFirstProbe, last_report_ = 0;
   std::size_t turn_ = 0;  // the running block that is next in this round
   bool polled_ = false, repeats_ = false;
 };
@@ -226,6 +255,19 @@ ReferenceCounts run_monitored(const Launch& launch, GlobalMemory& memory, const 
 
 namespace heddle {
 
+ReferenceCounts& ReferenceCounts::operator+=(const ReferenceCounts& more) {
+  warp_instructions += more.warp_instructions;
+  thread_instructions += more.thread_instructions;
+  global_load_requests += more.global_load_requests;
+  global_load_sectors += more.global_load_sectors;
+  global_store_requests += more.global_store_requests;
+  global_store_sectors += more.global_store_sectors;
+  shared_load_requests += more.shared_load_requests;
+  shared_store_requests += more.shared_store_requests;
+  atomic_requests += more.atomic_requests;
+  return *this;
+}
+
 ReferenceCounts run_reference(const Launch& launch, GlobalMemory& memory, const ReferenceOptions& options) {
   return reference::run_monitored(launch, memory, options, {});
 }
@@ -246,6 +288,7 @@ void ReferenceRun::advance() { state_->scheduler.advance(); }
 bool ReferenceRun::finished() const { return state_->scheduler.finished(); }
 std::uint64_t ReferenceRun::finished_blocks() const { return state_->scheduler.finished_blocks(); }
 const ReferenceCounts& ReferenceRun::counts() const { return state_->scheduler.counts(); }
+std::uint64_t ReferenceRun::shared_blocks() const { return state_->scheduler.shared_blocks(); }
 bool ReferenceRun::repeats() const { return state_->scheduler.repeats(); }
 bool ReferenceRun::prove_repetition() { return state_->scheduler.prove_repetition(); }
 KernelError ReferenceRun::endless_loop() const { return state_->scheduler.endless_loop(); }

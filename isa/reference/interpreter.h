@@ -9,6 +9,7 @@
 namespace heddle {
 
 class Sanitizer;
+class ThreadTeam;
 
 struct ReferenceCounts {
   std::uint64_t warp_instructions = 0;
@@ -17,6 +18,9 @@ struct ReferenceCounts {
   std::uint64_t global_store_requests = 0, global_store_sectors = 0;
   std::uint64_t shared_load_requests = 0, shared_store_requests = 0;
   std::uint64_t atomic_requests = 0;
+
+  ReferenceCounts& operator+=(const ReferenceCounts& more);
+  bool operator==(const ReferenceCounts&) const = default;
 };
 
 struct ReferenceOptions {
@@ -30,6 +34,10 @@ struct ReferenceOptions {
   Sanitizer* sanitizer = nullptr;
   // Called about once every million warp instructions.
   std::function<void(std::uint64_t finished_blocks, const ReferenceCounts&)> progress;
+  // Shares the blocks of a large launch, with the same result in every respect. The sanitizer does not use
+  // it.
+  ThreadTeam* team = nullptr;
+  bool always_speculate = false;  // for tests: use the team again and again, even if that does not pay
 };
 
 // Runs a grid to its end, untimed. Local memory is the reference's own, so the launch needs neither a
@@ -49,6 +57,8 @@ class ReferenceRun {
   bool finished() const;
   std::uint64_t finished_blocks() const;
   const ReferenceCounts& counts() const;
+  // Those of the finished blocks that the team ran. This alone differs from run to run.
+  std::uint64_t shared_blocks() const;
 
   // Whether, when last looked at, the grid only repeated itself and changed nothing.
   bool repeats() const;

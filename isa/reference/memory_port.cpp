@@ -3,21 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
-#include "isa/machine/atomics.h"
 #include "isa/machine/host_atomic.h"
+#include "isa/reference/lane_words.h"
 
 namespace heddle::reference {
 namespace {
 
 constexpr unsigned kSectorBytes = 32;
-
-using Words = std::array<std::uint32_t, 4>;
-
-Words lane_words(const Row* rows, unsigned count, unsigned lane) {
-  Words words{};
-  for (unsigned word = 0; word < count; ++word) words[word] = rows[word][lane];
-  return words;
-}
 
 template <class Value>
 Value read_as(const std::byte* bytes) {
@@ -37,6 +29,16 @@ HEDDLE_VECTORIZED void gather(const std::byte* data, std::uint64_t base, const L
   }
 }
 
+template <unsigned Count>
+void scatter(std::byte* data, std::uint64_t base, const LaneAddresses& addresses, const Row* rows) {
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    std::byte* const to = data + (addresses[lane] - base);
+    for (unsigned word = 0; word < Count; ++word)
+      std::memcpy(to + std::size_t{4} * word, &rows[word][lane], 4);
+  }
+}
+
 // The lanes whose sector is not that of the lane before.
 HEDDLE_VECTORIZED LaneMask sector_changes(const LaneAddresses& addresses) {
   std::uint64_t changes = 1;
@@ -45,22 +47,65 @@ HEDDLE_VECTORIZED LaneMask sector_changes(const LaneAddresses& addresses) {
   return static_cast<LaneMask>(changes);
 }
 
-// Applies an atomic to each element of `value`.
-Words updated(const Access& access, Words value, const Words& operand, const Words& compare) {
-  if (access.atomic_op == AtomicOp::kCompareAndSwap && access.bytes == 16)
-    return value == compare ? operand : value;
-  const unsigned size = atomic_element_bytes(access.atomic_type, access.bytes);
-  for (unsigned offset = 0; offset < access.bytes; offset += size) {
-    const auto element = [&](const Words& words) {
-      std::uint64_t bits = 0;
-      std::memcpy(&bits, reinterpret_cast<const std::byte*>(words.data()) + offset, size);
-      return bits;
-    };
-    const std::uint64_t result = apply_atomic(access.atomic_op, access.atomic_type, size, element(value),
-                                              element(operand), element(compare));
-    std::memcpy(reinterpret_cast<std::byte*>(value.data()) + offset, &result, size);
+// The lanes whose address is not `bytes` after that of the lane before.
+HEDDLE_VECTORIZED LaneMask address_jumps(const LaneAddresses& addresses, std::uint64_t bytes) {
+  std::uint64_t jumps = 1;
+  for (std::uint64_t lane = 1; lane < kWarpSize; ++lane) {
+    const std::uint64_t gap = addresses[lane] - addresses[lane - 1] - bytes;
+    jumps |= (gap | -gap) >> 63 << lane;
   }
-  return value;
+  return static_cast<LaneMask>(jumps);
+}
+
+// Idle lanes count too, which only widens the bounds.
+HEDDLE_VECTORIZED void note_local_write(const LaneAddresses& addresses, WarpState& warp) {
+  std::uint64_t low = warp.local_low, high = warp.local_high;
+  for (const std::uint64_t address : addresses) {
+    low &= address;
+    high |= address;
+  }
+  warp.local_low = low;
+  warp.local_high = high;
+}
+
+using Packed = std::array<std::uint32_t, kWarpSize * 4>;
+
+template <unsigned Count>
+HEDDLE_VECTORIZED void pack_words(const Row* __restrict rows, Packed& packed) {
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    for (unsigned word = 0; word < Count; ++word) packed[lane * Count + word] = rows[word][lane];
+  }
+}
+
+template <unsigned Count>
+HEDDLE_VECTORIZED void unpack_words(const Packed& packed, Row* __restrict rows) {
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    for (unsigned word = 0; word < Count; ++word) rows[word][lane] = packed[lane * Count + word];
+  }
+}
+
+// Each lane's `bytes` bytes, one lane after another.
+void pack(const Row* rows, unsigned bytes, Packed& packed) {
+  if (bytes == 4) return pack_words<1>(rows, packed);
+  if (bytes == 8) return pack_words<2>(rows, packed);
+  if (bytes == 16) return pack_words<4>(rows, packed);
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    // The next lane overwrites what is too much.
+    std::memcpy(reinterpret_cast<std::byte*>(packed.data()) + std::size_t{lane} * bytes, &rows[0][lane], 2);
+  }
+}
+
+void unpack(const Packed& packed, const Access& access, Row* rows) {
+  if (access.bytes == 4) return unpack_words<1>(packed, rows);
+  if (access.bytes == 8) return unpack_words<2>(packed, rows);
+  if (access.bytes == 16) return unpack_words<4>(packed, rows);
+  const auto as = [&]<class Value>(Value /*type*/) {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      rows[0][lane] =
+          read_as<Value>(reinterpret_cast<const std::byte*>(packed.data()) + lane * sizeof(Value));
+  };
+  if (access.bytes == 1) return access.sign_extend ? as(std::int8_t{}) : as(std::uint8_t{});
+  return access.sign_extend ? as(std::int16_t{}) : as(std::uint16_t{});
 }
 
 // Where a lane's half of a fragment lies in its 8x8 matrix.
@@ -112,11 +157,16 @@ void MemoryPort::access(ThreadBlock& block, WarpState& warp, LaneMask lanes, con
       part.space = Space::kLocal;
       part.data = warp.local;
       part.lane_stride = local_stride(*launch_.kernel);
+      if (access.kind != AccessKind::kLoad) note_local_write(addresses_, warp);
     } else if (range.space == Space::kGlobal) {
       global |= part.lanes;
       part.hosts_too = reinterpret_cast<std::uintptr_t>(range.data) == range.base;
     }
-    serve(request, part);
+    if (draft_ != nullptr && part.space == Space::kGlobal) {
+      serve_in_draft(request, part);
+    } else {
+      serve(request, part);
+    }
     left &= ~part.lanes;
   }
 
@@ -169,6 +219,53 @@ void MemoryPort::serve(const Request& request, const Part& part) {
   }
 }
 
+// Visits the stretches of memory that neighbouring lanes cover, each with its bytes in `packed`.
+void MemoryPort::each_stretch(const Part& part, unsigned bytes, std::byte* packed, auto visit) const {
+  const LaneMask followers = part.lanes & part.lanes << 1 & ~address_jumps(addresses_, bytes);
+  for (const unsigned lane : SetBits(part.lanes & ~followers)) {
+    const std::size_t lanes = 1 + std::countr_one(std::uint64_t{followers} >> (lane + 1));
+    visit(bytes_of(part, lane), std::span(packed + std::size_t{lane} * bytes, lanes * bytes));
+  }
+}
+
+void MemoryPort::serve_in_draft(const Request& request, const Part& part) {
+  const Access& access = request.instruction.access;
+  const Row* data = request.sources + access.address_words();
+  const GlobalMemory::Allocation& allocation = *memory_.find(part.base);
+  alignas(64) Packed packed;
+  auto* const bytes = reinterpret_cast<std::byte*>(packed.data());
+  if (access.kind == AccessKind::kLoad) {
+    if (!draft_->takes(allocation, Draft::Use::kRead)) {
+      if (!draft_->spoilt()) load(access, part, request.results);
+      return;
+    }
+    // Other lanes may have read from another allocation.
+    if (part.lanes != kAllLanes) pack(request.results, access.bytes, packed);
+    each_stretch(part, access.bytes, bytes, [&](std::byte* home, auto to) { draft_->read(home, to); });
+    unpack(packed, access, request.results);
+  } else if (access.kind == AccessKind::kStore) {
+    if (!draft_->takes(allocation, Draft::Use::kWrite)) return;
+    pack(data, access.bytes, packed);
+    each_stretch(part, access.bytes, bytes, [&](std::byte* home, auto from) { draft_->write(home, from); });
+  } else if (access.kind == AccessKind::kReduce && access.atomic_op != AtomicOp::kCompareAndSwap) {
+    if (!draft_->takes(allocation, Draft::Use::kReduce)) return;
+    for (const unsigned lane : SetBits(part.lanes))
+      draft_->reduce(bytes_of(part, lane), access, lane_words(data, access.data_words(), lane));
+  } else {
+    draft_->spoil();  // what an atomic returns nearly always depends on earlier blocks
+  }
+}
+
+void MemoryPort::read_for_copy(std::uint64_t address, std::span<std::byte> bytes) const {
+  if (draft_ == nullptr) return memory_.read(address, bytes);
+  const GlobalMemory::Allocation& allocation = *memory_.find(address);
+  if (draft_->takes(allocation, Draft::Use::kRead)) {
+    draft_->read(allocation.data + (address - allocation.address), bytes);
+  } else if (!draft_->spoilt()) {
+    memory_.read(address, bytes);
+  }
+}
+
 void MemoryPort::put(std::byte* to, const void* from, unsigned bytes) {
   unchanged_ = unchanged_ && std::memcmp(to, from, bytes) == 0;
   std::memcpy(to, from, bytes);
@@ -204,6 +301,10 @@ void MemoryPort::store(const Access& access, const Part& part, const Row* data) 
       put(bytes_of(part, lane), lane_words(data, access.data_words(), lane).data(), access.bytes);
     }
     return;
+  }
+  if (part.lanes == kAllLanes && part.lane_stride == 0) {
+    if (access.bytes == 4) return scatter<1>(part.data, part.base, addresses_, data);
+    return (access.bytes == 8 ? scatter<2> : scatter<4>)(part.data, part.base, addresses_, data);
   }
   for (unsigned word = 0; word < access.data_words(); ++word) {
     for (const unsigned lane : SetBits(part.lanes)) {
@@ -268,7 +369,7 @@ void MemoryPort::copy(const Request& request, LaneMask lanes) {
     const GlobalMemory::Allocation* source = memory_.find(addresses_[lane]);
     if (source != nullptr && source->holds(addresses_[lane], bytes))
       announce(request, Touch::Kind::kRead, {.lanes = LaneMask{1} << lane}, bytes);
-    memory_.read(addresses_[lane], std::as_writable_bytes(std::span(values[lane])).first(bytes));
+    read_for_copy(addresses_[lane], std::as_writable_bytes(std::span(values[lane])).first(bytes));
   }
   ++counts_.global_load_requests;
   counts_.global_load_sectors += count_sectors(reading);

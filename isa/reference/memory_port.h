@@ -1,6 +1,7 @@
 #pragma once
 
 #include "isa/machine/address_range.h"
+#include "isa/reference/draft.h"
 #include "isa/reference/monitor.h"
 
 namespace heddle::reference {
@@ -13,6 +14,9 @@ class MemoryPort {
 
   // Throws KernelError.
   void access(ThreadBlock& block, WarpState& warp, LaneMask lanes, const Row* sources, Row* results);
+
+  // From now on, global memory changes only in `draft`. There are no monitors.
+  void use(Draft& draft) { draft_ = &draft; }
 
   // Tells whether any write from now on changes a byte. It slows stores down until one does.
   void watch_for_change() { unchanged_ = true; }
@@ -44,6 +48,9 @@ class MemoryPort {
   void announce(const Request& request, Touch::Kind kind, const Part& part, unsigned bytes,
                 const Row* data = nullptr) const;
   void serve(const Request& request, const Part& part);
+  void serve_in_draft(const Request& request, const Part& part);
+  void each_stretch(const Part& part, unsigned bytes, std::byte* packed, auto visit) const;
+  void read_for_copy(std::uint64_t address, std::span<std::byte> bytes) const;
   void put(std::byte* to, const void* from, unsigned bytes);
   void load(const Access& access, const Part& part, Row* results) const;
   void load_stray(const Access& access, unsigned lane, Row* results) const;
@@ -58,6 +65,7 @@ class MemoryPort {
   GlobalMemory& memory_;
   Monitors monitors_;
   ReferenceCounts& counts_;
+  Draft* draft_ = nullptr;
   alignas(32) LaneAddresses addresses_{};
   bool unchanged_ = false;
 };

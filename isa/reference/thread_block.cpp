@@ -39,6 +39,7 @@ ThreadBlock::ThreadBlock(const Launch& launch, std::uint32_t slot)
 
 void ThreadBlock::start(std::uint64_t index, Divergence divergence) {
   index_ = index;
+  if (!registers_.empty()) std::memset(registers_.data(), 0, registers_.size() * sizeof(Row));
   std::fill(shared_.begin(), shared_.end(), std::byte{0});
   for (const unsigned number : SetBits(std::exchange(barriers_in_use_, 0))) barriers_[number] = {};
   live_ = low_bits(warps_.size());
@@ -49,8 +50,21 @@ void ThreadBlock::start(std::uint64_t index, Divergence divergence) {
     warp.paths.start(launch_.lanes_of(warp.identity.warp_in_block), divergence);
     warp.pc = 0;
     warp.arrival = {};
+    warp.barrier_result = 0;
     warp.executed = 0;
+    clear_local(warp);
   }
+}
+
+// Most of a stack is never touched.
+void ThreadBlock::clear_local(WarpState& warp) const {
+  constexpr std::size_t kWidestAccess = 16;
+  const std::size_t stride = local_stride(*launch_.kernel);
+  const std::size_t first = std::exchange(warp.local_low, ~0U);
+  const std::size_t end = std::min(std::exchange(warp.local_high, 0) + kWidestAccess, stride);
+  if (first >= end) return;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    std::memset(warp.local + lane * stride + first, 0, end - first);
 }
 
 void ThreadBlock::arrive(WarpState& warp) {

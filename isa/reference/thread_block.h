@@ -27,6 +27,8 @@ struct WarpState {
   std::uint32_t pc = 0;
   Row* registers = nullptr;
   std::byte* local = nullptr;  // one range for each lane
+  // The AND and the OR of the offsets in it that may have been written, which bound them.
+  std::uint32_t local_low = ~0U, local_high = 0;
   Arrival arrival;
   std::uint32_t barrier_result = 0;
   std::uint64_t executed = 0;
@@ -38,6 +40,7 @@ class ThreadBlock {
   // `slot` tells apart the blocks that run at once.
   ThreadBlock(const Launch& launch, std::uint32_t slot);
 
+  // Its registers, shared memory and local memory start as zeros.
   void start(std::uint64_t index, Divergence divergence);
 
   std::uint64_t index() const { return index_; }
@@ -72,6 +75,8 @@ class ThreadBlock {
   std::uint32_t expected_at(const Barrier& barrier) const {
     return barrier.expected != 0 ? barrier.expected : count_ones(live_);
   }
+
+  void clear_local(WarpState& warp) const;
 
   const Launch& launch_;
   std::uint32_t slot_;

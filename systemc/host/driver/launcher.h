@@ -10,6 +10,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "isa/support/thread_team.h"
 #include "systemc/host/driver/hardware.h"
 #include "systemc/host/driver/launch_memory.h"
 #include "systemc/host/driver/programs.h"
@@ -127,6 +128,7 @@ class Launcher {
   Counters totals(unsigned device) const;
 
   Context context_;
+  ThreadTeam untimed_team_{context_.options.threads};
   LaunchMemory launch_memory_;
   std::unique_ptr<Hardware> hardware_;
   std::unique_ptr<LoopWatch> loop_watch_;  // of the hardware

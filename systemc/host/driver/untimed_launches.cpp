@@ -32,13 +32,15 @@ ReferenceOptions Launcher::reference_options(Job& job) {
           .resident_blocks = std::uint64_t{job.stats.occupancy.blocks_per_sm} * context_.config.chip.sms,
           .max_cycles = context_.options.max_cycles.value_or(0),
           .sanitizer = context_.sanitizer,
-          .progress = [this, &job, counted](std::uint64_t blocks_done, const ReferenceCounts& counts) {
-            if (!job.stats.timed) add_counts(counts, job.stats.counters);
-            const std::uint64_t more =
-                counts.warp_instructions - std::exchange(*counted, counts.warp_instructions);
-            note_progress(job, blocks_done, more / kUntimedInstructionsPerEffort);
-            report_progress(job, 0, job.stats.timed ? 0 : blocks_done);
-          }};
+          .progress =
+              [this, &job, counted](std::uint64_t blocks_done, const ReferenceCounts& counts) {
+                if (!job.stats.timed) add_counts(counts, job.stats.counters);
+                const std::uint64_t more =
+                    counts.warp_instructions - std::exchange(*counted, counts.warp_instructions);
+                note_progress(job, blocks_done, more / kUntimedInstructionsPerEffort);
+                report_progress(job, 0, job.stats.timed ? 0 : blocks_done);
+              },
+          .team = &untimed_team_};
 }
 
 void Launcher::start_untimed(Job& job) {
