@@ -51,6 +51,17 @@ class RunTest(Scratch):
         for threads in 0, 1025:
             self.fails(2, ["run", "case.toml", "--threads", threads], "--threads", "from 1 to 1024")
 
+    def test_threads_share_the_fills_and_the_blocks_of_a_large_untimed_launch(self):
+        # Each buffer has more than one share, and the last is not whole.
+        large = self.case(SAXPY.replace("256", "600000").replace("[4]", "[9375]"))
+        results = [
+            (self.launches(large, "--functional", "--threads", threads, "--save", threads),
+             list(read_npy(self.folder / str(threads) / "y.npy")))
+            for threads in (1, 2, 5)
+        ]
+        self.assertEqual(results[0][1], [2.0 * index + 1 for index in range(600000)])
+        self.assertTrue(results[0] == results[1] == results[2])
+
     def test_a_failed_expectation_shows_the_elements_and_still_saves(self):
         self.heddle("run", self.case(), "--save", "first")
         case = self.case(SAXPY.replace("2.0", "3.0") + '[expect.y]\nfile = "first/y.npy"\n')

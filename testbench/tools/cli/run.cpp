@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "isa/support/error.h"
+#include "isa/support/thread_team.h"
 #include "systemc/host/io/attempts.h"
 #include "systemc/host/io/input_file.h"
 #include "systemc/host/io/names.h"
@@ -89,7 +90,8 @@ int run(Request& request) {
 }  // namespace
 
 void run_case(Case description, const ModuleSource& module, Session& session, const CaseOutputs& outputs) {
-  LoadedCase loaded(std::move(description), module, session.device(), session.options().sanitize);
+  LoadedCase loaded(std::move(description), module, session.device(), session.options().sanitize,
+                    session.options().threads.value_or(usable_cores()));
   std::vector<std::string> paths = session.options().outputs();
   std::FILE* const console = std::ranges::count(paths, "/dev/stdout") != 0 ? stderr : stdout;
   std::vector<std::string> saved;

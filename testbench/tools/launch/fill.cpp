@@ -1,6 +1,6 @@
 #include "testbench/tools/launch/fill.h"
 
-#include <algorithm>
+#include <cstddef>
 #include <cstring>
 
 #include "isa/support/bits.h"
@@ -15,32 +15,38 @@ constexpr std::uint64_t splitmix64(std::uint64_t seed, std::uint64_t index) {
   return z ^ (z >> 31);
 }
 
+// A module's array of bytes may lie at any address, whatever type a launch file gives it.
+template <class T>
+[[gnu::always_inline]] inline void put(std::byte* out, std::uint64_t index, T value) {
+  std::memcpy(out + index * sizeof value, &value, sizeof value);
+}
+
 template <class T>
 [[gnu::always_inline]] inline void random_floats(const Fill fill, std::uint64_t first, std::uint64_t count,
-                                                 T* out) {
+                                                 std::byte* out) {
   for (std::uint64_t i = 0; i < count; ++i) {
     const auto top = static_cast<std::int32_t>(splitmix64(fill.seed, first + i) >> 40);
-    out[i] = static_cast<T>(fill.low + (fill.high - fill.low) * (top * 0x1p-24));
+    put(out, i, static_cast<T>(fill.low + (fill.high - fill.low) * (top * 0x1p-24)));
   }
 }
 
 // Most large buffers are of this kind.
 HEDDLE_VECTORIZED void random_singles(const Fill& fill, std::uint64_t first, std::uint64_t count,
-                                      float* out) {
-  random_floats(fill, first, count, out);
+                                      std::byte* out) {
+  random_floats<float>(fill, first, count, out);
 }
 
 template <class T>
-void random_elements(const Fill fill, std::uint64_t first, std::uint64_t count, T* out) {
+void random_elements(const Fill fill, std::uint64_t first, std::uint64_t count, std::byte* out) {
   if constexpr (std::is_same_v<T, float>) {
     random_singles(fill, first, count, out);
   } else if constexpr (std::is_integral_v<T>) {
     for (std::uint64_t i = 0; i < count; ++i) {
       const std::uint64_t z = splitmix64(fill.seed, first + i);
-      out[i] = static_cast<T>(fill.span ? fill.bits + z % fill.span : z);
+      put(out, i, static_cast<T>(fill.span ? fill.bits + z % fill.span : z));
     }
   } else {
-    random_floats(fill, first, count, out);
+    random_floats<T>(fill, first, count, out);
   }
 }
 
@@ -48,15 +54,15 @@ void random_elements(const Fill fill, std::uint64_t first, std::uint64_t count, 
 
 void generate(const Fill& fill, ElementType type, std::uint64_t first, std::uint64_t count, void* out) {
   with_type(type, [&]<class T>(T constant) {
-    T* elements = static_cast<T*>(out);
+    auto* const elements = static_cast<std::byte*>(out);
     if (fill.kind == Fill::Kind::kRandom) {
-      random_elements(fill, first, count, elements);
+      random_elements<T>(fill, first, count, elements);
     } else if (fill.kind == Fill::Kind::kIota) {
-      for (std::uint64_t i = 0; i < count; ++i)
-        elements[i] = static_cast<T>(static_cast<std::int64_t>(first + i));
+      for (std::uint64_t i = 0, end = count, start = first; i < end; ++i)
+        put(elements, i, static_cast<T>(static_cast<std::int64_t>(start + i)));
     } else {
       std::memcpy(static_cast<void*>(&constant), &fill.bits, sizeof constant);
-      std::fill_n(elements, count, constant);
+      for (std::uint64_t i = 0, end = count; i < end; ++i) put(elements, i, constant);
     }
   });
 }

@@ -18,7 +18,7 @@ struct Fill {
   double low = 0, high = 1;
 };
 
-// Writes elements `first` to `first + count` to `out`, which is aligned for the type.
+// Writes elements `first` to `first + count` to `out`, which need not be aligned.
 void generate(const Fill& fill, ElementType type, std::uint64_t first, std::uint64_t count, void* out);
 
 }  // namespace heddle

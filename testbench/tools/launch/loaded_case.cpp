@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "isa/support/error.h"
+#include "isa/support/thread_team.h"
+#include "systemc/host/driver/system.h"
 #include "systemc/host/io/input_file.h"
 #include "systemc/host/io/names.h"
 #include "systemc/host/io/output_file.h"
@@ -17,6 +19,18 @@ namespace {
 
 // Buffers pass through the host in pieces that stay in its cache.
 constexpr std::uint64_t kPieceBytes = 1 << 16;
+// Threads fill them a huge page at a time, since clearing the page costs more than making its values.
+constexpr std::uint64_t kShareBytes = 2 << 20;
+// A larger output may be meant to stay sparse.
+constexpr std::uint64_t kLargestOutputToPrepare = 64 << 20;
+
+// A part of a buffer, to be filled where it lies.
+struct FillShare {
+  const Fill* fill;
+  ElementType type;
+  std::uint64_t first, count;
+  std::byte* to;
+};
 
 // The device does not know which line of the launch file it is serving.
 template <class Action>
@@ -34,10 +48,11 @@ std::string saved_path(const std::string& folder, const std::string& name) {
   return folder + "/" + name + ".npy";
 }
 
+bool is_zero(const Fill& fill) { return fill.kind == Fill::Kind::kConstant && fill.bits == 0; }
+
 bool needs_writing(const BufferSpec& spec, bool write_zeros) {
   if (spec.fill.kind == Fill::Kind::kNone) return false;
-  return write_zeros || spec.symbol || spec.data || spec.fill.kind != Fill::Kind::kConstant ||
-         spec.fill.bits != 0;
+  return write_zeros || spec.symbol || spec.data || !is_zero(spec.fill);
 }
 
 // Refuses at once what the operating system would end minutes later, without a message.
@@ -58,7 +73,8 @@ void check_host_memory(const std::vector<BufferSpec>& buffers, bool write_zeros)
 
 }  // namespace
 
-LoadedCase::LoadedCase(Case description, const ModuleSource& source, Device& device, bool write_zeros)
+LoadedCase::LoadedCase(Case description, const ModuleSource& source, Device& device, bool write_zeros,
+                       unsigned threads)
     : case_(std::move(description)), device_(device) {
   check_host_memory(case_.buffers, write_zeros);
   module_ = device_.load(source.ptx, source.name);
@@ -77,7 +93,7 @@ LoadedCase::LoadedCase(Case description, const ModuleSource& source, Device& dev
         at_place(launch.place, [&] { return device_.function(module_, launch.kernel); });
     calls_.push_back({function, encode_arguments(launch, device_.info(function), address_of)});
   }
-  for (BufferSpec& spec : case_.buffers) fill(spec, write_zeros);
+  fill_buffers(write_zeros, threads);
 }
 
 LoadedCase::Buffer LoadedCase::place(const BufferSpec& spec) {
@@ -92,21 +108,37 @@ LoadedCase::Buffer LoadedCase::place(const BufferSpec& spec) {
   return {symbol.address, spec.type, count};
 }
 
-void LoadedCase::fill(BufferSpec& spec, bool write_zeros) {
-  const Buffer& buffer = buffers_.at(spec.name);
-  if (buffer.count == 0 || !needs_writing(spec, write_zeros)) return;
-  if (spec.data) {
-    device_.write(buffer.address, spec.data->bytes.data(), spec.data->bytes.size());
-    spec.data.reset();
-    return;
+void LoadedCase::fill_buffers(bool write_zeros, unsigned threads) {
+  AddressSpace& memory = device_.node().system->memory();
+  std::vector<FillShare> shares;
+  std::uint64_t total = 0;
+  for (BufferSpec& spec : case_.buffers) {
+    const Buffer& buffer = buffers_.at(spec.name);
+    const std::uint64_t size = size_of(buffer.type), bytes = buffer.count * size;
+    if (bytes == 0 || spec.fill.kind == Fill::Kind::kNone) continue;
+    if (spec.data) {
+      device_.write(buffer.address, spec.data->bytes.data(), spec.data->bytes.size());
+      spec.data.reset();
+      continue;
+    }
+    if (needs_writing(spec, write_zeros)) memory.zero(buffer.address, bytes);  // it now counts as written
+    // An output's pages would otherwise be cleared one by one, each while the simulation waits.
+    const bool is_output = std::ranges::count(case_.expectations, spec.name, &Expectation::name) != 0;
+    const bool prepare = is_output && threads > 1 && bytes <= kLargestOutputToPrepare;
+    if (!needs_writing(spec, false) && !prepare) continue;
+
+    const GlobalMemory::Allocation& allocation = *memory.cells().find(buffer.address);
+    std::byte* const to = allocation.data + (buffer.address - allocation.address);
+    for (std::uint64_t at = 0; at < bytes; at += kShareBytes)
+      shares.push_back(
+          {&spec.fill, buffer.type, at / size, std::min(kShareBytes, bytes - at) / size, to + at});
+    total += bytes;
   }
-  const unsigned size = size_of(buffer.type);
-  std::vector<char> piece(std::min(kPieceBytes, buffer.count * size));
-  for (std::uint64_t first = 0; first < buffer.count; first += kPieceBytes / size) {
-    const std::uint64_t count = std::min(kPieceBytes / size, buffer.count - first);
-    generate(spec.fill, buffer.type, first, count, piece.data());
-    device_.write(buffer.address + first * size, piece.data(), count * size);
-  }
+  ThreadTeam(std::clamp<std::uint64_t>(total / kShareBytes, 1, threads))
+      .run(shares.size(), [&](std::size_t index) {
+        const auto& [fill, type, first, count, to] = shares[index];
+        generate(*fill, type, first, count, to);
+      });
 }
 
 // A variable of the module can be named without being declared, and then keeps its own first value.

@@ -16,9 +16,11 @@ namespace heddle {
 // A case on a device.
 class LoadedCase {
  public:
-  // Loads the module, checks the launches and expectations against it, and fills the buffers. With
-  // `write_zeros`, a buffer of zeros is written like any other, and not left as it was allocated.
-  LoadedCase(Case description, const ModuleSource& source, Device& device, bool write_zeros);
+  // Loads the module, checks the launches and expectations against it, and fills the buffers on up to
+  // `threads` threads. That goes past the caches, so the device has run nothing yet. With `write_zeros`, a
+  // buffer of zeros is written like any other, and not left as it was allocated.
+  LoadedCase(Case description, const ModuleSource& source, Device& device, bool write_zeros,
+             unsigned threads);
 
   // Queues the launches on the default stream.
   void queue();
@@ -44,7 +46,7 @@ class LoadedCase {
   };
 
   Buffer place(const BufferSpec& spec);
-  void fill(BufferSpec& spec, bool write_zeros);
+  void fill_buffers(bool write_zeros, unsigned threads);
   const Buffer& find(const std::string& name, const std::string& place,
                      ElementType symbol_type = ElementType::kU8);
   void read(const Buffer& buffer, const std::function<void(std::string_view)>& take) const;
