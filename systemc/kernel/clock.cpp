@@ -6,6 +6,7 @@
 
 #include "systemc/kernel/block_wrapper.h"
 #include "systemc/kernel/message_type.h"
+#include "systemc/kernel/deferred_error.h"
 #include "systemc/kernel/timekeeper.h"
 
 namespace heddle {
@@ -51,7 +52,11 @@ void ClockDomain::report(Counters& counters) const {
 }
 
 void ClockDomain::rethrow_failure() const {
-  if (failure_) std::rethrow_exception(failure_);
+  try {
+    if (failure_) std::rethrow_exception(failure_);
+  } catch (DeferredError& error) {
+    error.complete();
+  }
 }
 
 void ClockDomain::fail(const std::exception_ptr& failure) {

@@ -65,6 +65,7 @@ void Island::take_mail() {
 
 // Of two edges at one time, either may come first.
 void Island::run_before(Time end) {
+  const Transcript::Listening listening(transcript_, time_);
   ClockDomain* domain = domains_.front();
   try {
     for (; !failed_; ++edges_) {
@@ -153,6 +154,14 @@ void Timekeeper::catch_up() {
   laggard_edge_ = first_laggard_edge();
   if (plan_is_stale_ && !busy_) plan();
   renew_alarm();
+}
+
+void Timekeeper::print_transcripts() {
+  std::vector<Transcript*> written;
+  for (Island& island : islands_) {
+    if (!island.transcript_.empty()) written.push_back(&island.transcript_);
+  }
+  Transcript::print(written);
 }
 
 void Timekeeper::on_alarm() {

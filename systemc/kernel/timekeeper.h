@@ -10,6 +10,7 @@
 
 #include "isa/support/thread_team.h"
 #include "systemc/kernel/clock.h"
+#include "systemc/kernel/transcript.h"
 
 namespace heddle {
 
@@ -58,6 +59,7 @@ class alignas(kHostLineBytes) Island {
   std::atomic<Time>& next_;  // its next edge, or 0 while it has mail
   std::vector<ClockDomain*> domains_;
   std::vector<LinkBase*> inbox_;
+  Transcript transcript_;
   Time time_ = 0;  // while it is not in step
   Time fault_at_ = kNever;
   std::uint32_t edges_ = 0;  // in its last stretch
@@ -83,6 +85,8 @@ class Timekeeper : public sc_core::sc_module {
   Island& add_island(IslandKind kind) { return islands_.emplace_back(*this, kind); }
   // Runs every edge before the present. Call it before touching a block from outside, or from the hub.
   void catch_up();
+  // Prints what the blocks have printed so far. Call it between two edges, after catch_up().
+  void print_transcripts();
 
  private:
   friend class Island;

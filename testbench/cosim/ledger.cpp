@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fmt/core.h>
 #include <map>
+#include <mutex>
 
 #include "systemc/sm/sm_monitor.h"
 
@@ -48,6 +49,8 @@ Ledger::Rules::Rules(const BlockKind& kind) {
 Ledger::Ledger(const BlockKind& kind, const SmMonitor* monitor)
     : kind_(&kind), monitor_(monitor), open_(kind.duties.size()) {
   static std::map<const BlockKind*, Rules> known;
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   rules_ = &known.try_emplace(&kind, kind).first->second;
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <fmt/core.h>
 #include <map>
+#include <mutex>
 
 #include "isa/support/bits.h"
 
@@ -30,6 +31,15 @@ void add_leaves(const Layout& layout, const std::string& prefix, unsigned offset
   }
 }
 
+const std::vector<Leaf>& shared_leaves_of(const Layout& layout) {
+  static std::map<const Layout*, std::vector<Leaf>> known;
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  std::vector<Leaf>& leaves = known[&layout];
+  if (leaves.empty()) add_leaves(layout, "", 0, leaves);
+  return leaves;
+}
+
 }  // namespace
 
 std::uint64_t Leaf::of(const Bits& bits) const {
@@ -38,11 +48,12 @@ std::uint64_t Leaf::of(const Bits& bits) const {
   return std::bit_cast<std::uint64_t>(halves);
 }
 
+// It is asked for nearly every item, so each thread remembers the answers, and takes no lock for them.
 const std::vector<Leaf>& leaves_of(const Layout& layout) {
-  static std::map<const Layout*, std::vector<Leaf>> known;
-  std::vector<Leaf>& leaves = known[&layout];
-  if (leaves.empty()) add_leaves(layout, "", 0, leaves);
-  return leaves;
+  thread_local std::map<const Layout*, const std::vector<Leaf>*> remembered;
+  const std::vector<Leaf>*& leaves = remembered[&layout];
+  if (leaves == nullptr) leaves = &shared_leaves_of(layout);
+  return *leaves;
 }
 
 const Leaf* find_leaf(const Layout& layout, std::string_view name) {

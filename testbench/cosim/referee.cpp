@@ -7,6 +7,7 @@
 
 #include "isa/machine/fault.h"
 #include "isa/support/error.h"
+#include "systemc/kernel/deferred_error.h"
 #include "systemc/sm/sm_monitor.h"
 
 namespace heddle {
@@ -302,10 +303,10 @@ Cycle Referee::watch(Cycle now, const Frame& pins, const std::function<bool()>& 
   const Cycle deadline = stuck_since_ + (ledger_.has(Duty::Kind::kOwedLater) ? kLongPatience : kPatience);
   if (now < deadline) return deadline;
   const Ledger::Debt owed = *debt(pins);
-  throw KernelError(FaultKind::kDeadlock,
-                    "error: " + report(fmt::format("{} has hung since cycle {}: it {}", source_.noun,
-                                                   stuck_since_, owed.what),
-                                       owed.site));
+  const std::string headline =
+      fmt::format("{} has hung since cycle {}: it {}", source_.noun, stuck_since_, owed.what);
+  throw Deferred<KernelError>(
+      "error: " + report(headline, owed.site), [this] { return leave_waveform(); }, FaultKind::kDeadlock);
 }
 
 unsigned Referee::suspicion_rank() const {
@@ -317,11 +318,16 @@ std::string Referee::suspicion() const {
   std::optional<Ledger::Debt> owed = ledger_.oldest(Duty::Kind::kOwed);
   if (!owed) owed = ledger_.oldest(Duty::Kind::kMayBeOwed);
   if (!owed) owed = {fmt::format("has sent nothing since cycle {}", last_output_), latest_};
-  return report(fmt::format("{} may be the cause: it {}", source_.noun, owed->what), owed->site);
+  return report(fmt::format("{} may be the cause: it {}", source_.noun, owed->what), owed->site) +
+         leave_waveform();
 }
 
 std::string Referee::report(const std::string& headline, const Site& site) const {
-  std::string text = fmt::format("cycle {}: {}: {}{}", now_, place_.name, headline, describe(site, monitor_));
+  return fmt::format("cycle {}: {}: {}{}", now_, place_.name, headline, describe(site, monitor_));
+}
+
+std::string Referee::leave_waveform() const {
+  std::string text;
   if (!leaves_waveform_) return text;
   const std::string waveform = claim_waveform();
   try {
@@ -351,7 +357,8 @@ void Referee::differ(const std::string& signal, std::uint64_t model, std::uint64
 }
 
 void Referee::fail(const std::string& what, const Site& site) const {
-  throw MismatchError("error: " + report(source_.noun + " " + what, site));
+  throw Deferred<MismatchError>("error: " + report(source_.noun + " " + what, site),
+                                [this] { return leave_waveform(); });
 }
 
 void Referee::blame(Cycle now, const std::string& what) {

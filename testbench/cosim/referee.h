@@ -14,7 +14,8 @@ namespace heddle {
 
 // Runs one copy of a design, and words whatever goes wrong: a difference from the model, a broken rule of the
 // ports, a failed assertion or a hang. Each report names the cycle and the instruction, and all but a trusted
-// design that runs alone leave a waveform.
+// design that runs alone leave a waveform. That is written only for the error that reaches the user: see
+// DeferredError.
 class Referee {
  public:
   // The cycles without progress that make a hang. A clock that runs freely rests after as many of silence.
@@ -68,6 +69,7 @@ class Referee {
   [[noreturn]] void differ(const std::string& signal, std::uint64_t model, std::uint64_t design,
                            const Site& site) const;
   std::string report(const std::string& headline, const Site& site) const;
+  std::string leave_waveform() const;  // returns the report's notes on it
 
   const BlockKind& kind_;
   std::span<const CatalogPort> ports_;

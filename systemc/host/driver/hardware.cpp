@@ -134,6 +134,7 @@ std::uint64_t Hardware::run_until(std::uint64_t cycle) {
   };
   cycle = run_through(run_through(cycle));
   parts_->timekeeper.catch_up();
+  parts_->timekeeper.print_transcripts();
   return cycle;
 }
 

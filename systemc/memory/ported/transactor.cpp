@@ -11,15 +11,6 @@ namespace {
 // A design that goes on answering others may keep one request waiting for this many times its patience.
 constexpr Cycle kStarvation = 50;
 
-bool has_failed(const ClockDomain& domain) {
-  try {
-    domain.rethrow_failure();
-  } catch (...) {
-    return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 Transactor::Transactor(const sc_core::sc_module_name& name, ClockGroup& clock, Cycle patience)
@@ -53,7 +44,7 @@ void Transactor::tick() {
 
 void Transactor::run_untimed(const std::function<void()>& work) {
   ClockDomain& domain = clock().domain();
-  if (has_failed(domain)) return;
+  if (domain.failed_at() != kNever) return;
   domain.catch_up();
   stepping_ = untimed_ = true;
   // Brings its clock up to the present after a sleep.
@@ -62,7 +53,7 @@ void Transactor::run_untimed(const std::function<void()>& work) {
     work();
   } catch (...) {
     domain.fail(std::current_exception());
-    throw;
+    domain.rethrow_failure();
   }
   lead_ = std::max(inner_.now(), now() + lead_) - now();
   stepping_ = untimed_ = false;

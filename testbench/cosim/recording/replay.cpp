@@ -1,6 +1,7 @@
 #include "testbench/cosim/recording/replay.h"
 
 #include "isa/support/error.h"
+#include "systemc/kernel/deferred_error.h"
 #include "testbench/cosim/cosimulation.h"
 #include "testbench/cosim/designs/verilog_design.h"
 #include "testbench/cosim/referee.h"
@@ -24,8 +25,12 @@ ReplayTotals replay(RecordingReader& recording, const DesignSource& source, cons
     if (!is_over) totals.cycles = now;
     recording.advance(now);
     const Frame& pins = recording.pins();
-    if (referee.wants_edge(now, pins)) referee.take_edge(now, pins, outputs);
-    referee.compare(now, pins, outputs, mask_of);
+    try {
+      if (referee.wants_edge(now, pins)) referee.take_edge(now, pins, outputs);
+      referee.compare(now, pins, outputs, mask_of);
+    } catch (DeferredError& error) {
+      error.complete();
+    }
     for (unsigned port = 0; port < pins.size(); ++port)
       (head.kind->ports()[port].is_output ? totals.outputs : totals.inputs) += count_ones(pins[port].moved);
   }

@@ -2,6 +2,7 @@
 
 // The C interface of a Verilated design, the same whether it is built into Heddle or loaded from a library.
 // A design with the top module T exports `const HeddleRtlApi heddle_rtl_T`.
+// Different instances may be made and evaluated on different threads at once.
 
 #include <cstddef>
 
@@ -26,5 +27,7 @@ struct HeddleRtlApi {
   const char* (*eval)(void* instance);
   // Writes the VCD text of what has changed since the last call; the first call writes the header too.
   void (*dump)(void* instance, HeddleRtlWrite write, void* reader);
+  // Takes the text of $display away from standard error. Null for a design that has none.
+  void (*print_to)(void* instance, HeddleRtlWrite write, void* reader);
 };
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <unistd.h>
+#include <utility>
 
 namespace heddle::verilated {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 struct Stopped {};
 
 // Held back until the evaluation ends: if it fails, this is the explanation.
-std::string printed;
+thread_local std::string printed;
 
 __attribute__((format(printf, 1, 2))) void print(const char* format, ...) {
   va_list arguments;
@@ -72,7 +73,12 @@ void vl_stop(const char* file, int line, const char* scope) {
 
 namespace heddle::verilated {
 
-Instance::Instance(unsigned seed) {
+std::unique_lock<std::mutex> lock_random_numbers() {
+  static std::mutex mutex;
+  return std::unique_lock(mutex);
+}
+
+Instance::Instance(unsigned seed, bool draws) : seed_(seed), draws_(draws) {
   constexpr int kZeros = 0, kRandom = 2;
   Verilated::threadContextp(&context_);
   context_.threads(1);
@@ -96,15 +102,31 @@ void Instance::finish() {
 #endif
 }
 
+void Instance::restart_random_numbers() {
+  seed_ = seed_ * 1664525 + 1013904223;
+  context_.randSeed(static_cast<int>(seed_ >> 1 | 1));
+  for (int turn = 0; turn < 8; ++turn) VL_RANDOM_I();  // the first are hardly random
+}
+
 const char* Instance::eval() {
   Verilated::threadContextp(&context_);
+  std::unique_lock<std::mutex> lock;
+  if (std::exchange(is_new_, false) || draws_) {
+    lock = lock_random_numbers();
+    restart_random_numbers();
+  }
   printed.clear();
   try {
     eval_model();
   } catch (const Stopped&) {
     return printed.c_str();
   }
-  if (!printed.empty()) std::fputs(printed.c_str(), stderr);
+  if (printed.empty()) return nullptr;
+  if (print_ != nullptr) {
+    print_(printer_, printed.data(), printed.size());
+  } else {
+    std::fputs(printed.c_str(), stderr);
+  }
   return nullptr;
 }
 

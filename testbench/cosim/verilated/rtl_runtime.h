@@ -3,6 +3,7 @@
 // What every Verilated design shares. It keeps Verilator's runtime from printing failures and aborting.
 
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "rtl_api.h"
@@ -20,13 +21,19 @@ void initial_blocks_ended(Model& model) {
   }
 }
 
+// Verilator has one stream of random numbers for each thread, and any new seed restarts all of them. So an
+// instance holds this lock, and sets a seed of its own, whenever it may draw.
+std::unique_lock<std::mutex> lock_random_numbers();
+
 class Instance : VerilatedVcdFile {
  public:
-  explicit Instance(unsigned seed);
+  // `draws` is false if only the constructor and the initial blocks take random numbers.
+  Instance(unsigned seed, bool draws);
   ~Instance() override;
 
   const char* eval();
   void dump(HeddleRtlWrite write, void* reader);
+  void print_to(HeddleRtlWrite write, void* reader) { print_ = write, printer_ = reader; }
 
  protected:
   // To be called while the model still exists.
@@ -38,30 +45,40 @@ class Instance : VerilatedVcdFile {
   virtual void eval_model() = 0;
   virtual void trace_model(VerilatedVcdC& vcd) = 0;
 
+  void restart_random_numbers();
   bool open(const std::string& /*name*/) override { return true; }
   void close() override {}
   ssize_t write(const char* text, ssize_t size) override;
 
   std::unique_ptr<VerilatedVcdC> vcd_;
   unsigned long long dumps_ = 0;
-  HeddleRtlWrite write_ = nullptr;
-  void* reader_ = nullptr;
+  HeddleRtlWrite write_ = nullptr, print_ = nullptr;
+  void *reader_ = nullptr, *printer_ = nullptr;
+  unsigned seed_;
+  bool draws_, is_new_ = true;
 };
 
-template <class Model>
+template <class Model, bool kDraws>
 class InstanceOf final : public Instance {
  public:
-  using Instance::Instance;
+  explicit InstanceOf(unsigned seed) : Instance(seed, kDraws) {}
   ~InstanceOf() override { finish(); }
 
   static Model& model_of(void* instance) { return static_cast<InstanceOf*>(instance)->model_; }
 
   static constexpr HeddleRtlApi api(const HeddleRtlPort* ports) {
-    return {ports, [](unsigned seed) -> void* { return new InstanceOf(seed); },
+    return {ports,
+            [](unsigned seed) -> void* {
+              const auto lock = lock_random_numbers();
+              return new InstanceOf(seed);
+            },
             [](void* self) { delete static_cast<InstanceOf*>(self); },
             [](void* self) { return static_cast<InstanceOf*>(self)->eval(); },
             [](void* self, HeddleRtlWrite write, void* reader) {
               static_cast<InstanceOf*>(self)->dump(write, reader);
+            },
+            [](void* self, HeddleRtlWrite write, void* reader) {
+              static_cast<InstanceOf*>(self)->print_to(write, reader);
             }};
   }
 

@@ -44,14 +44,18 @@ cd "$out"
 sed -i 's/___eval_initial(&(vlSymsp->TOP));/& heddle::verilated::initial_blocks_ended(*this);/' "V$top.cpp"
 : >slow.cpp
 echo '#include "rtl_runtime.h"' >fast.cpp
+draws=false
 for file in "V$top"*.cpp; do
   case $file in
     *__Slow.cpp | *__Trace*.cpp | *__Syms.cpp) echo "#include \"$file\"" >>slow.cpp ;;
-    *) echo "#include \"$file\"" >>fast.cpp ;;
+    *)
+      echo "#include \"$file\"" >>fast.cpp
+      if grep -qE 'VL_U?RANDOM|VL_DIST_|RAND_RESET' "$file"; then draws=true; fi
+      ;;
   esac
 done
 cat >>fast.cpp <<END
-using Instance = heddle::verilated::InstanceOf<V$top>;
+using Instance = heddle::verilated::InstanceOf<V$top, $draws>;
 #define PORT(is_output, name, msb, lsb) \\
   {#name, (msb) - (lsb) + 1, is_output, \\
    [](void* self, const HeddleRtlPort*) -> void* { return &Instance::model_of(self).name; }},
