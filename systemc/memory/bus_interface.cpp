@@ -225,8 +225,14 @@ void BusInterface::on_response(unsigned /*index*/, Transaction& transaction, con
     if (transaction.changes_memory()) acknowledge(transaction, arrival);
     return transaction.release();
   }
-  (transaction.op == BusOp::kTranslate ? translations_ : replies_).push(arrival, &transaction);
   wake_by(arrival);
+  if (transaction.op != BusOp::kTranslate) return replies_.push(arrival, &transaction);
+  // Translations come from the TLB and from the walker, and the order of those calls depends on the host. So
+  // those of one cycle go by their addresses.
+  std::vector<std::pair<Cycle, Transaction*>> all{{arrival, &transaction}};
+  for (Cycle due = 0; (due = translations_.next_due()) != kNever;) all.emplace_back(due, translations_.pop());
+  std::ranges::sort(all, {}, [](const auto& one) { return std::pair(one.first, one.second->line_address); });
+  for (const auto& [due, translation] : all) translations_.push(due, translation);
 }
 
 void BusInterface::acknowledge(const Transaction& write, Cycle cycle) {
