@@ -10,9 +10,9 @@ unsigned queue_depth(unsigned max_blocks) { return max_blocks + 2; }
 
 }  // namespace
 
-DispatchPort::DispatchPort(const sc_core::sc_module_name& name, Sm& sm, unsigned max_blocks, Cycle latency)
-    : Block(name, sm.clock()), starts_(2 * queue_depth(max_blocks)), ends_(max_blocks), latency_(latency) {
-  const SmStreams& streams = sm.streams();
+DispatchPort::DispatchPort(const sc_core::sc_module_name& name, ClockGroup& clock, const SmStreams& streams,
+                           unsigned max_blocks, Cycle latency)
+    : Block(name, clock), starts_(2 * queue_depth(max_blocks)), ends_(max_blocks), latency_(latency) {
   connect(starts_, *streams.start_i);
   connect(ends_, *streams.end_o, end_i);
   connect(fences_, fence_o, *streams.fence_i);
@@ -55,8 +55,8 @@ SmLinks::Wires::Wires(Sm& sm, const GpuConfig& config)
     : starts(queue_depth(config.sm.max_blocks)),
       ends(queue_depth(config.sm.max_blocks)),
       fenced(2 * queue_depth(config.sm.max_blocks)),
-      port((std::string(sm.basename()) + "_dispatch_port").c_str(), sm, config.sm.max_blocks,
-           config.chip.launch.cycles_from_sm()) {}
+      port((std::string(sm.basename()) + "_dispatch_port").c_str(), sm.clock(), sm.streams(),
+           config.sm.max_blocks, config.chip.launch.cycles_from_sm()) {}
 
 SmLinks::SmLinks(const sc_core::sc_module_name& name, ClockGroup& clock, const GpuConfig& config)
     : Block(name, clock), config_(config) {}

@@ -27,7 +27,8 @@ class DispatchPort : public Block {
   Link<News> news_o;
 
   // News takes `latency` cycles to the dispatcher.
-  DispatchPort(const sc_core::sc_module_name& name, Sm& sm, unsigned max_blocks, Cycle latency);
+  DispatchPort(const sc_core::sc_module_name& name, ClockGroup& clock, const SmStreams& streams,
+               unsigned max_blocks, Cycle latency);
   const char* kind() const override { return kUntracedKind; }
 
   void receive(std::span<const Start> starts);

@@ -9,9 +9,6 @@
 namespace heddle {
 namespace {
 
-// Less work than this is done before another thread could join in.
-constexpr std::uint64_t kEdgesWorthSharing = 400;
-
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
 Time later(Time time, Time by) { return by > kNever - time ? kNever : time + by; }
@@ -230,7 +227,7 @@ void Timekeeper::run_stage(Stage& stage, Time end) {
     island.run_before(end);
     island.running_ = false;
   };
-  if (team_.threads() > 1 && stage.edges >= kEdgesWorthSharing) {
+  if (team_.threads() > 1 && stage.edges >= options_.edges_worth_sharing) {
     team_.run(stage.due.size(), [&run](std::size_t index) {
       const FloatEnvironment floats;
       run(index);

@@ -78,6 +78,7 @@ class Timekeeper : public sc_core::sc_module {
     unsigned threads = 1;
     bool stretches = true;  // if not, every island is in step
     bool reverse_order = false;
+    std::uint64_t edges_worth_sharing = 400;  // less work is done before another thread could join in
   };
 
   Timekeeper(const sc_core::sc_module_name& name, const Options& options);

@@ -33,18 +33,18 @@ TEST(Occupancy, NamesTheResourceThatRunsOutOnTheH100) {
   EXPECT_THAT(fit({2048, 16, 0}), testing::Pair(0, "warps"));
 }
 
-// Two SMs of four warps. A block is sent in at most every third cycle, and takes five to arrive.
+// Two SMs of four warps. A block is sent in at most every third cycle, and the way there and back takes five.
 class DispatcherTest : public testing::Test, public Bench {
  protected:
   struct FakeSm {
     FakeSm(Bench& bench, Dispatcher::SmPorts& ports)
         : starts(bench.clock, ports.start_o),
           ends(bench.clock, ports.end_i),
-          fences(bench.clock, ports.fence_o),
-          answers(bench.clock, ports.fenced_i) {
-      fences.on_item = [this, &bench](const FenceToken& token) {
-        answers.send_at(bench.domain.now() + 8, token);
-      };
+          answers(bench.clock, ports.fenced_i) {}
+    // The block's writes reach the L2 ten cycles later.
+    void end_at(Cycle cycle, const BlockEnd& end) {
+      ends.send_at(cycle, end);
+      answers.send_at(cycle + 10, {++ended});
     }
     std::vector<std::uint64_t> blocks() const {
       std::vector<std::uint64_t> numbers;
@@ -54,8 +54,8 @@ class DispatcherTest : public testing::Test, public Bench {
 
     Sink<BlockStart> starts;
     Source<BlockEnd> ends;
-    Sink<FenceToken> fences;
     Source<FenceToken> answers;
+    std::uint16_t ended = 0;
   };
 
   static GpuConfig small_chip() {
@@ -86,7 +86,7 @@ class DispatcherTest : public testing::Test, public Bench {
 TEST_F(DispatcherTest, FillsTheSmsInTurnUpToTheirLimitsAndRefillsTheOneThatEmpties) {
   const Launch launch = grid(0, 5, 64);
   commands.send_at(1, command_for({.launch = &launch}));
-  second.ends.send_at(40, {0});
+  second.end_at(40, {0});
   run_to(60);
   EXPECT_THAT(first.blocks(), ElementsAre(0, 2));
   EXPECT_THAT(second.blocks(), ElementsAre(1, 3, 4));
@@ -101,10 +101,9 @@ TEST_F(DispatcherTest, FillsTheSmsInTurnUpToTheirLimitsAndRefillsTheOneThatEmpti
 TEST_F(DispatcherTest, AGridEndsWhenItsWritesHaveArrivedAndItsBusiestSmGivesItsCycles) {
   const Launch launch = grid(7, 2, 32);
   commands.send_at(1, command_for({.launch = &launch}));
-  first.ends.send_at(30, {0});
-  second.ends.send_at(50, {0});
+  first.end_at(30, {0});
+  second.end_at(50, {0});
   run_to(80);
-  EXPECT_THAT(first.fences.cycles(), ElementsAre(32));
   ASSERT_THAT(grid_ends.cycles(), ElementsAre(62));
   const GridStatus& status = grid_ends.seen[0].item.status;
   EXPECT_EQ(status.launch, 7);
@@ -118,7 +117,7 @@ TEST_F(DispatcherTest, AnUrgentGridGetsTheNextRoomAndAnEqualOneWaitsItsTurn) {
   commands.send_at(1, command_for({.launch = &old}));
   commands.send_at(20, command_for({.launch = &equal}));
   commands.send_at(21, command_for({.launch = &urgent, .priority = -1}));
-  for (const Cycle cycle : {30, 60, 90}) first.ends.send_at(cycle, {0});
+  for (const Cycle cycle : {30, 60, 90}) first.end_at(cycle, {0});
   run_to(120);
   std::vector<std::uint64_t> order;
   for (const auto& start : first.starts.seen) order.push_back(start.item.kernel.launch);
@@ -132,11 +131,11 @@ TEST_F(DispatcherTest, APreemptedBlockIsSavedAndLaterRestoredInItsOwnSlots) {
   commands.send_at(1, command_for({.launch = &launch}));
   commands.send_at(
       20, command_for({.kind = GridCommandKind::kPreempt, .launch = &launch, .routines = &routines}));
-  first.ends.send_at(30, {.stopped = 0b11});
-  first.ends.send_at(40, {});
+  first.end_at(30, {.stopped = 0b11});
+  first.end_at(40, {});
   commands.send_at(60, command_for({.kind = GridCommandKind::kResume, .launch = &launch}));
-  first.ends.send_at(70, {});
-  first.ends.send_at(80, {});
+  first.end_at(70, {});
+  first.end_at(80, {});
   run_to(100);
   std::vector<StartKind> kinds;
   for (const auto& start : first.starts.seen) kinds.push_back(start.item.kind);

@@ -75,8 +75,9 @@ class GpuReset : public testing::TestWithParam<bool> {
     const sc_core::sc_time stop = clock.time_of(cycle) + clock.period() / 2;
     while (sc_core::sc_time_stamp() < stop) {
       sc_core::sc_start(stop - sc_core::sc_time_stamp());
+      timekeeper.catch_up();
       gpu.rethrow_failure();
-      clock.catch_up();
+      gpu.catch_up();
       for (const GridEnd& end : gpu.front_end().take_ended()) {
         outcome.ends.push_back(clock.now() - start);
         outcome.ends.push_back(end.status.active_cycles);
@@ -117,7 +118,8 @@ class GpuReset : public testing::TestWithParam<bool> {
       0, read_file(source_path("testbench/tests/unit/chip/kernels.ptx")) + kLookUp, "kernels.ptx");
   Address out = memory.allocate_buffer(0, kBytes, "out", 4);
   std::vector<Launch> launches;
-  Gpu gpu{"gpu", config, memory.cells(), 0, {.pins = GetParam()}};
+  Timekeeper timekeeper{"timekeeper", {}};
+  Gpu gpu{"gpu", config, memory.cells(), timekeeper, 0, {.pins = GetParam()}};
   Cycle start = 0;
   Outcome outcome;
 };

@@ -29,6 +29,7 @@ inline MemoryConfig small_memory() {
   config.crossbar = {.clusters = 2,
                      .request_latency = 3,
                      .reply_latency = 10,
+                     .hub_latency = 6,
                      .slice_distance = 0,
                      .sm_distance = 0,
                      .queue = 4,

@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "systemc/kernel/timekeeper.h"
 #include "systemc/memory/address_map.h"
 #include "systemc/memory/memory_system.h"
 #include "testbench/tests/unit/memory/memory_bench.h"
@@ -19,6 +20,8 @@ struct ChipOptions {
   std::optional<PlainMemory::Style> plain_dram;
   PortedBlockMaker<L2Ports> make_l2;
   PortedBlockMaker<DramPorts> make_dram;
+  // Puts the parts on islands. There are then no checkers, since those go by SystemC's time.
+  std::optional<Timekeeper::Options> islands;
 };
 
 struct MemoryChip : CountingCells {
@@ -32,29 +35,49 @@ struct MemoryChip : CountingCells {
   explicit MemoryChip(const ChipOptions& options = {})
       : config(options.config),
         domain("clock", sc_core::sc_time(1, sc_core::SC_NS), options.clocks),
+        timekeeper(options.islands ? std::make_unique<Timekeeper>("timekeeper", *options.islands) : nullptr),
         system("memory", config, kSms, cells,
                {.clocks = options.clocks,
+                .timekeeper = timekeeper.get(),
+                .sm_clocks = make_sm_clocks(options.clocks),
                 .page_table = options.page_table,
                 .bind_dram =
                     [&](unsigned /*index*/, auto& slice, auto* channel) {
                       if (channel == nullptr)
                         channel = &plain.emplace_back(cells, *options.plain_dram, 15).socket;
-                      checkers.emplace_back().insert(slice, *channel);
+                      join(slice, *channel);
                     },
                 .own_dram = !options.plain_dram,
                 .make_l2 = options.make_l2,
                 .make_dram = options.make_dram}) {
     for (unsigned index = 0; index < kSms; ++index) {
-      SmUnderTest& sm = sms.emplace_back(domain, config);
-      checkers.emplace_back().insert(sm.memory.socket, system.socket(index));
+      SmUnderTest& sm = sms.emplace_back(timekeeper ? sm_clocks[index] : domain, config);
+      join(sm.memory.socket, system.socket(index));
     }
   }
   ~MemoryChip() {
     for (const ProtocolChecker& checker : checkers) EXPECT_THAT(checker.breaches, testing::IsEmpty());
   }
 
+  std::vector<ClockDomain*> make_sm_clocks(ClockOptions options) {
+    std::vector<ClockDomain*> clocks;
+    while (timekeeper && clocks.size() < kSms) {
+      clocks.push_back(&sm_clocks.emplace_back(sc_core::sc_gen_unique_name("sm_clock"), domain.period(), options,
+                                               &timekeeper->add_island(IslandKind::kSm)));
+    }
+    return clocks;
+  }
+  void join(tlm::tlm_initiator_socket<>& from, tlm::tlm_target_socket<>& to) {
+    timekeeper ? from.bind(to) : checkers.emplace_back().insert(from, to);
+  }
+
   void run(Cycle cycles) {
     sc_core::sc_start(domain.time_of(domain.now() + cycles) + domain.period() / 2 - sc_core::sc_time_stamp());
+    if (timekeeper) timekeeper->catch_up();
+    for (ClockDomain& clock : sm_clocks) {
+      clock.rethrow_failure();
+      clock.catch_up();
+    }
     domain.rethrow_failure();
     system.rethrow_failure();
     domain.catch_up();
@@ -81,6 +104,7 @@ struct MemoryChip : CountingCells {
   Counters totals() const {
     Counters counters;
     domain.report(counters);
+    for (const ClockDomain& clock : sm_clocks) clock.report(counters);
     system.report(counters);
     return counters;
   }
@@ -88,6 +112,8 @@ struct MemoryChip : CountingCells {
 
   MemoryConfig config;
   ClockDomain domain;
+  std::unique_ptr<Timekeeper> timekeeper;
+  std::deque<ClockDomain> sm_clocks;
   std::deque<ProtocolChecker> checkers;
   std::deque<PlainMemory> plain;
   MemorySystem system;

@@ -224,14 +224,30 @@ TEST(UncachedL2, GoesToTheDramForEverythingButTextures) {
 
 TEST(Tlb, AddsTheLatencyOfEachLevelThatMisses) {
   MemoryChip chip;
-  constexpr Cycle kSecondLevel = 2 + 10, kWalk = 50;
+  constexpr Cycle kSecondLevel = 2 + 10, kToTheWalker = 6, kWalk = 50;
   const std::uint64_t line = chip.line_of(0);
-  EXPECT_EQ(chip.read(0, line).latency, chip.kL2Hit + chip.kDram + kSecondLevel + kWalk);
-  EXPECT_EQ(chip.read(2, line).latency, chip.kL2Hit + kSecondLevel);
+  EXPECT_EQ(chip.read(0, line).latency, chip.kL2Hit + chip.kDram + kSecondLevel + kToTheWalker + kWalk);
+  EXPECT_EQ(chip.read(2, line).latency, chip.kL2Hit + kSecondLevel + kToTheWalker);
   for (unsigned page : {1, 2}) chip.read(0, line + page * 65536);
   EXPECT_EQ(chip.read(0, line).latency, chip.kL2Hit + kSecondLevel);
   EXPECT_EQ(chip.counter("tlb_misses"), 5);
   EXPECT_EQ(chip.counter("page_walks"), 3);
+}
+
+TEST(Tlb, AsksTheWalkerAgainOnceTheSecondLevelHasLostAPage) {
+  MemoryChip chip;
+  constexpr Cycle kSecondLevel = 2 + 10, kToTheWalker = 6, kWalk = 50;
+  const std::uint64_t line = chip.line_of(0);
+  const auto beyond_a_hit_after = [&](std::initializer_list<unsigned> pages) {
+    for (unsigned page : pages) chip.read(0, line + page * 65536);
+    return chip.read(0, line).latency - chip.kL2Hit;
+  };
+  chip.read(0, line);
+  EXPECT_EQ(beyond_a_hit_after({1, 2, 3}), kSecondLevel);  // it has four entries
+  // The walker never heard of that hit, so it has lost the page too.
+  EXPECT_EQ(beyond_a_hit_after({4, 5, 6, 7}), kSecondLevel + kToTheWalker + kWalk);
+  chip.system.invalidate_tlb();
+  EXPECT_EQ(beyond_a_hit_after({1, 2}), kSecondLevel + kToTheWalker + kWalk);
 }
 
 struct Paging : testing::Test, FakeDriver, MemoryChip {
@@ -253,6 +269,13 @@ TEST_F(Paging, AsksAgainForAWriteToAReadOnlyPage) {
   EXPECT_EQ(write_faults, 1);
 }
 
+TEST_F(Paging, AsksTheDriverAgainForAPageThatIsNotPlain) {
+  constexpr Cycle kSecondLevel = 2 + 10, kToTheWalker = 6;
+  for (unsigned page : {3, 7, 11}) read(0, base + page * 4096);  // the first level holds two
+  read(2, base + 3 * 4096);
+  EXPECT_EQ(read(0, base + 3 * 4096).latency, kL2Hit + kSecondLevel + kToTheWalker);
+}
+
 TEST_F(Paging, ReachesRemotePagesPastTheL2) {
   write(0, store(base, 77));
   EXPECT_EQ(cell(base), 77);
@@ -272,6 +295,23 @@ TEST_P(RandomChips, KeepEveryByteAndTheSameCyclesHoweverTheyAreClocked) {
   EXPECT_TRUE(run_traffic(options, paging, seed) == plain);
   options.clocks = {.reverse_order = true};
   EXPECT_TRUE(run_traffic(options, paging, seed) == plain);
+}
+
+TEST_P(RandomChips, KeepEveryByteAndTheSameCyclesOnIslands) {
+  const unsigned seed = GetParam();
+  ChipOptions options = varied_chip(seed);
+  CrossbarConfig& links = options.config.crossbar;
+  if (seed % 6 == 1 || seed % 6 == 2) links.request_latency = links.reply_latency = links.hub_latency = 25;
+  if (seed == 5 || seed == 6) links.request_latency = links.reply_latency = 0, links.hub_latency = 1;
+  const auto plain = run_traffic(options, is_paged(seed), seed);
+  for (const Timekeeper::Options islands : {Timekeeper::Options{.threads = 1},
+                                            {.threads = 3, .edges_worth_sharing = 0},
+                                            {.reverse_order = true},
+                                            {.stretches = false}}) {
+    options.islands = islands;
+    EXPECT_TRUE(run_traffic(options, is_paged(seed), seed) == plain)
+        << islands.threads << " threads, stretches " << islands.stretches << ", reversed " << islands.reverse_order;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomChips, testing::Range(0U, 12U));

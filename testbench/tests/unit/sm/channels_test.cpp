@@ -63,57 +63,6 @@ TEST(Fifo, HoldsItsItemsWhileTheReaderStallsAndThenCarriesOneACycle) {
   for (WarpMask item = 0; item < 6; ++item) EXPECT_EQ(sink.seen[item].item.warps, item);
 }
 
-class Restless : public Block {
- public:
-  Restless(const sc_core::sc_module_name& name, ClockGroup& clock) : Block(name, clock) { wake_at(1); }
-
- private:
-  void tick() override { stay_awake(); }
-};
-
-// Notes the cycles in which it sees an item coming, in each of the two steps.
-class Lookout : public Block {
- public:
-  Bus<Warps>::In item_i{this, "item_i"};
-  mutable std::vector<Cycle> ahead, further;
-
-  Lookout(const sc_core::sc_module_name& name, ClockGroup& clock) : Block(name, clock) {
-    ask_to_look_ahead();
-  }
-
- private:
-  void tick() override {}
-  bool look_ahead() const override {
-    if (!item_i.coming().empty()) ahead.push_back(now());
-    return now() > 5;
-  }
-  void look_further() const override { further.push_back(now()); }
-};
-
-class Crowd : public testing::TestWithParam<unsigned> {};
-
-TEST_P(Crowd, MakesBlocksLookAheadInTheCycleBeforeTheirInput) {
-  Bench bench;
-  Lookout lookout("lookout", bench.clock);
-  WarpsSource source(bench.clock, lookout.item_i);
-  std::deque<ClockGroup> groups;
-  std::deque<Restless> others;
-  for (unsigned count = 0; count < GetParam(); ++count) {
-    others.emplace_back(sc_core::sc_gen_unique_name("other"), groups.emplace_back(bench.clock.domain()));
-  }
-  source.send_at(3, {1});
-  source.send_at(9, {2});
-  bench.run_to(20);
-  if (GetParam() < ClockOptions().crowd) {
-    EXPECT_THAT(lookout.ahead, ElementsAre());
-  } else {
-    EXPECT_THAT(lookout.ahead, ElementsAre(3, 9));
-    EXPECT_THAT(lookout.further, ElementsAre(9));
-  }
-}
-
-INSTANTIATE_TEST_SUITE_P(Groups, Crowd, testing::Values(2, 16));
-
 TEST(DelayLine, GivesItemsByCycleAndThenInOrderOfEntry) {
   DelayLine<char> line;
   line.push(1, 'x');

@@ -1,0 +1,1 @@
+heddle_test(islands SYSTEMC SOURCES timekeeper_test.cpp LINK heddle_kernel)
