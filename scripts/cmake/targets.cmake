@@ -11,6 +11,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Only code on the per-cycle path earns -O3's compile time: see HOT below.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 set(CMAKE_CXX_FLAGS_SANITIZE "-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all")
+set(CMAKE_CXX_FLAGS_THREADS "-Og -g1 -DNDEBUG -fsanitize=thread")
 # A parent project that names no build type still gets a usable simulator.
 add_compile_options($<$<CONFIG:>:-O2>)
 
@@ -58,8 +59,9 @@ function(heddle_test name)
                        NO_PRETTY_VALUES PROPERTIES LABELS ${ARG_LABEL} TIMEOUT 1200)
 endfunction()
 
-# heddle_python_tests(PREFIX FILE...) makes a test of each class in these unittest files whose name ends in Test,
-# or in LongTest for the label `long`. They find the command in $HEDDLE, and can import from scripts/.
+# heddle_python_tests(PREFIX FILE...) makes a test of each class in these unittest files whose name ends in Test.
+# LongTest, SignoffTest and RaceTest give the labels `long`, `signoff` and `races` in place of `quick`.
+# They find the command in $HEDDLE, and can import from scripts/.
 # A class in which anything skips shows as skipped.
 function(heddle_python_tests prefix)
   foreach(file IN LISTS ARGN)
@@ -73,6 +75,10 @@ function(heddle_python_tests prefix)
       set(label quick)
       if(class MATCHES "LongTest$")
         set(label long)
+      elseif(class MATCHES "SignoffTest$")
+        set(label signoff)
+      elseif(class MATCHES "RaceTest$")
+        set(label races)
       endif()
       add_test(NAME ${prefix}.${class} COMMAND Python3::Interpreter -B -m run_test_class ${module}.${class}
                WORKING_DIRECTORY ${folder})

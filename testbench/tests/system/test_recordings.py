@@ -1,4 +1,5 @@
 """Heddle against what the H100 did. A case's own expectations hold the hardware's values."""
+import itertools
 import json
 import os
 import statistics
@@ -11,6 +12,9 @@ CORE = [SILICON / "kernels" / name for name in (SILICON / "kernels/core.txt").re
 SHORT = [SILICON / "kernels" / name for name in ("bytes_halves", "scan_block", "warp_vote", "mma_ldmatrix")]
 INSTRUCTIONS = sorted(path.parent for path in SILICON.glob("instructions/*/case.toml"))
 FURTHER = sorted(path.parent for path in SILICON.glob("further/*/case.toml"))
+
+# How the host can run a chip. None may change a result.
+WAYS = [["--threads", 1], ["--threads", 2], ["--threads", 5], ["--no-stretch"]]
 
 
 def verilog(mode):
@@ -36,7 +40,9 @@ class Recordings(Scratch):
 
     def run_against_baseline(self, folder, *options):
         """Checks the values and the cycles of each kernel, and returns its launches."""
-        runs = {case: self.launches(case, "--cold", *options) for case in cycle_baseline.cases(folder)}
+        # Taking the ways in turn costs no further run. The sign-off runs each kernel in all of them.
+        runs = {case: self.launches(case, "--cold", *way, *options)
+                for case, way in zip(cycle_baseline.cases(folder), itertools.cycle(WAYS))}
         cycles = {case.name: [launch["cycles"] for launch in launches] for case, launches in runs.items()}
         with self.subTest("baseline"):
             self.assertEqual(cycles, cycle_baseline.read(folder),

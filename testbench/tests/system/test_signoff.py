@@ -12,6 +12,8 @@ BLOCKS = {
     file.parent.name: tomllib.loads(file.read_text())
     for file in ROOT.glob("testbench/tests/rtl/*/signoff.toml")
 }
+SLOW_BLOCKS = ["issue", "lanes"]  # CI has no time for these
+QUICK_BLOCKS = [name for name in BLOCKS if name not in SLOW_BLOCKS]
 
 
 class Signoff(unittest.TestCase):
@@ -34,14 +36,6 @@ class PlantedFaultsTest(unittest.TestCase):
                 self.assertEqual((ROOT / "rtl" / fault["file"]).read_text().count(fault["from"]), 1)
 
 
-@needs("verilator", "c++")
-class CoverageLongTest(Signoff):
-    def test_every_line_and_cover_point_is_hit(self):
-        report = self.script("coverage")
-        for block in BLOCKS:
-            self.assertRegex(report, rf"{block}: cover points (\d+) of \1 ")
-
-
 @needs("yosys", "yosys-smtbmc", "z3")
 class ProofsLongTest(Signoff):
     def test_each_holds_and_fails_with_its_fault(self):
@@ -49,15 +43,42 @@ class ProofsLongTest(Signoff):
         self.assertIn(f"{proofs} of {proofs} passed", self.script("prove"))
 
 
+@needs("verilator", "c++")
+class CoverageLongTest(Signoff):
+    blocks = QUICK_BLOCKS
+
+    def test_every_line_and_cover_point_is_hit(self):
+        report = self.script("coverage", *self.blocks)
+        for block in self.blocks:
+            self.assertRegex(report, rf"{block}: cover points (\d+) of \1 ")
+
+
 @needs("yosys")
 class SynthesisLongTest(Signoff):
+    blocks = QUICK_BLOCKS
+
     def test_it_is_clean_and_the_netlists_pass(self):
-        report = self.script("synth")
-        for block in BLOCKS:
+        report = self.script("synth", *self.blocks)
+        for block in self.blocks:
             self.assertIn(f"{block}: the netlist passes", report)
 
 
 @needs("verilator", "c++")
 class MutantsLongTest(Signoff):
+    blocks = QUICK_BLOCKS
+
     def test_a_sample_is_caught(self):
-        self.assertEqual(self.script("mutate", "--sample", "2").count(": caught by "), 2 * len(BLOCKS))
+        report = self.script("mutate", "--sample", "2", *self.blocks)
+        self.assertEqual(report.count(": caught by "), 2 * len(self.blocks))
+
+
+class CoverageSignoffTest(CoverageLongTest):
+    blocks = SLOW_BLOCKS
+
+
+class SynthesisSignoffTest(SynthesisLongTest):
+    blocks = SLOW_BLOCKS
+
+
+class MutantsSignoffTest(MutantsLongTest):
+    blocks = SLOW_BLOCKS
