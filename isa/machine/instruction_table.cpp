@@ -238,11 +238,30 @@ bool host_has_avx2() {
 #endif
 }
 
+bool host_has_avx512() {
+#ifdef __x86_64__
+  return host_has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+         __builtin_cpu_supports("avx512cd");
+#else
+  return false;
+#endif
+}
+
 }  // namespace
 
+InlineVector<LaneFunction, 3> LaneCode::usable() const {
+  static const bool has_avx2 = host_has_avx2(), has_avx512 = host_has_avx512();
+  InlineVector<LaneFunction, 3> copies;
+  copies.push_back(portable);
+  if (has_avx2 && avx2 != nullptr) copies.push_back(avx2);
+  if (has_avx512 && avx512 != nullptr) copies.push_back(avx512);
+  return copies;
+}
+
 LaneFunction LaneCode::fastest() const {
-  static const bool avx2 = host_has_avx2();
-  return avx2 && vectorized != nullptr ? vectorized : portable;
+  const auto copies = usable();
+  return copies[copies.size() - 1];
 }
 
 std::span<const Form> instruction_table() { return kTable; }

@@ -128,10 +128,12 @@ enum class Opcode : std::uint8_t {
 };
 inline constexpr unsigned kOpcodeCount = static_cast<unsigned>(Opcode::kTrap) + 1;
 
-// An opcode's lane function, and perhaps a copy for processors with AVX2 that gives the same bits.
+// An opcode's lane function, and perhaps copies for processors with wider vectors that give the same bits.
 struct LaneCode {
-  LaneFunction portable = nullptr, vectorized = nullptr;
+  LaneFunction portable = nullptr, avx2 = nullptr, avx512 = nullptr;
 
+  // Those that exist and that this processor can run, the slowest first.
+  InlineVector<LaneFunction, 3> usable() const;
   LaneFunction fastest() const;
 };
 

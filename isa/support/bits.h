@@ -4,11 +4,11 @@
 #include <concepts>
 #include <cstdint>
 
-// Compiles a function twice and picks the copy at load time, so one binary runs on any x86-64.
+// Compiles a function three times and picks the copy at load time, so one binary runs on any x86-64.
 // The choice is made before a sanitizer has started, which it does not survive.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) && \
     !defined(__SANITIZE_THREAD__) && !defined(HEDDLE_PORTABLE)
-#define HEDDLE_VECTORIZED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#define HEDDLE_VECTORIZED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define HEDDLE_VECTORIZED
 #endif

@@ -99,9 +99,15 @@ template <LaneFunction Function>
   Function(in, out, modifiers, active);
 }
 
-// The function as it is, and compiled again for AVX2 with all that it calls.
 template <LaneFunction Function>
-constexpr LaneCode kVectorized = {Function, with_avx2<Function>};
+[[gnu::target("avx512f,avx512vl,avx512bw,avx512dq,avx512cd,fma,bmi2,popcnt"), gnu::flatten]] void with_avx512(
+    In in, Out out, Word modifiers, LaneMask active) {
+  Function(in, out, modifiers, active);
+}
+
+// The function as it is, and compiled again for AVX2 and AVX-512 with all that it calls.
+template <LaneFunction Function>
+constexpr LaneCode kVectorized = {Function, with_avx2<Function>, with_avx512<Function>};
 #else
 template <LaneFunction Function>
 constexpr LaneCode kVectorized = {Function};

@@ -128,13 +128,17 @@ TEST(LaneFunctions, ThePortableAndVectorizedCopiesGiveTheSameBits) {
     if (form.code == nullptr || form.code->fastest() == form.code->portable) continue;
     for (const std::uint32_t modifiers : modifiers_for(form.opcode)) {
       for (unsigned trial = 0; trial < 50; ++trial, ++compared) {
-        Row sources[kMaxSources], portable[kMaxResults]{}, vectorized[kMaxResults]{};
+        Row sources[kMaxSources], portable[kMaxResults]{};
         for (Row& row : sources) row = random.row();
         const auto active = static_cast<LaneMask>(random.value(32));
         form.code->portable(sources, portable, modifiers, active);
-        form.code->vectorized(sources, vectorized, modifiers, active);
-        ASSERT_TRUE(std::ranges::equal(portable, vectorized))
-            << mnemonic(make_instruction(form.opcode, modifiers));
+        const auto copies = form.code->usable();
+        for (unsigned copy = 1; copy < copies.size(); ++copy) {
+          Row vectorized[kMaxResults]{};
+          copies[copy](sources, vectorized, modifiers, active);
+          ASSERT_TRUE(std::ranges::equal(portable, vectorized))
+              << mnemonic(make_instruction(form.opcode, modifiers)) << ", copy " << copy;
+        }
       }
     }
   }
