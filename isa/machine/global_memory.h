@@ -87,6 +87,11 @@ class GlobalMemory {
   const Allocation* find_freed(std::uint64_t address) const;
   const std::map<std::uint64_t, Allocation>& allocations() const { return allocations_; }
 
+  // Where the host keeps the byte at `address`, or null.
+  const std::byte* peek(std::uint64_t address) const {
+    const Allocation* allocation = find(address);
+    return allocation != nullptr && allocation->data != nullptr ? allocation->data + (address - allocation->address) : nullptr;
+  }
   // These work at any address, allocated or not, because caches move whole sectors.
   void read(std::uint64_t address, std::span<std::byte> bytes) const;
   void write(std::uint64_t address, std::span<const std::byte> bytes);

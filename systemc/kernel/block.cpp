@@ -12,7 +12,7 @@ PortList::PortList() = default;
 PortList::~PortList() = default;
 
 Block::Block(const sc_core::sc_module_name& name, ClockGroup& clock)
-    : sc_module(name), domain_(clock.domain()), clock_(clock), wake_mask_(clock.add(*this)) {}
+    : sc_module(name), clock_(clock), wake_mask_(clock.add(*this)) {}
 
 void Block::show_signals(SignalSink& sink) const {
   for (const PortEntry& port : ports_) port.type().show(sink, port);

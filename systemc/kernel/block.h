@@ -61,6 +61,12 @@ class Block : public sc_core::sc_module, public PortList, public Clocked {
   ClockGroup& clock() const { return clock_; }
   std::uint64_t wake_mask() const { return wake_mask_; }
 
+  // Puts its own members, which end at `end`, into its clock's working set.
+  void keep_members_warm(const void* end) {
+    const auto* start = reinterpret_cast<const char*>(static_cast<const Clocked*>(this));
+    keep_warm(start, static_cast<const char*>(end) - start);
+  }
+
   // Returns the block to its state at power-on, whatever it has in flight. It is called in place of a tick.
   virtual void reset() {}
   // Throws ProtocolError if the inputs of the coming tick break the rules of the ports. It is asked only
@@ -88,9 +94,11 @@ class Block : public sc_core::sc_module, public PortList, public Clocked {
  protected:
   Block(const sc_core::sc_module_name& name, ClockGroup& clock);
 
-  Cycle now() const { return domain_.now(); }
+  Cycle now() const { return clock_.now(); }
   void wake_at(Cycle cycle) { clock_.wake(wake_mask_, cycle); }
   void stay_awake() { clock_.wake_next(wake_mask_); }
+  // See WorkingSet.
+  void keep_warm(const void* start, std::size_t bytes) { clock_.domain().keep_warm(wake_mask_, start, bytes); }
 
   // For follow(): the item that the other design has taken from an input stream in this cycle, or null.
   auto* taken(const auto& port) const { return has_taken(port.entry()) ? port.peek() : nullptr; }
@@ -105,7 +113,6 @@ class Block : public sc_core::sc_module, public PortList, public Clocked {
   bool has_taken(const PortEntry& port) const;
   void tell_wrapper(const PortEntry& port, const Bits& item) const;
 
-  const ClockDomain& domain_;
   ClockGroup& clock_;
   std::uint64_t wake_mask_;
 };

@@ -29,19 +29,10 @@ class Bus {
     void bind(Bus& bus) {
       bus.join(*this->clock_);
       bus.readers_ |= this->attach(bus).wake_mask();
-      number_ = bus.number_;
     }
-    [[gnu::always_inline]] std::span<const T> read() const { return items_of(this->now()); }
+    [[gnu::always_inline]] std::span<const T> read() const { return this->channel().items_of(this->now()); }
     // What has been sent so far for the next cycle, for those who step a clock themselves.
-    std::span<const T> coming() const { return items_of(this->now() + 1); }
-
-   private:
-    [[gnu::always_inline]] std::span<const T> items_of(Cycle cycle) const {
-      if (!this->clock_->may_have_traffic(number_, cycle)) return {};
-      return this->channel().items_of(cycle);
-    }
-
-    std::uint8_t number_ = 0;
+    std::span<const T> coming() const { return this->channel().items_of(this->now() + 1); }
   };
 
   class Out : public Port<Bus> {
@@ -59,6 +50,13 @@ class Bus {
     std::span<const T> sent() const { return this->channel().sent_by(this->now() + 1, this); }
   };
 
+  // Once it is wired. A wide bus seldom carries more than its first items.
+  void keep_warm() const {
+    const std::size_t used = std::min<std::size_t>(frame_bytes_, std::clamp<std::size_t>(4 * sizeof(T), 64, 192));
+    clock_->domain().keep_warm(readers_, &cycles_, items_ == nullptr ? 1 : kHostLineBytes + used);
+    if (items_ != nullptr) clock_->domain().keep_warm(readers_, frame_of(1), used);
+  }
+
   void clear() {
     cycles_ = {};
     if (items_ != nullptr) std::fill_n(items_, 2 * slots_, T{});
@@ -73,7 +71,6 @@ class Bus {
 
  private:
   void join(ClockGroup& clock) {
-    if (clock_ == nullptr) number_ = clock.number_bus();
     if (clock_ != nullptr && clock_ != &clock) throw std::logic_error("a bus joins two clock groups");
     clock_ = &clock;
   }
@@ -90,13 +87,9 @@ class Bus {
   [[gnu::always_inline]] T& append(ClockGroup& clock, const Out* writer) {
     const Cycle next = clock.now() + 1;
     const unsigned frame = next % 2;
-    unsigned slot = counts_[frame];
-    if (cycles_[frame] != next) {
-      cycles_[frame] = next;
-      slot = 0;
-      clock.note_traffic(number_, next);
-      clock.wake_next(readers_);
-    }
+    const unsigned slot = counts_[frame] & -unsigned{cycles_[frame] == next};
+    cycles_[frame] = next;
+    clock.wake_next(readers_);
     if (slot >= room_) [[unlikely]] {
       append_slowly(slot, writer);
     }
@@ -138,7 +131,6 @@ class Bus {
   std::array<Count, 2> counts_{};
   std::uint16_t frame_bytes_;
   std::uint8_t room_ = 0;  // the slots that need no more than a count: none without storage, or while traced
-  std::uint8_t number_ = 0;  // in its clock group
 };
 
 // A bus whose items lie beside it in the host's memory.

@@ -11,6 +11,43 @@
 
 namespace heddle {
 
+std::uint64_t ClockGroup::take_alarms() {
+  std::uint64_t due = 0;
+  while (first_alarm_ <= cursor_) {
+    due |= alarms_.front().blocks;
+    std::pop_heap(alarms_.begin(), alarms_.end());
+    alarms_.pop_back();
+    first_alarm_ = alarms_.empty() ? kNever : alarms_.front().cycle;
+  }
+  return due;
+}
+
+[[gnu::always_inline]] inline Cycle ClockGroup::tick() {
+  cursor_ = now();
+  const unsigned slot = cursor_ % kWheelSize;
+  std::uint64_t due = std::exchange(next_, 0) | std::exchange(wheel_[slot], 0);
+  marked_ &= ~bit(slot);
+  if (first_alarm_ <= cursor_) due |= take_alarms();
+  ticked_ |= due;
+
+  const ClockOptions& options = domain_.options_;
+  if (options.never_sleep) due = low_bits(blocks_.size());
+  ticking_ = true;
+  if (options.reverse_order) {
+    for (unsigned index = blocks_.size(); index-- > 0;) {
+      if ((due & bit(index)) != 0) clocked_[index]->tick();
+    }
+  } else {
+    for (unsigned index : SetBits(due)) clocked_[index]->tick();
+  }
+  if (watcher_ != nullptr) watcher_->after_edge(*this, due);
+  ticking_ = false;
+
+  if (next_ != 0 || options.never_sleep) return cursor_ + 1;
+  if (marked_ == 0) return first_alarm_;
+  return std::min(first_alarm_, cursor_ + std::countr_zero(std::rotr(marked_, static_cast<int>(slot))));
+}
+
 ClockDomain::ClockDomain(const sc_core::sc_module_name& name, const sc_core::sc_time& period,
                          ClockOptions options, Island* island)
     : sc_module(name), options_(options), period_(period), island_(island) {
@@ -30,7 +67,8 @@ void ClockDomain::follow_pin(std::function<void(Cycle)> request) {
 }
 
 void ClockDomain::run_edge(const std::function<void()>& check) {
-  if (next_edge_ > ++now_) return;
+  set_now(now_ + 1);
+  if (next_edge_ > now_) return;
   check();
   next_edge_ = kNever;
   ticking_ = true;
@@ -42,7 +80,7 @@ void ClockDomain::run_edge(const std::function<void()>& check) {
 void ClockDomain::catch_up() {
   if (follows_pin_ && !request_) return;
   // An edge at this very time that has yet to run counts as the present, whichever process came first.
-  if (!ticking_) now_ = std::max<Cycle>(now_, present() / period_.value());
+  if (!ticking_) set_now(std::max<Cycle>(now_, present() / period_.value()));
 }
 
 void ClockDomain::report(Counters& counters) const {
@@ -81,6 +119,15 @@ void ClockDomain::release_edge() {
   island_->wake(next_time_);
 }
 
+void ClockDomain::set_now(Cycle cycle) {
+  if (std::exchange(now_, cycle) == cycle) return;
+  for (ClockGroup* group : groups_) group->now_ = cycle;
+}
+
+void ClockDomain::prefetch_working_set() {
+  for (ClockGroup* group : groups_) working_set_.fetch(std::exchange(group->ticked_, 0));
+}
+
 void ClockDomain::set_next_edge(Cycle cycle) {
   next_edge_ = cycle;
   next_time_ = cycle == kNever || failure_ ? kNever : cycle * period_.value();
@@ -109,7 +156,7 @@ void ClockDomain::on_edge() {
 }
 
 void ClockDomain::run_next_edge() {
-  now_ = next_edge_;
+  set_now(next_edge_);
   if (holds_edge_) [[unlikely]] {
     edge_is_held_ = !edge_is_held_ && holds_edge_();
     next_time_ = kNever;
@@ -141,8 +188,9 @@ void ClockDomain::tick_groups() {
   }
 }
 
-ClockGroup::ClockGroup(ClockDomain& domain) : domain_(domain), index_(domain.groups_.size()) {
+ClockGroup::ClockGroup(ClockDomain& domain) : domain_(domain), now_(domain.now()), index_(domain.groups_.size()) {
   domain.groups_.push_back(this);
+  domain.keep_warm(~std::uint64_t{0}, this, sizeof *this);
   domain.due_.push_back(kNever);
   domain.scheduled_.resize(index_ / 64 + 1);
   if (domain.options_.never_sleep) domain.schedule(index_, 1);
@@ -190,44 +238,6 @@ void ClockGroup::wake_slowly(std::uint64_t blocks, Cycle cycle) {
     first_alarm_ = alarms_.front().cycle;
   }
   if (!ticking_) domain_.schedule(index_, cycle);
-}
-
-Cycle ClockGroup::tick() {
-  cursor_ = now();
-  const unsigned slot = cursor_ % kWheelSize;
-  std::uint64_t due = std::exchange(next_, 0);
-  if ((marked_ & bit(slot)) != 0) {
-    due |= std::exchange(wheel_[slot], 0);
-    marked_ &= ~bit(slot);
-  }
-  while (first_alarm_ <= cursor_) {
-    due |= alarms_.front().blocks;
-    std::pop_heap(alarms_.begin(), alarms_.end());
-    alarms_.pop_back();
-    first_alarm_ = alarms_.empty() ? kNever : alarms_.front().cycle;
-  }
-
-  const ClockOptions& options = domain_.options_;
-  if (options.never_sleep) due = low_bits(blocks_.size());
-  ticking_ = true;
-  if (options.reverse_order) {
-    for (unsigned index = blocks_.size(); index-- > 0;) {
-      if ((due & bit(index)) != 0) clocked_[index]->tick();
-    }
-  } else {
-    for (unsigned index : SetBits(due)) clocked_[index]->tick();
-  }
-  // A watcher may look at the ports again later in the cycle.
-  if (watcher_ != nullptr) {
-    watcher_->after_edge(*this, due);
-  } else {
-    traffic_[cursor_ % 2] = 0;
-  }
-  ticking_ = false;
-
-  if (next_ != 0 || options.never_sleep) return cursor_ + 1;
-  if (marked_ == 0) return first_alarm_;
-  return std::min(first_alarm_, cursor_ + std::countr_zero(std::rotr(marked_, static_cast<int>(slot))));
 }
 
 }  // namespace heddle

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "isa/support/bits.h"
+#include "systemc/kernel/host_cache.h"
 
 namespace heddle {
 
@@ -28,8 +29,6 @@ inline sc_core::sc_time steps(Time count) {
   std::memcpy(static_cast<void*>(&time), &count, sizeof count);
   return time;
 }
-
-inline constexpr std::size_t kHostLineBytes = 64;
 
 class Block;
 class ClockGroup;
@@ -69,7 +68,7 @@ class ClockDomain : public sc_core::sc_module {
   // periods.
   void follow_pin(std::function<void(Cycle)> request);
   // The module feeds the ports between these two calls. `check` runs just before the blocks tick.
-  void approach_edge(Cycle cycle) { now_ = cycle - 1; }
+  void approach_edge(Cycle cycle) { set_now(cycle - 1); }
   void run_edge(const std::function<void()>& check);
 
   // For SystemC modules that stand in for blocks, and need delta cycles. `holds` is asked at each edge before
@@ -89,6 +88,12 @@ class ClockDomain : public sc_core::sc_module {
   Cycle edge_after(const sc_core::sc_time& time) const { return edge_after(time.value()); }
   // Moves now() up to the present after a sleep. Call it before using a port from outside a tick.
   void catch_up();
+
+  // Names bytes that those blocks use in most ticks: see WorkingSet. Only a clock on an island keeps them.
+  void keep_warm(std::uint64_t blocks, const void* start, std::size_t bytes) {
+    if (island_ != nullptr) working_set_.add(blocks, start, bytes);
+  }
+  WorkingSet& working_set() { return working_set_; }
 
   // Adds the running totals of every block on this clock.
   void report(Counters& counters) const;
@@ -111,7 +116,9 @@ class ClockDomain : public sc_core::sc_module {
   void run_next_edge();
   void tick_groups();
   void schedule(unsigned group, Cycle cycle);
+  void set_now(Cycle cycle);
   void set_next_edge(Cycle cycle);
+  void prefetch_working_set();
   Time next_time() const { return next_time_; }
 
   Cycle now_ = 0;
@@ -124,6 +131,7 @@ class ClockDomain : public sc_core::sc_module {
   std::vector<ClockGroup*> groups_;
   std::vector<Cycle> due_;
   std::vector<std::uint64_t> scheduled_;  // a bit for each group that is due at all
+  WorkingSet working_set_;
   std::function<bool()> holds_edge_;
   Island* island_;
   std::exception_ptr failure_;
@@ -154,7 +162,9 @@ class alignas(kHostLineBytes) ClockGroup {
   ClockGroup& operator=(const ClockGroup&) = delete;
 
   ClockDomain& domain() const { return domain_; }
-  Cycle now() const { return domain_.now(); }
+  Cycle now() const { return now_; }
+  // Whether its stretch began with nothing in the host's cache, so that it pays to prefetch.
+  bool is_cold() const { return is_cold_; }
   const std::vector<Block*>& blocks() const { return blocks_; }
   // A watched group keeps to SystemC's time.
   void watch(ClockWatcher* watcher);
@@ -180,15 +190,10 @@ class alignas(kHostLineBytes) ClockGroup {
     next_ |= blocks;
   }
 
-  // Most buses are idle in most cycles. These let a reader know that without a visit to the bus, which would
-  // be a miss in the host's cache. Numbers repeat after 64 buses, so only the answer no is certain.
-  unsigned number_bus() { return buses_++ % 64; }
-  [[gnu::always_inline]] void note_traffic(unsigned bus, Cycle cycle) { traffic_[cycle % 2] |= bit(bus); }
-  bool may_have_traffic(unsigned bus, Cycle cycle) const { return (traffic_[cycle % 2] >> bus & 1) != 0; }
-
  private:
   friend class Block;
   friend class ClockDomain;
+  friend class Island;
   static constexpr unsigned kWheelSize = 64;
   struct Alarm {
     Cycle cycle;
@@ -203,21 +208,22 @@ class alignas(kHostLineBytes) ClockGroup {
   void wake_slowly(std::uint64_t blocks, Cycle cycle);
   std::uint64_t add(Block& block);
   Cycle tick();  // returns the next cycle with work
+  std::uint64_t take_alarms();
 
   ClockDomain& domain_;
-  std::array<std::uint64_t, 2> traffic_{};  // in even and odd cycles
-  bool ticking_ = false;
-  std::uint8_t buses_ = 0;
+  Cycle now_;  // the domain's
+  bool ticking_ = false, is_cold_ = false;
   unsigned index_;
   Cycle cursor_ = 0;  // the last cycle ticked; the wheel covers those just after it
   std::uint64_t next_ = 0, marked_ = 0;
+  std::uint64_t ticked_ = 0;  // since the stretch began
   Cycle first_alarm_ = kNever;
   ClockWatcher* watcher_ = nullptr;
+  std::array<std::uint64_t, kWheelSize> wheel_{};
   std::array<Clocked*, 64> clocked_{};  // blocks_, as the clock calls them
   std::vector<Block*> blocks_;
   std::vector<ClockDomain*> seen_domains_;
   std::vector<Alarm> alarms_;  // a heap of wake-ups beyond the wheel
-  std::array<std::uint64_t, kWheelSize> wheel_{};
 };
 
 }  // namespace heddle

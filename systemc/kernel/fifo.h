@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <stdexcept>
 #include <utility>
@@ -25,7 +26,7 @@ class alignas(kHostLineBytes) Fifo {
     void bind(Fifo& fifo) {
       fifo.reader_ = End(this->attach(fifo));
       fifo.head_arrival_ = &head_arrival_;
-      fifo.domain_ = &this->clock_->domain();
+      fifo.clock_ = this->clock_;
     }
     // The oldest item that has arrived, or null. Each arrival wakes the reader, and so does a pop that leaves
     // another item waiting; a reader that leaves the oldest item where it is must arrange its own waking.
@@ -56,7 +57,7 @@ class alignas(kHostLineBytes) Fifo {
     void bind(Fifo& fifo) {
       const Block& writer = this->attach(fifo);
       fifo.writer_ = End(writer);
-      fifo.domain_ = &writer.clock().domain();
+      if (fifo.clock_ == nullptr) fifo.clock_ = this->clock_;
     }
     // After a false answer the writer is woken as soon as there is room.
     bool ready() const { return this->channel().has_room(); }
@@ -80,7 +81,7 @@ class alignas(kHostLineBytes) Fifo {
   }
 
   unsigned size() const { return count_; }
-  unsigned popped_now() const { return pop_cycle_ == domain_->now() ? pops_ : 0; }
+  unsigned popped_now() const { return pop_cycle_ == clock_->now() ? pops_ : 0; }
   // Counted from the oldest item.
   const T& item(unsigned place) const { return slots_[(head_ + place) % depth_].item; }
   Cycle arrival(unsigned place) const {
@@ -89,7 +90,7 @@ class alignas(kHostLineBytes) Fifo {
 
   void clear() {
     head_ = tail_ = count_ = pops_ = 0;
-    slots_.reset();  // stale values would show at a module's pins
+    if (slots_) std::fill_n(slots_.get(), depth_, Slot{});  // stale values would show at a module's pins
     if (head_arrival_ != nullptr) *head_arrival_ = kNever;
   }
 
@@ -115,7 +116,7 @@ class alignas(kHostLineBytes) Fifo {
   const T* pushed() const {
     if (count_ == 0) return nullptr;
     const Slot& last = slots_[before(tail_)];
-    return last.arrival == domain_->now() + latency_ ? &last.item : nullptr;
+    return last.arrival == clock_->now() + latency_ ? &last.item : nullptr;
   }
 
   // While the answer is no, the writer is woken when it changes, so that the waveform follows.
@@ -133,7 +134,7 @@ class alignas(kHostLineBytes) Fifo {
   }
 
   T& append() {
-    const Cycle arrival = domain_->now() + latency_;
+    const Cycle arrival = clock_->now() + latency_;
     if (latency_ == 1) {
       reader_.wake_next();
     } else {
@@ -157,10 +158,14 @@ class alignas(kHostLineBytes) Fifo {
   [[gnu::noinline]] void make_slots() {
     if (count_ + popped_now() == depth_) throw std::logic_error("push into a full queue");
     slots_ = std::make_unique<Slot[]>(depth_);
+    constexpr std::size_t kMostWarmBytes = 3 << 10;
+    ClockDomain& domain = reader_.clock->domain();
+    domain.keep_warm(reader_.mask, this, sizeof *this);
+    if (depth_ * sizeof(Slot) <= kMostWarmBytes) domain.keep_warm(reader_.mask, slots_.get(), depth_ * sizeof(Slot));
   }
 
   void pop() {
-    const Cycle now = domain_->now();
+    const Cycle now = clock_->now();
     pops_ = popped_now() + 1;
     pop_cycle_ = now;
     head_ = after(head_);
@@ -171,7 +176,7 @@ class alignas(kHostLineBytes) Fifo {
 
   // All but the writer's end fits in one line of the host's cache.
   Cycle* head_arrival_ = nullptr;  // in the reader's port
-  const ClockDomain* domain_ = nullptr;
+  const ClockGroup* clock_ = nullptr;
   std::unique_ptr<Slot[]> slots_;
   Cycle pop_cycle_ = kNever;
   End reader_;

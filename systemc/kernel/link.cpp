@@ -10,6 +10,7 @@ void LinkBase::join(ClockDomain* from, ClockDomain* to, Time latency) {
   latency_ = latency;
   if (to == nullptr || to->island() == nullptr) return;
   to->island()->inbox_.push_back(this);
+  from->island()->outbox_.push_back(this);
   to->island()->keeper_.links_.push_back(this);
 }
 

@@ -28,6 +28,7 @@ class LinkBase {
   friend class Island;
   friend class Timekeeper;
   virtual void deliver_mail() = 0;
+  virtual void prefetch_mail() const = 0;
 
   ClockDomain *from_ = nullptr, *to_ = nullptr;
   Time latency_ = 0;
@@ -60,11 +61,15 @@ class alignas(kHostLineBytes) Link final : public LinkBase {
   }
   void deliver_mail() override {
     deliver(mail_);
+    usual_size_ = mail_.size();
     mail_.clear();
     has_mail_ = false;
   }
+  // For the receiver what has come, and for the sender the room that it will need.
+  void prefetch_mail() const override { prefetch(mail_.data(), std::max(mail_.size(), usual_size_) * sizeof(Message)); }
 
   std::vector<Message> mail_;
+  std::size_t usual_size_ = 0;
   Receiver receiver_;
 };
 

@@ -28,6 +28,7 @@ class Netlist {
   Ports<Ends>& add(Part*& block, const char* name, auto make) {
     std::unique_ptr<Part> made = make(name, clock_);
     block = made.get();
+    block->keep_members_warm(block + 1);
     if (on_add) on_add(*block, name);
     blocks_.push_back(std::move(made));
     return *block;
@@ -51,6 +52,7 @@ class Netlist {
           (note_links(ports, reader, readers...), ...);
         },
         writers);
+    bus->keep_warm();
   }
 
   void stream(auto& writer, auto& reader) {

@@ -9,6 +9,9 @@
 namespace heddle {
 namespace {
 
+// More than this touches more than the host's second-level cache holds.
+constexpr std::uint64_t kEdgesThatFillCache = 1500;
+
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
 Time later(Time time, Time by) { return by > kNever - time ? kNever : time + by; }
@@ -58,6 +61,26 @@ void Island::take_mail() {
     fail(*domains_.front());
   }
   next_.store(next_edge(), kRelaxed);
+}
+
+void Island::run_stretch(Time start, Time end, bool is_cold) {
+  move_to(std::max<Time>(start, 1) - 1);
+  running_ = true;
+  if (is_cold) {
+    for (const auto* links : {&inbox_, &outbox_}) {
+      for (const LinkBase* link : *links) prefetch(link, 2 * kHostLineBytes);
+    }
+    for (ClockDomain* domain : domains_) domain->prefetch_working_set();
+    for (const auto* links : {&inbox_, &outbox_}) {
+      for (const LinkBase* link : *links) link->prefetch_mail();
+    }
+  }
+  for (ClockDomain* domain : domains_) domain->groups_.front()->is_cold_ = is_cold;
+  take_mail();
+  if (is_cold && prefetch_data) prefetch_data(end);
+  edges_ = 0;
+  run_before(end);
+  running_ = false;
 }
 
 // Of two edges at one time, either may come first.
@@ -218,14 +241,9 @@ void Timekeeper::run_stage(Stage& stage, Time end) {
   }
   if (options_.reverse_order) std::ranges::reverse(stage.due);
 
-  const auto run = [&stage, end](std::size_t index) {
-    Island& island = *stage.due[index];
-    island.move_to(std::max<Time>(stage.done, 1) - 1);
-    island.running_ = true;
-    island.edges_ = 0;
-    island.take_mail();
-    island.run_before(end);
-    island.running_ = false;
+  const bool is_cold = std::ranges::any_of(stages_, [](const Stage& any) { return any.edges >= kEdgesThatFillCache; });
+  const auto run = [&stage, end, is_cold](std::size_t index) {
+    stage.due[index]->run_stretch(stage.done, end, is_cold);
   };
   if (team_.threads() > 1 && stage.edges >= options_.edges_worth_sharing) {
     team_.run(stage.due.size(), [&run](std::size_t index) {

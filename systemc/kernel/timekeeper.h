@@ -40,6 +40,8 @@ class alignas(kHostLineBytes) Island {
 
   // Called when it has met a fault: at once if it is in step, or else at the end of its stretch.
   std::function<void(Time)> on_fault;
+  // Called before a stretch that ends at this time, if other islands have pushed it out of the host's cache.
+  std::function<void(Time)> prefetch_data;
 
  private:
   friend class ClockDomain;
@@ -51,6 +53,7 @@ class alignas(kHostLineBytes) Island {
   void note_mail();
   void move_to(Time time) { time_ = std::max(time_, time); }
   void take_mail();
+  void run_stretch(Time start, Time end, bool is_cold);
   void run_before(Time end);
   void fail(ClockDomain& domain);
 
@@ -58,8 +61,8 @@ class alignas(kHostLineBytes) Island {
   IslandKind kind_;
   std::atomic<Time>& next_;  // its next edge, or 0 while it has mail
   std::vector<ClockDomain*> domains_;
-  std::vector<LinkBase*> inbox_;
   Transcript transcript_;
+  std::vector<LinkBase*> inbox_, outbox_;
   Time time_ = 0;  // while it is not in step
   Time fault_at_ = kNever;
   std::uint32_t edges_ = 0;  // in its last stretch

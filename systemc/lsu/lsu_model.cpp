@@ -91,7 +91,11 @@ void LsuModel::tick() {
 }
 
 void LsuModel::take_request(const LsuRequest& request) {
-  if (!registers_) registers_ = std::make_unique<Registers>();
+  if (!registers_) {
+    registers_ = std::make_unique<Registers>();
+    keep_warm(registers_.get(), sizeof(Registers));
+    keep_warm(static_cast<LsuState*>(this), sizeof(LsuState));
+  }
   DecodedAccess& decoded = registers_->access;
   decode(request, decoded);
   progress_ = {.valid = true,

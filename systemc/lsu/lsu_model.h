@@ -75,6 +75,8 @@ class LsuModel final : public LoadStoreUnit, private LsuState {
   void show(SignalSink& sink) const override;
 
  private:
+  friend struct SmPrefetch;
+
   void tick() override;
   void send_result();
   void serve_reply();

@@ -51,6 +51,8 @@ class RequestTracker {
   const TrackedCopy& copy(std::uint8_t tag) const { return copies_[tag]; }
 
  private:
+  friend struct SmPrefetch;
+
   unsigned after(unsigned index) const { return index + 1 == capacity_ ? 0 : index + 1; }
 
   unsigned capacity_;

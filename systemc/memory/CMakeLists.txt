@@ -1,6 +1,6 @@
 heddle_library(memory HOT
   SOURCES base_protocol_port.cpp bus_interface.cpp clock_period.cpp crossbar.cpp crossbar_entry.cpp
-          crossbar_exit.cpp dram_channel.cpp dram_rules.cpp
+          crossbar_exit.cpp dram_channel.cpp dram_rules.cpp host_prefetch.cpp
           l2_slice.cpp l2_slice_debug.cpp memory_system.cpp page_walker.cpp remote_bridge.cpp sector_cache.cpp
           sm_memory.cpp stage_trace.cpp transaction.cpp
   LINK heddle_kernel heddle_config heddle_machine)

@@ -77,6 +77,7 @@ class BusInterface : public TlmBlock, public BusInterfacePorts<Channels>, privat
 
  private:
   friend class InitiatorEnd<BusInterface>;
+  friend struct HostPrefetch;
 
   void tick() override;
   void on_accept(unsigned index);

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "systemc/kernel/host_cache.h"
+
 namespace heddle {
 
 // A sender's count of the room at the far end of a link. A credit may be handed back before its time.
@@ -26,6 +28,11 @@ class Credits {
     ring_[oldest_] = usable_from;
     oldest_ = after(oldest_);
     --out_;
+  }
+  void prefetch() const {
+    if (ring_.size() < count_) return;
+    heddle::prefetch(&ring_[next_], 2 * kHostLineBytes);
+    heddle::prefetch(&ring_[oldest_], 2 * kHostLineBytes);
   }
 
  private:

@@ -184,7 +184,7 @@ void Crossbar::receive(unsigned first_output, std::span<const ExitNews> news) {
   for (const ExitNews& item : news) {
     const unsigned index = first_output + item.lane;
     if (item.transaction != nullptr) {
-      take_reply(index, item);
+      take_reply(first_output, item);
       continue;
     }
     Output& output = outputs_[index];
@@ -196,37 +196,36 @@ void Crossbar::receive(unsigned first_output, std::span<const ExitNews> news) {
   }
 }
 
-void Crossbar::take_reply(unsigned output, const ExitNews& news) {
+void Crossbar::take_reply(unsigned first_output, const ExitNews& news) {
   Input& input = inputs_[news.sm];
+  const Cycle due = news.due + outputs_[first_output].distance + input.distance;
+  // An acknowledgement takes no room on the way back. The bridge's can come while the crossbar is far behind.
+  if (news.sectors == 0 && first_output + 1 != outputs_.size()) {
+    input.reply_trace.enter(*news.transaction, news.due, due + config_.reply_latency);
+    return input.news_o.send({news.transaction, back_at_sm(due)});
+  }
   input.reply_trace.enter(*news.transaction, news.due);
-  const Reply reply{.transaction = news.transaction,
-                    .due = news.due + outputs_[output].distance + input.distance,
-                    .rank = (news.due - news.age) * outputs_.size() + output,
-                    .sm = news.sm,
-                    .bytes = static_cast<std::uint16_t>(news.sectors * kSectorBytes),
-                    .shared = news.shared != 0};
-  const unsigned slot = reply.due % kWheelSize;
+  const unsigned slot = due % kWheelSize;
   std::vector<Reply>& bucket = state_.replies[slot];
-  bucket.push_back(reply);
-  for (auto at = bucket.end() - 1; at != bucket.begin() && at[-1].rank > at->rank; --at)
-    std::swap(at[-1], *at);
+  auto at = bucket.insert(bucket.end(), Reply{});
+  for (; at != bucket.begin() && at[-1].exit > first_output; --at) *at = at[-1];
+  *at = {news.transaction, static_cast<std::uint32_t>(due), news.sm, static_cast<std::uint16_t>(first_output),
+         news.sectors, news.shared};
   if (bucket.size() == 1) {
     state_.reply_cycles[slot / 64] |= bit(slot % 64);
-    wake_by(now() + 1 + (reply.due - now() - 1) % kWheelSize);
+    wake_by(now() + 1 + (due - now() - 1) % kWheelSize);
   }
 }
 
 void Crossbar::send_replies() {
   const unsigned slot = now() % kWheelSize;
   std::erase_if(state_.replies[slot], [this](const Reply& reply) {
-    if (reply.due > now()) return false;
+    if (reply.due != static_cast<std::uint32_t>(now())) return false;
     Input& input = inputs_[reply.sm];
-    Cycle start = now();
-    if (reply.bytes != 0) {  // an acknowledgement takes no room
-      start = state_.clusters[input.cluster].reply_path.book(start, reply.shared ? 0 : reply.bytes);
-      start = input.reply_path.book(start, reply.bytes);
-    }
-    state_.reply_bytes += reply.bytes;
+    const unsigned bytes = reply.sectors * kSectorBytes;
+    const Cycle left = state_.clusters[input.cluster].reply_path.book(now(), reply.shared ? 0 : bytes);
+    const Cycle start = input.reply_path.book(left, bytes);
+    state_.reply_bytes += bytes;
     input.reply_trace.leave(reply.transaction, start + config_.reply_latency);
     input.news_o.send({reply.transaction, back_at_sm(start)});
     return true;

@@ -35,7 +35,8 @@ class Crossbar : public TlmBlock {
   void report(Counters& counters) const override;
 
  private:
-  static constexpr unsigned kWheelSize = 1024;
+  friend struct HostPrefetch;
+  static constexpr unsigned kWheelSize = 256;
   static constexpr std::uint16_t kNoInput = 0xffff;
 
   struct InputState {
@@ -65,10 +66,10 @@ class Crossbar : public TlmBlock {
   };
   struct Reply {
     Transaction* transaction;
-    Cycle due;
-    std::uint64_t rank;  // among those due together: by when and where they were sent
-    std::uint16_t sm, bytes;
-    bool shared;
+    std::uint32_t due;  // its low bits
+    std::uint16_t sm;
+    std::uint16_t exit : 10;  // the lowest goes first among those due together
+    std::uint16_t sectors : 3, shared : 1;
   };
   // A set of small numbers.
   class IndexSet {
@@ -105,7 +106,7 @@ class Crossbar : public TlmBlock {
   void tick() override;
   void receive(unsigned sm, std::span<const RoutedRequest> requests);
   void receive(unsigned first_output, std::span<const ExitNews> news);
-  void take_reply(unsigned output, const ExitNews& news);
+  void take_reply(unsigned first_output, const ExitNews& news);
 
   bool head_is_overwritten(const Input& input) const;
   void arbitrate();

@@ -30,6 +30,7 @@ CrossbarEntry::CrossbarEntry(const MemoryConfig& config, unsigned sm, ClockDomai
       credits_(count_credits(config.crossbar)),
       tlb_(config.tlb) {
   socket.bind(*this);
+  if (sm_clock != nullptr) sm_clock->keep_warm(~std::uint64_t{0}, this, sizeof *this);
 }
 
 void CrossbarEntry::reset() {
@@ -124,6 +125,10 @@ void CrossbarEntry::receive_translation(Transaction& translation, Time time) {
 }
 
 void CrossbarEntry::receive(std::span<const EntryNews> news) {
+  credits_.prefetch();
+  for (const EntryNews& item : news) {
+    if (item.transaction != nullptr) item.transaction->prefetch_header();
+  }
   for (const EntryNews& item : news) {
     if (item.transaction != nullptr) {
       respond(*item.transaction, item.time);

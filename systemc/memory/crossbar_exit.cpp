@@ -5,6 +5,8 @@ namespace heddle {
 CrossbarExit::CrossbarExit(const sc_core::sc_module_name& name, ClockGroup& clock, unsigned lanes,
                            Cycle credit_latency)
     : TlmBlock(name, clock), credit_latency_(credit_latency), lanes_(lanes) {
+  keep_members_warm(this + 1);
+  keep_warm(lanes_.data(), lanes * sizeof(Lane));
   for (unsigned lane = 0; lane < lanes; ++lane)
     lanes_[lane].port.bind(*this, lane, sockets_.emplace_back(sc_core::sc_gen_unique_name("initiator")));
 }
@@ -21,7 +23,6 @@ void CrossbarExit::reset() {
 void CrossbarExit::receive(std::span<const GrantedRequest> requests) {
   for (const GrantedRequest& request : requests) {
     Lane& lane = lanes_[request.lane];
-    request.transaction->prefetch();
     lane.requests.push(request.due, request.transaction);
     lane.trace.enter(*request.transaction, edge_after(sc_core::SC_ZERO_TIME));
     if (lane.requests.size() == 1) wake_by(lane.next_departure());
@@ -33,6 +34,7 @@ void CrossbarExit::tick() {
   for (std::uint8_t index = 0; Lane& lane : lanes_) {
     if (lane.next_departure() <= now()) {
       Transaction& request = *lane.requests.pop();
+      ++passed_;
       lane.trace.leave(&request, now());
       news_o.send({.due = now() + credit_latency_, .lane = index});
       lane.port.send(request, now());
@@ -47,7 +49,6 @@ void CrossbarExit::on_response(unsigned lane, Transaction& transaction, const sc
   const Cycle due = edge_after(delay);
   news_o.send({.transaction = &transaction,
                .due = due,
-               .age = static_cast<std::uint32_t>(due - now()),
                .sm = transaction.sm,
                .lane = static_cast<std::uint8_t>(lane),
                .shared = transaction.shares_reply,

@@ -22,6 +22,8 @@ class CrossbarExit : public TlmBlock {
 
   tlm::tlm_initiator_socket<>& socket(unsigned lane) { return sockets_[lane]; }
   Cycle credit_latency() const { return credit_latency_; }
+  // How many requests it has passed on since the last call.
+  unsigned take_count() { return std::exchange(passed_, 0); }
   void receive(std::span<const GrantedRequest> requests);
 
   void reset() override;
@@ -29,6 +31,7 @@ class CrossbarExit : public TlmBlock {
 
  private:
   friend class InitiatorEnd<CrossbarExit>;
+  friend struct HostPrefetch;
 
   struct Lane {
     DelayLine<Transaction*> requests;  // bounded by the crossbar's credits
@@ -43,6 +46,7 @@ class CrossbarExit : public TlmBlock {
   void on_response(unsigned lane, Transaction& transaction, const sc_core::sc_time& delay);
 
   Cycle credit_latency_;
+  unsigned passed_ = 0;
   std::vector<Lane> lanes_;
   std::deque<tlm::tlm_initiator_socket<>> sockets_;
 };

@@ -29,7 +29,6 @@ struct GrantedRequest {
 struct ExitNews {
   Transaction* transaction;
   Cycle due;
-  std::uint32_t age;  // the cycles from its sending until it is due
   std::uint16_t sm;
   std::uint8_t lane : 1;
   std::uint8_t shared : 1;  // with another SM of the cluster, so that it crosses their path once

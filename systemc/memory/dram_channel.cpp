@@ -25,6 +25,7 @@ DramChannel::DramChannel(const sc_core::sc_module_name& name, ClockGroup& clock,
       first_refresh_(refresh_interval_ + refresh_interval_ * (scramble(index) >> 56) / 256),
       state_{.next_refresh = first_refresh_} {
   port_.bind(*this, 0);
+  keep_members_warm(this + 1);
 }
 
 void DramChannel::reset() {
@@ -81,6 +82,9 @@ void DramChannel::tick() {
     state_.banks.resize(config_.banks);
     state_.candidates.resize(config_.banks);
     state_.groups.resize(config_.bank_groups);
+    keep_warm(state_.banks.data(), config_.banks * sizeof(Bank));
+    keep_warm(state_.candidates.data(), config_.banks * sizeof(Candidate));
+    keep_warm(state_.groups.data(), config_.bank_groups * sizeof(Earliest));
   }
   if (state_.next_refresh <= now()) refresh();
   if (state_.arriving.next_due() <= now()) {

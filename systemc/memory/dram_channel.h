@@ -33,6 +33,7 @@ class DramChannel : public TlmBlock {
 
  private:
   friend class TargetEnd<DramChannel>;
+  friend struct HostPrefetch;
   static constexpr std::uint64_t kClosed = ~std::uint64_t{0};
   enum Direction : std::uint8_t { kReading, kWriting };
   enum class RowOutcome : std::uint8_t { kHit, kMiss, kConflict };
@@ -70,7 +71,7 @@ class DramChannel : public TlmBlock {
   struct State {
     // At most `read_queue` reads and `write_queue` writes. The one that fills a queue gets no END_REQ until
     // there is room again.
-    SlotPool<Request> requests;
+    SlotPool<Request, 256> requests;
     DelayLine<std::uint32_t> arriving;
     std::array<unsigned, 2> admitted{}, queued{};  // the former with those still arriving
     std::array<std::uint64_t, 2> wanted_banks{};

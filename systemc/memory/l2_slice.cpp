@@ -35,6 +35,8 @@ L2Slice::L2Slice(const sc_core::sc_module_name& name, ClockGroup& clock, const L
     partitions_[partition].dram.bind(*this, partition,
                                      dram_sockets_.emplace_back(sc_core::sc_gen_unique_name("dram")));
   }
+  keep_members_warm(this + 1);
+  keep_warm(partitions_.data(), partitions_.size() * sizeof(Partition));
 }
 
 L2Slice::State L2Slice::power_on_state() const {

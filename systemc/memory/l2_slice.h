@@ -49,6 +49,7 @@ class L2Slice : public TlmBlock {
  private:
   friend class InitiatorEnd<L2Slice>;
   friend class TargetEnd<L2Slice>;
+  friend struct HostPrefetch;
   static constexpr std::uint32_t kCopy = TagSet::kLastSlot;  // the slot of a way that holds a copy
 
   struct alignas(64) Line {
@@ -112,6 +113,9 @@ class L2Slice : public TlmBlock {
       oldest_ = (oldest_ == size ? 0 : oldest_) + 1;
       return std::exchange(entries_[oldest_ - 1], entry);
     }
+    std::span<const Entry> next_to_drop(unsigned most) const {
+      return std::span(entries_).subspan(oldest_).first(oldest_ == 0 ? 0 : std::min<std::size_t>(most, entries_.size() - oldest_));
+    }
 
    private:
     std::vector<Entry> entries_;
@@ -142,7 +146,7 @@ class L2Slice : public TlmBlock {
   // What the partitions share.
   struct State {
     TagArray tags;
-    SlotPool<Line> lines;
+    SlotPool<Line, 256> lines;
     unsigned first_partition = 0;        // in the next cycle's arbitration
     std::vector<std::uint32_t> unsaved;  // lines that may differ from the DRAM's cells
     // By slot. The host may have written the cells of unified memory since, so no byte goes to them twice.

@@ -7,6 +7,7 @@
 #include "systemc/memory/clock_period.h"
 #include "systemc/memory/crossbar.h"
 #include "systemc/memory/dram_channel.h"
+#include "systemc/memory/host_prefetch.h"
 #include "systemc/memory/l2_slice.h"
 #include "systemc/memory/page_walker.h"
 #include "systemc/memory/ported/dram_transactor.h"
@@ -125,6 +126,8 @@ struct MemorySystem::Parts {
       clocks.hub().watchers_also_see(*clock);
     }
 
+    if (options.timekeeper != nullptr) add_prefetches();
+
     for (unsigned index = 0; index < config.l2.slices; ++index) {
       const unsigned partition = index % partitions;
       tlm::tlm_initiator_socket<>& to_dram = *l2.visit(index / partitions, [&](auto& slice) {
@@ -138,6 +141,21 @@ struct MemorySystem::Parts {
       } else if (channel != nullptr) {
         to_dram.bind(*channel);
       }
+    }
+  }
+
+  void add_prefetches() {
+    clocks.crossbar().domain().island()->prefetch_data = [this](Time) { HostPrefetch::crossbar(crossbar); };
+    for (unsigned index = 0; index < l2.parts.size(); ++index) {
+      std::vector<const DramChannel*> channels;
+      for (unsigned partition = 0; partition < partitions && !dram.parts.empty(); ++partition)
+        channels.push_back(&dram.parts[index * partitions + partition]);
+      clocks.slice(index).domain().island()->prefetch_data = [&exit = exits[index], &slice = l2.parts[index], channels,
+                                                              earlier = 0U](Time) mutable {
+        // Long and short stretches take turns.
+        const unsigned passed = exit.take_count();
+        HostPrefetch::slice(exit, slice, channels, std::max(passed, std::exchange(earlier, passed)) * 5 / 8 + 4);
+      };
     }
   }
 

@@ -102,6 +102,8 @@ class SectorCache : public Block, public CachePorts<Channels>, private CacheStat
   void report(Counters& counters) const override;
 
  private:
+  friend struct HostPrefetch;
+
   void tick() override;
   void drop_lines() { oldest_global_ = oldest_local_ = ++epoch_; }
   void take_fill(const LineReply& fill);

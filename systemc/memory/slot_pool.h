@@ -4,6 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "systemc/kernel/host_cache.h"
+
 
 namespace heddle {
 
@@ -11,7 +13,7 @@ inline constexpr std::uint32_t kNoSlot = 0xffff'ffff;
 
 // Numbered items that are made when first needed and never move. The one given back last is taken first,
 // since the host still has it in its cache; it holds stale values.
-template <class T>
+template <class T, std::uint32_t kChunk = 32>
 class SlotPool {
  public:
   T& operator[](std::uint32_t slot) const { return chunks_[slot / kChunk][slot % kChunk]; }
@@ -24,11 +26,14 @@ class SlotPool {
     free_.pop_back();
     return slot;
   }
+  // Prefetches the start of items that take() is about to give for the first time.
+  void prefetch_next(unsigned count, std::size_t bytes) const {
+    for (std::uint32_t slot = made_; free_.empty() && slot < made_ + count && slot % kChunk != 0; ++slot)
+      prefetch(&(*this)[slot], bytes);
+  }
   void give_back(std::uint32_t slot) { free_.push_back(slot); }
 
  private:
-  static constexpr std::uint32_t kChunk = 32;
-
   std::uint32_t make() {
     if (made_ % kChunk == 0) chunks_.push_back(std::make_unique_for_overwrite<T[]>(kChunk));
     return made_++;

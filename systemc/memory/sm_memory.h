@@ -78,6 +78,8 @@ class SmMemory : public sc_core::sc_module {
   bool drained() const;
 
  private:
+  friend struct SmPrefetch;
+
   SectorCache *l1_ = nullptr, *constant_l2_ = nullptr, *constant_l3_ = nullptr, *texture_cache_ = nullptr;
   BusInterface* bus_ = nullptr;
   std::uint32_t l1_bytes_;

@@ -28,6 +28,10 @@ class StoreBuffer {
     return empty() ? kNever : std::min(entries_.front().deadline, last_write_ + config_.pause);
   }
 
+  void for_each(auto visit) const {
+    for (const Entry& entry : entries_) visit(*entry.write);
+  }
+
   // A write that waits for its turn is no pause in the writes.
   void note_write(Cycle now) { last_write_ = now; }
 

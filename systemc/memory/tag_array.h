@@ -1,10 +1,12 @@
 #pragma once
 
+#include <boost/align/aligned_allocator.hpp>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
 #include "isa/support/bits.h"
+#include "systemc/kernel/host_cache.h"
 
 namespace heddle {
 
@@ -58,6 +60,8 @@ class TagSet {
     ways_[way] = entry(key, slot);
   }
 
+  void prefetch() const { heddle::prefetch(ways_, count_ * sizeof *ways_); }
+
  private:
   static std::uint64_t entry(std::uint64_t key, std::uint32_t slot) { return key << kSlotBits | (slot + 1); }
 
@@ -76,6 +80,8 @@ class TagArray {
     }
     return {&entries_[std::size_t{set} * ways_], ways_};
   }
+  // For reading alone, once the array has been touched.
+  TagSet peek(unsigned set) const { return {const_cast<std::uint64_t*>(&entries_[std::size_t{set} * ways_]), ways_}; }
   bool untouched() const { return entries_.empty(); }
   void clear() { entries_.clear(); }
 
@@ -87,7 +93,7 @@ class TagArray {
   }
 
  private:
-  std::vector<std::uint64_t> entries_;
+  std::vector<std::uint64_t, boost::alignment::aligned_allocator<std::uint64_t, kHostLineBytes>> entries_;
   unsigned sets_, ways_;
 };
 

@@ -83,13 +83,8 @@ class alignas(64) Transaction final : public tlm::tlm_generic_payload, public Li
   AtomicOperands& operands() { return extras().operands; }
   bool is_float_atomic() const { return extras_->operands.type > AtomicType::kSigned; }
 
-  // Asks the host for it some time before it is needed: a chip's transactions are too many to stay in its
-  // cache.
-  void prefetch() const {
-    for (unsigned offset = 0; offset < sizeof(Transaction); offset += 64) {
-      __builtin_prefetch(reinterpret_cast<const char*>(this) + offset);
-    }
-  }
+  // All but its data.
+  void prefetch_header() const { prefetch(this, sizeof *this - sizeof data); }
 
   bool changes_memory() const { return op == BusOp::kWrite || op == BusOp::kAtomic || op == BusOp::kReduce; }
   bool returns_data() const { return op == BusOp::kRead || op == BusOp::kAtomic; }

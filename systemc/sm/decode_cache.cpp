@@ -51,6 +51,13 @@ Decoded::Decoded(const MicroOp& op)
     mark(row, &RowWord::written);
   }
 
+  unsigned noted = 0;
+  for (unsigned word = 0; word < row_words; ++word) {
+    for (unsigned row : SetBits(rows[word].touched)) {
+      if (noted < first_rows.size()) std::fill(first_rows.begin() + noted++, first_rows.end(), word * 64 + row);
+    }
+  }
+
   const std::optional<Instruction> legal = legal_instruction(op.word, op.window);
   illegal = !legal;
   instruction = legal.value_or(make_instruction(Opcode::kTrap));

@@ -11,7 +11,7 @@ class FetchState {
   explicit FetchState(const SmContext& context);
 
  protected:
-  struct Warp {
+  struct alignas(kHostLineBytes) Warp {
     const CodeLine* code = nullptr;  // its line buffer
     std::uint32_t line = 0;          // which line that is, counted from the kernel's first
     std::uint32_t pc = 0;

@@ -2,7 +2,7 @@
 
 namespace heddle {
 
-IssueState::IssueState(const SmContext& context) : settings_(context.config.issue), warps_(context) {
+IssueState::IssueState(const SmContext& context) : settings_(context.config.issue), warps_(context, offsetof(Warp, pc)) {
   by_stall_[static_cast<unsigned>(Stall::kIdle)] = ~WarpMask{0};
   for (unsigned index = 0; index < settings_.schedulers; ++index) {
     schedulers_[index].queue_room = context.config.memory_queue.depth;
@@ -172,6 +172,7 @@ void Issue::issue(Scheduler& scheduler, unsigned slot) {
   issued.pc = warp.pc;
   issued.serial = warp_instructions_;
   issued.warp = slot;
+  prefetch_rows(slot, decoded);
   notify(&SmObserver::issued, without_operands(issued));
   advance(scheduler, slot);
 }

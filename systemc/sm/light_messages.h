@@ -32,6 +32,13 @@ class LaneStore {
     return data;
   }
   void give_back(LaneData* data) { free_.push_back(data); }
+  void prefetch_next() const {
+    constexpr std::size_t kOperations = 8, kResults = 1, kSources = 3;  // in most stretches
+    for (const LaneData* data : std::span(free_).last(std::min(free_.size(), kOperations))) {
+      prefetch(data->results.data(), kResults * sizeof(Row));
+      prefetch(data->sources.data(), kSources * sizeof(Row));
+    }
+  }
   // At a reset, which ends every operation.
   void take_all_back() { *this = {}; }
 

@@ -192,6 +192,7 @@ void MemoryPort::gather(const LsuResult& result) {
   }
   if (!result.done) return;
   finished_.push(now() + entry.return_cycles, operation);
+  if (operation.data != nullptr) prefetch_rows(operation.warp, *operation.decoded);
   if (entry.awaited && --warps_[operation.warp].awaited == 0) end_wait(operation.warp);
   entry = {};
   free_tags_.push_back(result.tag);

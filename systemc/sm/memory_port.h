@@ -7,7 +7,7 @@ namespace heddle {
 
 class MemoryPortState {
  public:
-  explicit MemoryPortState(const SmContext& context) : warps_(context) {}
+  explicit MemoryPortState(const SmContext& context) : warps_(context, 0) {}
 
  protected:
   struct Warp {
@@ -50,6 +50,8 @@ class MemoryPort final : public SmUnit<MemoryPortPorts, MemoryPortState> {
   void show(SignalSink& sink) const override;
 
  private:
+  friend struct SmPrefetch;
+
   void tick() override;
   void start(const WarpStart& start);
   bool accept(const LightOperation& operation);

@@ -19,6 +19,7 @@ void MemoryQueue::tick() {
     if (queues_[last_].size() == 0) occupied_ &= ~bit(last_);
     free_at_[last_] = now() + issued.decoded->pipe_cycles;
     issued_o.push(issued);
+    prefetch_rows(issued.warp, *issued.decoded);
     dequeued_o.send({bit(issued.warp)});
   }
   Cycle next = kNever;

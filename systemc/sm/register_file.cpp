@@ -37,7 +37,7 @@ void RegisterFile::tick() {
   window.place = {{width, height, depth}, {x, y, z}, start.warp_in_block, start.warp, start.sm};
   if (start.kind == StartKind::kFresh) window.rows.clear();
   window.rows.resize(start.kernel.window.rows());
-  rows_[start.warp] = window.rows.data();
+  context().windows[start.warp] = rows_[start.warp] = window.rows.data();
   launches_[start.warp] = start.kernel.launch;
 }
 

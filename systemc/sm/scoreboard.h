@@ -8,7 +8,7 @@ namespace heddle {
 class ScoreboardState {
  public:
   explicit ScoreboardState(const SmContext& context)
-      : hazard_check_(context.config.hazard_check), warps_(context) {}
+      : hazard_check_(context.config.hazard_check), warps_(context, offsetof(Warp, in_flight)) {}
 
  protected:
   // Two bits for each row hold the ResultKind of its pending write.

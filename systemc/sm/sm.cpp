@@ -4,8 +4,10 @@
 
 #include "systemc/kernel/netlist.h"
 #include "systemc/kernel/stand_ins.h"
+#include "systemc/kernel/timekeeper.h"
 #include "systemc/sm/pipeline.h"
 #include "systemc/sm/sm_parts.h"
+#include "systemc/sm/sm_prefetch.h"
 
 namespace heddle {
 namespace {
@@ -64,6 +66,11 @@ Sm::Sm(const sc_core::sc_module_name& name, SmEnvironment& environment, ClockDom
     netlist->on_add = parts_->offer_to_stand_ins();
     SmBuilder(*parts_, *netlist);
     if (index == 0) check_loops(*netlist);
+    if (Island* island = clock.island()) {
+      island->prefetch_data = [&clock, &parts = *parts_](Time end) { SmPrefetch::before_stretch(parts, clock.edge_after(end)); };
+      clock.keep_warm(~std::uint64_t{0}, &parts_->monitor, kHostLineBytes);
+      clock.keep_warm(~std::uint64_t{0}, &parts_->contexts.front(), sizeof(SmContext));
+    }
   }
   if (environment.stand_ins != nullptr) environment.stand_ins->guard(parts_->clock);
 }

@@ -20,6 +20,7 @@ struct SmContext {
   std::uint32_t picoseconds_per_cycle = 1000;
   bool stands_alone = false;  // a testbench drives it, and may name any warp
   LaneStore lane_store;
+  std::array<const Row*, kMaxWarps> windows{};  // where the register file keeps each warp's rows, to prefetch them
 };
 
 // State for each warp slot, which in a chip takes memory only up to the highest slot that has been used.
@@ -28,9 +29,13 @@ class PerWarp {
  public:
   PerWarp() = default;
   explicit PerWarp(const SmContext& context) : slots_(context.stands_alone ? kMaxWarps : 0) {}
+  // Keeps the host's line at `offset` in each slot warm: see WorkingSet.
+  PerWarp(const SmContext& context, std::size_t offset) : PerWarp(context) {
+    if (context.clock.domain().island() != nullptr) warmth_ = {&context.clock, offset, context.clock.blocks().back()->wake_mask()};
+  }
 
   T& use(unsigned warp) {
-    if (warp >= slots_.size()) slots_.resize(warp + 1);
+    if (warp >= slots_.size()) grow(warp + 1);
     return slots_[warp];
   }
   T& operator[](unsigned warp) { return slots_[warp]; }
@@ -43,7 +48,24 @@ class PerWarp {
   WarpMask used() const { return low_bits(slots_.size()); }
 
  private:
+  struct Warmth {
+    ClockGroup* clock = nullptr;
+    std::size_t offset = 0;
+    std::uint64_t block = 0;
+    unsigned piece = 0;
+  };
+
+  [[gnu::noinline]] void grow(unsigned size) {
+    const bool is_first = slots_.empty();
+    slots_.resize(size);
+    if (warmth_.clock == nullptr) return;
+    WorkingSet& set = warmth_.clock->domain().working_set();
+    if (is_first) warmth_.piece = set.add(warmth_.block, nullptr, 0);
+    set.move(warmth_.piece, reinterpret_cast<const char*>(slots_.data()) + warmth_.offset, size, sizeof(T));
+  }
+
   std::vector<T> slots_;
+  Warmth warmth_;
 };
 
 // Shows each of `count` warp slots in a scope of its own. Those that were never `used` keep their first
@@ -126,6 +148,12 @@ class SmBlock : public Block {
     if (monitor_.observed()) [[unlikely]] {
       monitor_.notify(now(), call, operation, details...);
     }
+  }
+
+  // The register file is about to read or write the instruction's rows.
+  void prefetch_rows(unsigned warp, const Decoded& decoded) const {
+    if (!clock().is_cold()) return;
+    for (const unsigned row : decoded.first_rows) prefetch(context_.windows[warp] + row, sizeof(Row));
   }
 
   FaultReport fault_of(FaultCause cause, const LightOperation& operation, unsigned lane) const {

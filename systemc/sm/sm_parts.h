@@ -54,6 +54,7 @@ struct SmParts {
   RegisterFile* registers = nullptr;
   SyncStack* sync_stack = nullptr;
   BarrierUnit* barrier = nullptr;
+  MemoryPort* memory_port = nullptr;
   LoadStoreUnit* lsu = nullptr;
 };
 
@@ -197,7 +198,7 @@ class SmBuilder {
   SyncStackPorts<E>& sync_stack_ = add<SyncStackPorts>("sync_stack", parts_.sync_stack);
   BarrierPorts<E>& barrier_ = add<BarrierPorts>("barrier", parts_.barrier);
   MemoryQueuePorts<E>& memory_queue_ = add<MemoryQueuePorts, MemoryQueue>("memory_queue");
-  MemoryPortPorts<E>& memory_port_ = add<MemoryPortPorts, MemoryPort>("memory_port");
+  MemoryPortPorts<E>& memory_port_ = add<MemoryPortPorts>("memory_port", parts_.memory_port);
   ReadUnitPorts<E>& constant_cache_ = add<ReadUnitPorts, ConstantCache>("constant_cache");
   TexturePorts<E>& texture_ = add<TexturePorts, TextureUnit>("texture");
   LsuPorts<E>& lsu_ = add_lsu();
