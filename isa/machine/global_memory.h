@@ -90,7 +90,9 @@ class GlobalMemory {
   // Where the host keeps the byte at `address`, or null.
   const std::byte* peek(std::uint64_t address) const {
     const Allocation* allocation = find(address);
-    return allocation != nullptr && allocation->data != nullptr ? allocation->data + (address - allocation->address) : nullptr;
+    return allocation != nullptr && allocation->data != nullptr
+               ? allocation->data + (address - allocation->address)
+               : nullptr;
   }
   // These work at any address, allocated or not, because caches move whole sectors.
   void read(std::uint64_t address, std::span<std::byte> bytes) const;

@@ -16,7 +16,7 @@ struct Attachments {
   std::vector<SmObserver*> sm_observers;  // of GPU 0
   std::vector<DeviceObserver*> observers;
   bool never_sleep = false, reverse_order = false;  // see ClockOptions
-  bool stretches = true;  // see Timekeeper
+  bool stretches = true;                            // see Timekeeper
   bool pins = false;                                // see SmEnvironment
   bool keep_launches = true;  // if not, Device::launches() stays empty, and observers keep what they need
 };

@@ -105,7 +105,8 @@ void Dispatcher::end_block(unsigned sm, const BlockEnd& end) {
   tenant = {};
   sms_[sm].resources.give_back(end.block_slot);
   for (DeviceObserver* observer : watchers_.observers)
-    observer->block_finished(now() - config_.chip.launch.cycles_from_sm(), watchers_.device, sm, end.block_slot);
+    observer->block_finished(now() - config_.chip.launch.cycles_from_sm(), watchers_.device, sm,
+                             end.block_slot);
 }
 
 // The SM has been active at least since the oldest of the grid's blocks there arrived.
@@ -120,7 +121,8 @@ Cycle Dispatcher::uncounted_activity(const Grid& grid, unsigned sm, Cycle until)
 void Dispatcher::end_shares(unsigned sm, const FenceToken& fence) {
   for (Grid& grid : grids_) {
     Grid::Share& share = grid.shares[sm];
-    if (!share.unfenced || share.blocks != 0 || static_cast<std::int16_t>(fence.tag - share.last_end) < 0) continue;
+    if (!share.unfenced || share.blocks != 0 || static_cast<std::int16_t>(fence.tag - share.last_end) < 0)
+      continue;
     if (!grid.wants_room()) share.active_cycles += now() - std::exchange(share.counted_until, now());
     share.unfenced = false;
     --grid.unfenced;
@@ -188,8 +190,7 @@ bool Dispatcher::start_next_block(Grid& grid) {
   BlockStart start{.block_index = {index.x, index.y, index.z}};
   sms_[*sm].resources.take(grid.footprint, start);
   const bool set_up = first_round && !grid.shares[*sm].used;
-  admit(grid, *sm, start,
-        (set_up ? grid.first_start - timing.grid_setup_cycles : now()) + round_trip());
+  admit(grid, *sm, start, (set_up ? grid.first_start - timing.grid_setup_cycles : now()) + round_trip());
   ++blocks_started_;
   if (grid.started == grid.blocks_per_sm * sms_.size()) grid.first_wave = false;
   return true;

@@ -31,8 +31,8 @@ class Dispatcher : public Block {
     std::array<std::string, 3> names;
     Fifo<BlockStart>::Out start_o;
     Fifo<BlockEnd>::In end_i;
-    // The writes of the first so many blocks that ended have reached the L2. It follows a grid's last block on
-    // the SM, which is active until then.
+    // The writes of the first so many blocks that ended have reached the L2. It follows a grid's last block
+    // on the SM, which is active until then.
     Fifo<FenceToken>::In fenced_i;
   };
 
@@ -129,7 +129,9 @@ class Dispatcher : public Block {
   void send(unsigned sm, Tenant& tenant, StartKind kind);
   Cycle uncounted_activity(const Grid& grid, unsigned sm, Cycle until) const;
   // The dispatcher counts an SM's activity by the cycles in which news of it arrives.
-  Cycle round_trip() const { return config_.chip.launch.cycles_to_sm() + config_.chip.launch.cycles_from_sm(); }
+  Cycle round_trip() const {
+    return config_.chip.launch.cycles_to_sm() + config_.chip.launch.cycles_from_sm();
+  }
   GridStatus status_of(const Grid& grid) const;
 
   const GpuConfig& config_;

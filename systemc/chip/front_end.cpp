@@ -23,8 +23,8 @@ GridCommand command_for(const GridOrder& order) {
   return command;
 }
 
-FrontEnd::FrontEnd(SmEnvironment& environment, ClockDomain& clock, sc_core::sc_event* interrupt, unsigned device,
-                   std::vector<DeviceObserver*> observers)
+FrontEnd::FrontEnd(SmEnvironment& environment, ClockDomain& clock, sc_core::sc_event* interrupt,
+                   unsigned device, std::vector<DeviceObserver*> observers)
     : environment_(environment),
       clock_(clock),
       command_processor_(
@@ -32,7 +32,7 @@ FrontEnd::FrontEnd(SmEnvironment& environment, ClockDomain& clock, sc_core::sc_e
           [this](const SmFault& fault) { throw sms_[fault.sm]->monitor().explain(fault.report); }),
       dispatcher_("dispatcher", clock_, environment.config,
                   {&environment.host.launches, device, std::move(observers)}),
- links_("sm_links", clock_, environment.config) {
+      links_("sm_links", clock_, environment.config) {
   connect(commands_, command_processor_.command_o, dispatcher_.command_i);
   connect(ends_, dispatcher_.end_o, command_processor_.end_i);
   connect(faults_, dispatcher_.fault_o, command_processor_.fault_i);

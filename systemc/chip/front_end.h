@@ -25,8 +25,8 @@ GridCommand command_for(const GridOrder& order);
 class FrontEnd {
  public:
   // See CommandProcessor for `interrupt`, and Dispatcher for `device`.
-  FrontEnd(SmEnvironment& environment, ClockDomain& clock, sc_core::sc_event* interrupt = nullptr, unsigned device = 0,
-                    std::vector<DeviceObserver*> observers = {});
+  FrontEnd(SmEnvironment& environment, ClockDomain& clock, sc_core::sc_event* interrupt = nullptr,
+           unsigned device = 0, std::vector<DeviceObserver*> observers = {});
 
   // Each SM in turn.
   void attach(Sm& sm);

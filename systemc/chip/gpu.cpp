@@ -60,8 +60,8 @@ Gpu::Gpu(const sc_core::sc_module_name& name, const GpuConfig& config, GlobalMem
   environment_.stand_ins = attachments.stand_ins;
   environment_.pins = attachments.pins;
   for (unsigned number = 0; number < config.chip.sms; ++number) {
-    Sm& sm = *sms_.emplace_back(
-        std::make_unique<Sm>(("sm" + std::to_string(number)).c_str(), environment_, sm_clocks_[number], number));
+    Sm& sm = *sms_.emplace_back(std::make_unique<Sm>(("sm" + std::to_string(number)).c_str(), environment_,
+                                                     sm_clocks_[number], number));
     front_end_.attach(sm);
     sm.memory().socket.bind(memory_.socket(number));
     if (attachments.pins) sm_clocks_[number].island()->hold_in_step();

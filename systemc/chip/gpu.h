@@ -16,8 +16,9 @@ namespace heddle {
 class Gpu : public sc_core::sc_module {
  public:
   // `index` is the GPU's number in its system. All that is passed by reference or pointer must outlive it.
-  Gpu(const sc_core::sc_module_name& name, const GpuConfig& config, GlobalMemory& cells, Timekeeper& timekeeper, unsigned index = 0,
-      const Attachments& attachments = {}, PageTable* page_table = nullptr);
+  Gpu(const sc_core::sc_module_name& name, const GpuConfig& config, GlobalMemory& cells,
+      Timekeeper& timekeeper, unsigned index = 0, const Attachments& attachments = {},
+      PageTable* page_table = nullptr);
 
   unsigned index() const { return index_; }
   const GpuConfig& config() const { return environment_.config; }
@@ -36,7 +37,8 @@ class Gpu : public sc_core::sc_module {
 
   // Adds the running totals of every block.
   void report(Counters& counters);
-  // Throws what a block threw first; of SMs that failed in one cycle, that with the lowest number: see ClockDomain.
+  // Throws what a block threw first; of SMs that failed in one cycle, that with the lowest number: see
+  // ClockDomain.
   void rethrow_failure() const;
 
  private:

@@ -98,7 +98,9 @@ class Block : public sc_core::sc_module, public PortList, public Clocked {
   void wake_at(Cycle cycle) { clock_.wake(wake_mask_, cycle); }
   void stay_awake() { clock_.wake_next(wake_mask_); }
   // See WorkingSet.
-  void keep_warm(const void* start, std::size_t bytes) { clock_.domain().keep_warm(wake_mask_, start, bytes); }
+  void keep_warm(const void* start, std::size_t bytes) {
+    clock_.domain().keep_warm(wake_mask_, start, bytes);
+  }
 
   // For follow(): the item that the other design has taken from an input stream in this cycle, or null.
   auto* taken(const auto& port) const { return has_taken(port.entry()) ? port.peek() : nullptr; }

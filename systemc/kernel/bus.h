@@ -17,9 +17,10 @@ template <class T>
 class Bus {
  public:
   using Message = T;
+  using Count = ClockGroup::BusCount;
 
   explicit Bus(unsigned slots = 1) : slots_(slots), frame_bytes_(slots * sizeof(T)) {
-    if (frame_bytes_ != slots * sizeof(T)) throw std::length_error("a bus is too wide");
+    if (slots > std::numeric_limits<std::uint8_t>::max()) throw std::length_error("a bus is too wide");
   }
 
   class In : public Port<Bus> {
@@ -29,10 +30,18 @@ class Bus {
     void bind(Bus& bus) {
       bus.join(*this->clock_);
       bus.readers_ |= this->attach(bus).wake_mask();
+      count_ = bus.count_;
     }
-    [[gnu::always_inline]] std::span<const T> read() const { return this->channel().items_of(this->now()); }
+    [[gnu::always_inline]] std::span<const T> read() const {
+      if (*count_ == Count{}) return {};
+      return {this->channel().frame_of(this->now()), static_cast<std::size_t>(*count_)};
+    }
     // What has been sent so far for the next cycle, for those who step a clock themselves.
-    std::span<const T> coming() const { return this->channel().items_of(this->now() + 1); }
+    std::span<const T> coming() const { return this->channel().coming(); }
+
+   private:
+    static constexpr Count kUnbound{};
+    const Count* count_ = &kUnbound;
   };
 
   class Out : public Port<Bus> {
@@ -47,18 +56,19 @@ class Bus {
     [[gnu::always_inline]] T& send() { return this->channel().append(*this->clock_, this); }
     [[gnu::always_inline]] void send(const T& item) { send() = item; }
     // What this port has sent in this cycle, for waveforms. It is right from the second call on.
-    std::span<const T> sent() const { return this->channel().sent_by(this->now() + 1, this); }
+    std::span<const T> sent() const { return this->channel().sent_by(this); }
   };
 
   // Once it is wired. A wide bus seldom carries more than its first items.
   void keep_warm() const {
-    const std::size_t used = std::min<std::size_t>(frame_bytes_, std::clamp<std::size_t>(4 * sizeof(T), 64, 192));
-    clock_->domain().keep_warm(readers_, &cycles_, items_ == nullptr ? 1 : kHostLineBytes + used);
+    const std::size_t used =
+        std::min<std::size_t>(frame_bytes_, std::clamp<std::size_t>(4 * sizeof(T), 64, 192));
+    clock_->domain().keep_warm(readers_, &items_, items_ == nullptr ? 1 : 4 * sizeof(std::uint64_t) + used);
     if (items_ != nullptr) clock_->domain().keep_warm(readers_, frame_of(1), used);
   }
 
   void clear() {
-    cycles_ = {};
+    if (count_ != nullptr) *count_ = coming_count() = {};
     if (items_ != nullptr) std::fill_n(items_, 2 * slots_, T{});
   }
 
@@ -72,29 +82,27 @@ class Bus {
  private:
   void join(ClockGroup& clock) {
     if (clock_ != nullptr && clock_ != &clock) throw std::logic_error("a bus joins two clock groups");
+    if (clock_ == nullptr) count_ = clock.add_bus();
     clock_ = &clock;
   }
 
-  T* frame_of(Cycle cycle) const {
+  [[gnu::always_inline]] T* frame_of(Cycle cycle) const {
     return reinterpret_cast<T*>(reinterpret_cast<char*>(items_) + cycle % 2 * frame_bytes_);
   }
 
-  [[gnu::always_inline]] std::span<const T> items_of(Cycle cycle) const {
-    if (cycles_[cycle % 2] != cycle) return {};
-    return {frame_of(cycle), counts_[cycle % 2]};
+  Count& coming_count() const { return count_[ClockGroup::kMaxBuses]; }
+  std::span<const T> coming() const {
+    return {frame_of(clock_->now() + 1), static_cast<std::size_t>(coming_count())};
   }
 
   [[gnu::always_inline]] T& append(ClockGroup& clock, const Out* writer) {
-    const Cycle next = clock.now() + 1;
-    const unsigned frame = next % 2;
-    const unsigned slot = counts_[frame] & -unsigned{cycles_[frame] == next};
-    cycles_[frame] = next;
-    clock.wake_next(readers_);
+    const auto slot = static_cast<unsigned>(coming_count());
     if (slot >= room_) [[unlikely]] {
       append_slowly(slot, writer);
     }
-    counts_[frame] = static_cast<Count>(slot + 1);
-    return frame_of(next)[slot];
+    coming_count() = static_cast<Count>(slot + 1);
+    clock.wake_next(readers_);
+    return frame_of(clock.now() + 1)[slot];
   }
 
   [[gnu::noinline]] void append_slowly(unsigned slot, const Out* writer) {
@@ -106,18 +114,15 @@ class Bus {
   }
 
   // A block's items lie together, since it sends them within one tick.
-  std::span<const T> sent_by(Cycle next, const Out* writer) {
+  std::span<const T> sent_by(const Out* writer) {
     if (!writers_) writers_ = std::make_unique<const Out*[]>(slots_);
     room_ = 0;
-    const std::span<const T> items = items_of(next);
+    const std::span<const T> items = coming();
     unsigned first = 0, count = 0;
     while (first < items.size() && writers_[first] != writer) ++first;
     while (first + count < items.size() && writers_[first + count] == writer) ++count;
     return items.subspan(first, count);
   }
-
-  // No character type, since a store to one could change anything as far as the compiler knows.
-  using Count = std::uint16_t;
 
   const ClockGroup* clock_ = nullptr;
   unsigned slots_;
@@ -125,12 +130,11 @@ class Bus {
   std::unique_ptr<const Out*[]> writers_;  // of each slot
   // The rest shares a line of the host's cache with a CompactBus's first items. Odd and even cycles use
   // different frames, so the order of reader and writer cannot matter.
-  alignas(kHostLineBytes) std::array<Cycle, 2> cycles_{};
-  T* items_ = nullptr;
+  alignas(kHostLineBytes) T* items_ = nullptr;
+  Count* count_ = nullptr;
   std::uint64_t readers_ = 0;
-  std::array<Count, 2> counts_{};
-  std::uint16_t frame_bytes_;
-  std::uint8_t room_ = 0;  // the slots that need no more than a count: none without storage, or while traced
+  std::uint32_t frame_bytes_;
+  std::uint32_t room_ = 0;  // the slots that need no more than a count: none without storage, or while traced
 };
 
 // A bus whose items lie beside it in the host's memory.

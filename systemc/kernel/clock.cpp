@@ -11,6 +11,17 @@
 
 namespace heddle {
 
+[[gnu::always_inline]] inline void ClockGroup::move_to(Cycle cycle) {
+  const bool is_next = std::exchange(now_, cycle) + 1 == cycle;
+  if (buses_ == 0) return;
+  if (is_next) {
+    std::memcpy(bus_counts_.data(), &bus_counts_[kMaxBuses], kMaxBuses);
+  } else {
+    std::memset(bus_counts_.data(), 0, kMaxBuses);
+  }
+  std::memset(&bus_counts_[kMaxBuses], 0, kMaxBuses);
+}
+
 std::uint64_t ClockGroup::take_alarms() {
   std::uint64_t due = 0;
   while (first_alarm_ <= cursor_) {
@@ -121,7 +132,7 @@ void ClockDomain::release_edge() {
 
 void ClockDomain::set_now(Cycle cycle) {
   if (std::exchange(now_, cycle) == cycle) return;
-  for (ClockGroup* group : groups_) group->now_ = cycle;
+  for (ClockGroup* group : groups_) group->move_to(cycle);
 }
 
 void ClockDomain::prefetch_working_set() {
@@ -173,6 +184,23 @@ void ClockDomain::run_next_edge() {
   set_next_edge(next_edge_);
 }
 
+unsigned ClockDomain::run_stretch(Time end, Time& present) {
+  if (next_time_ >= end) return 0;
+  ClockGroup& group = *groups_.front();
+  const Cycle last = (end - 1) / period_.value();
+  unsigned edges = 0;
+  ticking_ = true;
+  Cycle cycle = next_edge_;
+  for (; cycle <= last; ++edges) {
+    present = cycle * period_.value();
+    if (std::exchange(now_, cycle) != cycle) group.move_to(cycle);
+    cycle = group.tick();
+  }
+  ticking_ = false;
+  set_next_edge(due_[0] = cycle);
+  return edges;
+}
+
 void ClockDomain::tick_groups() {
   const auto visit = [&](unsigned group) {
     if (due_[group] <= now_) due_[group] = groups_[group]->tick();
@@ -188,7 +216,8 @@ void ClockDomain::tick_groups() {
   }
 }
 
-ClockGroup::ClockGroup(ClockDomain& domain) : domain_(domain), now_(domain.now()), index_(domain.groups_.size()) {
+ClockGroup::ClockGroup(ClockDomain& domain)
+    : domain_(domain), now_(domain.now()), index_(domain.groups_.size()) {
   domain.groups_.push_back(this);
   domain.keep_warm(~std::uint64_t{0}, this, sizeof *this);
   domain.due_.push_back(kNever);
@@ -201,6 +230,11 @@ std::uint64_t ClockGroup::add(Block& block) {
   clocked_[blocks_.size()] = &block;
   blocks_.push_back(&block);
   return bit(blocks_.size() - 1);
+}
+
+ClockGroup::BusCount* ClockGroup::add_bus() {
+  if (buses_ == kMaxBuses) throw std::length_error("a clock group holds at most 64 buses");
+  return &bus_counts_[buses_++];
 }
 
 void ClockGroup::watch(ClockWatcher* watcher) {

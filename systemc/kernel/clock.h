@@ -114,6 +114,8 @@ class ClockDomain : public sc_core::sc_module {
   friend class Timekeeper;
   void on_edge();
   void run_next_edge();
+  // For the only clock of an island. Returns how many edges it ran.
+  unsigned run_stretch(Time end, Time& present);
   void tick_groups();
   void schedule(unsigned group, Cycle cycle);
   void set_now(Cycle cycle);
@@ -190,6 +192,14 @@ class alignas(kHostLineBytes) ClockGroup {
     next_ |= blocks;
   }
 
+  // How many items each bus carries in this cycle, and has been sent for the next. They lie together, so that
+  // a reader need not visit an idle bus. No character type, since a store to one could change anything as far
+  // as the compiler knows.
+  enum class BusCount : std::uint8_t {};
+  static constexpr unsigned kMaxBuses = 64;
+  // Its count for this cycle. That for the next lies kMaxBuses further on.
+  BusCount* add_bus();
+
  private:
   friend class Block;
   friend class ClockDomain;
@@ -208,17 +218,20 @@ class alignas(kHostLineBytes) ClockGroup {
   void wake_slowly(std::uint64_t blocks, Cycle cycle);
   std::uint64_t add(Block& block);
   Cycle tick();  // returns the next cycle with work
+  void move_to(Cycle cycle);
   std::uint64_t take_alarms();
 
   ClockDomain& domain_;
   Cycle now_;  // the domain's
   bool ticking_ = false, is_cold_ = false;
+  std::uint8_t buses_ = 0;
   unsigned index_;
   Cycle cursor_ = 0;  // the last cycle ticked; the wheel covers those just after it
   std::uint64_t next_ = 0, marked_ = 0;
   std::uint64_t ticked_ = 0;  // since the stretch began
   Cycle first_alarm_ = kNever;
   ClockWatcher* watcher_ = nullptr;
+  alignas(kHostLineBytes) std::array<BusCount, 2 * kMaxBuses> bus_counts_{};
   std::array<std::uint64_t, kWheelSize> wheel_{};
   std::array<Clocked*, 64> clocked_{};  // blocks_, as the clock calls them
   std::vector<Block*> blocks_;

@@ -19,10 +19,17 @@ class DelayLine {
   explicit DelayLine(unsigned capacity) : capacity_(capacity) {}
 
   void push(Cycle due, const T& item) {
-    if (size_ == room_) grow();
+    if (size_ == room_) [[unlikely]] {
+      grow();
+    }
     unsigned place = size_++;
-    for (; place != 0 && at(place - 1).due > due; --place) at(place) = at(place - 1);
-    at(place) = {due, item};
+    if (due < last_) [[unlikely]] {
+      for (; place != 0 && at(place - 1).due > due; --place) at(place) = at(place - 1);
+    }
+    Slot& slot = at(place);
+    slot.due = due;
+    slot.item = item;
+    last_ = std::max(last_, due);
     next_ = std::min(next_, due);
   }
 
@@ -42,6 +49,19 @@ class DelayLine {
     next_ = --size_ == 0 ? kNever : slots_[head_].due;
     return item;
   }
+  void erase(unsigned place) {
+    for (; place != 0; --place) at(place) = at(place - 1);
+    pop();
+  }
+
+  // The host's lines that the next `pops` and `pushes` will touch.
+  void prefetch(unsigned pops, unsigned pushes) const {
+    constexpr unsigned kStep = std::max<unsigned>(kHostLineBytes / sizeof(Slot), 1);
+    for (unsigned place = 0; place < std::min(pops, size_); place += kStep)
+      heddle::prefetch(slots_[(head_ + place) & mask_].due);
+    for (unsigned place = 0; place < std::min(pushes, room_); place += kStep)
+      heddle::prefetch(slots_[(head_ + size_ + place) & mask_].due);
+  }
 
  private:
   struct Slot {
@@ -59,7 +79,7 @@ class DelayLine {
     room_ = std::min(mask_ + 1, capacity_);
   }
 
-  Cycle next_ = kNever;
+  Cycle next_ = kNever, last_ = 0;  // no item is due after the second
   unsigned head_ = 0, size_ = 0, mask_ = 0, room_ = 0;
   unsigned capacity_ = std::numeric_limits<unsigned>::max();
   std::vector<Slot> slots_;

@@ -161,7 +161,8 @@ class alignas(kHostLineBytes) Fifo {
     constexpr std::size_t kMostWarmBytes = 3 << 10;
     ClockDomain& domain = reader_.clock->domain();
     domain.keep_warm(reader_.mask, this, sizeof *this);
-    if (depth_ * sizeof(Slot) <= kMostWarmBytes) domain.keep_warm(reader_.mask, slots_.get(), depth_ * sizeof(Slot));
+    if (depth_ * sizeof(Slot) <= kMostWarmBytes)
+      domain.keep_warm(reader_.mask, slots_.get(), depth_ * sizeof(Slot));
   }
 
   void pop() {

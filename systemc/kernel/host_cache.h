@@ -26,8 +26,8 @@ template <class T>
   }
 }
 
-// Where the blocks of a clock group keep what they use in most ticks. A whole chip outgrows the host's caches,
-// and to fetch all this before a stretch is many times quicker than to miss on it line by line.
+// Where the blocks of a clock group keep what they use in most ticks. A whole chip outgrows the host's
+// caches, and to fetch all this before a stretch is many times quicker than to miss on it line by line.
 class WorkingSet {
  public:
   // `blocks` is a mask. Pieces may be moved or freed afterwards, since a prefetch of any address is harmless.
@@ -39,8 +39,8 @@ class WorkingSet {
   }
   // Makes a piece one line of each of `count` items.
   void move(unsigned piece, const void* start, std::size_t count, std::size_t stride) {
-    pieces_[piece] = {pieces_[piece].blocks, static_cast<const char*>(start), static_cast<std::uint32_t>(count * stride),
-                      static_cast<std::uint32_t>(stride)};
+    pieces_[piece] = {pieces_[piece].blocks, static_cast<const char*>(start),
+                      static_cast<std::uint32_t>(count * stride), static_cast<std::uint32_t>(stride)};
   }
 
   void fetch(std::uint64_t blocks) const {

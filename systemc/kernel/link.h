@@ -48,14 +48,20 @@ class alignas(kHostLineBytes) Link final : public LinkBase {
     LinkBase::join(from, to, latency);
   }
 
-  void send(const Message& message) {
-    if (!keeps_mail_) return deliver({&message, 1});
-    if (!has_mail_) note_mail();
-    mail_.push_back(message);
+  [[gnu::always_inline]] void send(const Message& message) {
+    if (!has_mail_) [[unlikely]] {
+      return send_first(message);
+    }
+    mail_.emplace_back() = message;
   }
 
  private:
-  [[gnu::noinline]] void deliver(std::span<const Message> messages) {
+  [[gnu::noinline]] void send_first(Message message) {
+    if (!keeps_mail_) return deliver({&message, 1});
+    note_mail();
+    mail_.push_back(message);
+  }
+  void deliver(std::span<const Message> messages) {
     approach_receiver();
     receiver_(messages);
   }
@@ -66,7 +72,9 @@ class alignas(kHostLineBytes) Link final : public LinkBase {
     has_mail_ = false;
   }
   // For the receiver what has come, and for the sender the room that it will need.
-  void prefetch_mail() const override { prefetch(mail_.data(), std::max(mail_.size(), usual_size_) * sizeof(Message)); }
+  void prefetch_mail() const override {
+    prefetch(mail_.data(), std::max(mail_.size(), usual_size_) * sizeof(Message));
+  }
 
   std::vector<Message> mail_;
   std::size_t usual_size_ = 0;

@@ -74,6 +74,7 @@ void Island::run_stretch(Time start, Time end, bool is_cold) {
     for (const auto* links : {&inbox_, &outbox_}) {
       for (const LinkBase* link : *links) link->prefetch_mail();
     }
+    if (prefetch_indexes) prefetch_indexes();
   }
   for (ClockDomain* domain : domains_) domain->groups_.front()->is_cold_ = is_cold;
   take_mail();
@@ -88,6 +89,7 @@ void Island::run_before(Time end) {
   const Transcript::Listening listening(transcript_, time_);
   ClockDomain* domain = domains_.front();
   try {
+    if (domains_.size() == 1 && !in_step_ && !failed_) edges_ += domain->run_stretch(end, time_);
     for (; !failed_; ++edges_) {
       for (ClockDomain* other : domains_) {
         if (other->next_time() < domain->next_time()) domain = other;
@@ -147,7 +149,8 @@ void Timekeeper::plan() {
   lead_ = kNever;
   for (LinkBase* link : links_) {
     const Island &from = *link->from_->island(), &to = *link->to_->island();
-    if (from.kind_ != IslandKind::kHub && to.kind_ == IslandKind::kHub) grace_ = std::min(grace_, link->latency_);
+    if (from.kind_ != IslandKind::kHub && to.kind_ == IslandKind::kHub)
+      grace_ = std::min(grace_, link->latency_);
     link->keeps_mail_ = !from.in_step_;
     if (from.in_step_) continue;
     Time& least = to.in_step_ ? lead_ : stage_of(to.kind_).latency[static_cast<unsigned>(from.kind_)];
@@ -241,7 +244,8 @@ void Timekeeper::run_stage(Stage& stage, Time end) {
   }
   if (options_.reverse_order) std::ranges::reverse(stage.due);
 
-  const bool is_cold = std::ranges::any_of(stages_, [](const Stage& any) { return any.edges >= kEdgesThatFillCache; });
+  const bool is_cold =
+      std::ranges::any_of(stages_, [](const Stage& any) { return any.edges >= kEdgesThatFillCache; });
   const auto run = [&stage, end, is_cold](std::size_t index) {
     stage.due[index]->run_stretch(stage.done, end, is_cold);
   };
@@ -267,7 +271,8 @@ void Timekeeper::run_stage(Stage& stage, Time end) {
 void Timekeeper::note_fault(Island& island) {
   const Time time = std::exchange(island.fault_at_, kNever);
   if (time == kNever) return;
-  if (island.failed_) stop_at_ = std::min(stop_at_, island.kind_ == IslandKind::kHub ? time : later(time, grace_));
+  if (island.failed_)
+    stop_at_ = std::min(stop_at_, island.kind_ == IslandKind::kHub ? time : later(time, grace_));
   if (island.on_fault) island.on_fault(time);
 }
 

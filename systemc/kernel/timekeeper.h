@@ -40,7 +40,9 @@ class alignas(kHostLineBytes) Island {
 
   // Called when it has met a fault: at once if it is in step, or else at the end of its stretch.
   std::function<void(Time)> on_fault;
-  // Called before a stretch that ends at this time, if other islands have pushed it out of the host's cache.
+  // Called before a stretch, if other islands have pushed it out of the host's cache: the first before its
+  // mail is delivered, and the second afterwards, with the time at which the stretch ends.
+  std::function<void()> prefetch_indexes;
   std::function<void(Time)> prefetch_data;
 
  private:
@@ -102,9 +104,9 @@ class Timekeeper : public sc_core::sc_module {
     std::vector<Island*> islands;
     std::vector<Island*> due;
     bool has_laggards = false;
-    Time done = 0;                      // their edges before this have run
-    std::array<Time, kKinds> latency;   // the least of the links to them, from laggards of each kind
-    std::uint64_t edges = 0;            // that they ran in their last stretch
+    Time done = 0;                     // their edges before this have run
+    std::array<Time, kKinds> latency;  // the least of the links to them, from laggards of each kind
+    std::uint64_t edges = 0;           // that they ran in their last stretch
   };
 
   Stage& stage_of(IslandKind kind) { return stages_[static_cast<unsigned>(kind)]; }

@@ -61,10 +61,12 @@ HEDDLE_VECTORIZED CoalescedLine coalesce(const DecodedAccess& access, LaneMask p
   }
   lanes &= candidates;
   if (access.is_atomic()) lanes = first_in_each_word(addresses, lanes);
-  std::uint32_t touched = 0;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    touched |=
-        (lanes >> lane & 1) << (static_cast<std::uint32_t>(addresses[lane]) / kSectorBytes % kLineSectors);
+  const auto sector_of = [&](unsigned lane) {
+    return static_cast<std::uint32_t>(addresses[lane]) / kSectorBytes % kLineSectors;
+  };
+  std::uint32_t touched = bit(sector_of(leader));
+  if (!std::has_single_bit(lanes)) {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) touched |= (lanes >> lane & 1) << sector_of(lane);
   }
   sectors |= touched;
   if (rule == Coalescing::kSegments && (sectors & kLowSectors) != 0 && (sectors & kHighSectors) != 0) {

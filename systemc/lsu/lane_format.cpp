@@ -200,10 +200,20 @@ void store_lanes(LineData& line, const LaneAddresses& addresses, LaneMask lanes,
   store_any<kLineBytes>(line.data(), addresses, lanes, format, rows);
 }
 
-std::array<std::uint32_t, kLineSectors> byte_enables(const LaneAddresses& addresses, LaneMask lanes,
-                                                     unsigned bytes) {
+HEDDLE_VECTORIZED std::array<std::uint32_t, kLineSectors> byte_enables(const LaneAddresses& addresses,
+                                                                       LaneMask lanes, unsigned bytes) {
   std::array<std::uint32_t, kLineSectors> enables{};
   const std::uint32_t ones = (1U << bytes) - 1;
+  if (lanes == kAllLanes) {
+    // In registers, since a chain of updates in memory is slow.
+    std::array<std::uint64_t, 2> halves{};
+    for (const std::uint64_t address : addresses) {
+      const std::uint64_t bits = std::uint64_t{ones} << (address % 64), is_high = -(address / 64 % 2);
+      halves[0] |= bits & ~is_high;
+      halves[1] |= bits & is_high;
+    }
+    return std::bit_cast<decltype(enables)>(halves);
+  }
   for_lanes(lanes, [&](unsigned lane) {
     enables[addresses[lane] / kSectorBytes % kLineSectors] |= ones << (addresses[lane] % kSectorBytes);
   });

@@ -40,8 +40,7 @@ void fill_operands(const DecodedAccess& decoded, LaneMask lanes, LaneFormat form
 }  // namespace
 
 LsuModel::LsuModel(const sc_core::sc_module_name& name, ClockGroup& clock, const LsuConfig& config)
-    : LoadStoreUnit(name, clock, config.shared), LsuState(config) {
-}
+    : LoadStoreUnit(name, clock, config.shared), LsuState(config) {}
 
 void LsuModel::reset() {
   LoadStoreUnit::reset();

@@ -75,7 +75,7 @@ class LsuModel final : public LoadStoreUnit, private LsuState {
   void show(SignalSink& sink) const override;
 
  private:
-  friend struct SmPrefetch;
+  friend class SmPrefetch;
 
   void tick() override;
   void send_result();

@@ -51,7 +51,7 @@ class RequestTracker {
   const TrackedCopy& copy(std::uint8_t tag) const { return copies_[tag]; }
 
  private:
-  friend struct SmPrefetch;
+  friend class SmPrefetch;
 
   unsigned after(unsigned index) const { return index + 1 == capacity_ ? 0 : index + 1; }
 

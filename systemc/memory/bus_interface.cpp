@@ -44,7 +44,7 @@ bool BusInterface::acknowledged(std::uint64_t writes) const {
          });
 }
 
-void BusInterface::tick() {
+[[gnu::flatten]] void BusInterface::tick() {
   if (translations_.next_due() <= now()) take_translation(*translations_.pop());
   const bool reply_blocked = replies_.next_due() <= now() && !reply_o[replies_.front()->client].ready();
   if (replies_.next_due() <= now() && !reply_blocked) deliver(*replies_.pop());

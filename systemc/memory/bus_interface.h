@@ -48,7 +48,7 @@ class BusInterfaceState {
   std::vector<TlbMiss> tlb_misses_;
   unsigned waiting_for_tlb_ = 0;
 
-  std::vector<Epoch> epochs_{1};  // each but the last ends in a fence
+  boost::container::small_vector<Epoch, 2> epochs_{Epoch{}};  // each but the last ends in a fence
   std::uint32_t first_epoch_ = 0;
   Cycle fence_latency_;
   std::uint64_t writes_ = 0, merged_writes_ = 0, tlb_lookups_ = 0, tlb_miss_count_ = 0;
@@ -67,6 +67,7 @@ class BusInterface : public TlmBlock, public BusInterfacePorts<Channels>, privat
   BusInterface(const sc_core::sc_module_name& name, ClockGroup& clock, const MemoryConfig& config,
                tlm::tlm_initiator_socket<>& socket);
 
+  std::uint64_t requests() const { return tlb_lookups_; }
   void invalidate_tlb() { tlb_.invalidate(); }
   // Whether exactly this many writes and atomics have come, and all are acknowledged.
   bool acknowledged(std::uint64_t writes) const;

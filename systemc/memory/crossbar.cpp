@@ -95,12 +95,14 @@ void Crossbar::receive(unsigned sm, std::span<const RoutedRequest> requests) {
 // The later write belongs to the same fence, which therefore still waits for the bytes.
 bool Crossbar::head_is_overwritten(const Input& input) const {
   const RoutedRequest& head = input.queue.front();
-  if (!head.writes) return false;
-  for (unsigned place = 1; place <= config_.overwrite_window && input.queue.due(place) <= now(); ++place) {
+  if (head.line % 2 == 0) return false;
+  const unsigned window = std::min(config_.overwrite_window, input.queue.size() - 1);
+  for (unsigned place = 1; place <= window; ++place) {
     const RoutedRequest& next = input.queue[place];
-    if (next.line != head.line) continue;
+    if ((next.line | 1) != head.line) continue;
+    if (next.due > now() || next.line != head.line) return false;
     const Transaction &older = *head.transaction, &later = *next.transaction;
-    return next.writes && older.line_address == later.line_address && older.bytes == later.bytes &&
+    return older.line_address == later.line_address && older.bytes == later.bytes &&
            older.epoch == later.epoch;
   }
   return false;
@@ -113,7 +115,7 @@ void Crossbar::schedule_head(unsigned sm) {
   state_.next_request = std::min(state_.next_request, state_.bid_at[sm]);
 }
 
-void Crossbar::tick() {
+[[gnu::flatten]] void Crossbar::tick() {
   // A port that is wider than a packet can send a second one.
   for (unsigned round = 0; round < 2 && state_.next_request <= now(); ++round) arbitrate();
   if (!state_.replies[now() % kWheelSize].empty()) send_replies();
@@ -122,10 +124,19 @@ void Crossbar::tick() {
 
 void Crossbar::arbitrate() {
   state_.next_request = kNever;
-  state_.about_to_bid.for_each([this](unsigned sm) {
-    if (state_.bid_at[sm] <= now()) return bid(sm);
-    state_.next_request = std::min(state_.next_request, state_.bid_at[sm]);
-  });
+  const Cycle cycle = now();
+  Cycle next = kNever;
+  for (unsigned word = 0; word < state_.about_to_bid.words().size(); ++word) {
+    // Without a branch, since the host could not predict it.
+    std::uint64_t due = 0;
+    for (unsigned index : SetBits(state_.about_to_bid.words()[word])) {
+      const Cycle at = state_.bid_at[word * 64 + index];
+      due |= std::uint64_t{at <= cycle} << index;
+      next = std::min(next, at | -Cycle{at <= cycle});
+    }
+    for (unsigned index : SetBits(due)) bid(word * 64 + index);
+  }
+  state_.next_request = std::min(state_.next_request, next);
   state_.wanted_outputs.for_each([this](unsigned output) { grant(output); });
 }
 
@@ -180,7 +191,7 @@ RoutedRequest Crossbar::pop_head(Input& input) {
   return request;
 }
 
-void Crossbar::receive(unsigned first_output, std::span<const ExitNews> news) {
+[[gnu::flatten]] void Crossbar::receive(unsigned first_output, std::span<const ExitNews> news) {
   for (const ExitNews& item : news) {
     const unsigned index = first_output + item.lane;
     if (item.transaction != nullptr) {
@@ -207,10 +218,11 @@ void Crossbar::take_reply(unsigned first_output, const ExitNews& news) {
   input.reply_trace.enter(*news.transaction, news.due);
   const unsigned slot = due % kWheelSize;
   std::vector<Reply>& bucket = state_.replies[slot];
-  auto at = bucket.insert(bucket.end(), Reply{});
-  for (; at != bucket.begin() && at[-1].exit > first_output; --at) *at = at[-1];
-  *at = {news.transaction, static_cast<std::uint32_t>(due), news.sm, static_cast<std::uint16_t>(first_output),
-         news.sectors, news.shared};
+  Reply* at = &bucket.emplace_back();
+  for (; at != bucket.data() && at[-1].exit > first_output; --at) *at = at[-1];
+  *at = {news.transaction, static_cast<std::uint32_t>(due),
+         news.sm,          static_cast<std::uint16_t>(first_output),
+         news.sectors,     news.shared};
   if (bucket.size() == 1) {
     state_.reply_cycles[slot / 64] |= bit(slot % 64);
     wake_by(now() + 1 + (due - now() - 1) % kWheelSize);

@@ -68,8 +68,9 @@ class Crossbar : public TlmBlock {
     Transaction* transaction;
     std::uint32_t due;  // its low bits
     std::uint16_t sm;
-    std::uint16_t exit : 10;  // the lowest goes first among those due together
-    std::uint16_t sectors : 3, shared : 1;
+    std::uint16_t exit;  // the lowest goes first among those due together
+    std::uint8_t sectors;
+    bool shared;
   };
   // A set of small numbers.
   class IndexSet {
@@ -78,6 +79,7 @@ class Crossbar : public TlmBlock {
     explicit IndexSet(unsigned size) : words_(divide_up(size, 64)) {}
     void add(unsigned member) { words_[member / 64] |= bit(member % 64); }
     void remove(unsigned member) { words_[member / 64] &= ~bit(member % 64); }
+    const std::vector<std::uint64_t>& words() const { return words_; }
     void for_each(auto visit) const {
       for (unsigned word = 0; word < words_.size(); ++word) {
         for (unsigned member : SetBits(words_[word])) visit(word * 64 + member);

@@ -70,7 +70,8 @@ tlm::tlm_sync_enum CrossbarEntry::nb_transport_fw(tlm::tlm_generic_payload& payl
   route(*transaction, arrival);
   const Time ready = credits_.ready_at();
   if (is_traced()) [[unlikely]] {
-    trace_.request.enter(*transaction, arrival, ready == Credits::kUnknown ? kNever : std::max(arrival, ready / period_));
+    trace_.request.enter(*transaction, arrival,
+                         ready == Credits::kUnknown ? kNever : std::max(arrival, ready / period_));
   }
   if (ready == Credits::kUnknown) {
     held_ = transaction;
@@ -91,9 +92,9 @@ void CrossbarEntry::route(Transaction& request, Cycle arrival) {
   const unsigned near_slice = (home.slice & ~(l2.partitions - 1)) + (cluster_ & (l2.partitions - 1));
   request_o.send({.transaction = &request,
                   .due = arrival + request_cycles_,
-                  .line = static_cast<std::uint32_t>(request.line_address / kLineBytes),
+                  .line = static_cast<std::uint32_t>(request.line_address / kLineBytes * 2 +
+                                                     (request.op == BusOp::kWrite)),
                   .output = static_cast<std::uint16_t>(request.remote ? l2.slices : near_slice),
-                  .writes = request.op == BusOp::kWrite,
                   .bytes = static_cast<std::uint16_t>(packet_bytes(request))});
 }
 

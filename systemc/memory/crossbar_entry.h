@@ -56,7 +56,9 @@ class CrossbarEntry final : public tlm::tlm_fw_transport_if<> {
   }
   unsigned transport_dbg(tlm::tlm_generic_payload& payload) override;
 
-  Time present() const { return sm_clock_ != nullptr ? sm_clock_->present() : sc_core::sc_time_stamp().value(); }
+  Time present() const {
+    return sm_clock_ != nullptr ? sm_clock_->present() : sc_core::sc_time_stamp().value();
+  }
   bool is_traced() const { return crossbar_.clock().is_watched(); }
   void route(Transaction& request, Cycle arrival);
   unsigned packet_bytes(const Transaction& request) const;

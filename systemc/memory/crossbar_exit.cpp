@@ -31,7 +31,7 @@ void CrossbarExit::receive(std::span<const GrantedRequest> requests) {
 
 void CrossbarExit::tick() {
   Cycle next = kNever;
-  for (std::uint8_t index = 0; Lane& lane : lanes_) {
+  for (std::uint8_t index = 0; Lane & lane : lanes_) {
     if (lane.next_departure() <= now()) {
       Transaction& request = *lane.requests.pop();
       ++passed_;
@@ -52,11 +52,13 @@ void CrossbarExit::on_response(unsigned lane, Transaction& transaction, const sc
                .sm = transaction.sm,
                .lane = static_cast<std::uint8_t>(lane),
                .shared = transaction.shares_reply,
-               .sectors = static_cast<std::uint8_t>(transaction.returns_data() ? count_sectors(transaction.sectors) : 0)});
+               .sectors = static_cast<std::uint8_t>(
+                   transaction.returns_data() ? count_sectors(transaction.sectors) : 0)});
 }
 
 void CrossbarExit::show(SignalSink& sink) const {
-  for (unsigned lane = 0; lane < lanes_.size(); ++lane) lanes_[lane].trace.show(sink, lane == 0 ? "lane0" : "lane1", *this);
+  for (unsigned lane = 0; lane < lanes_.size(); ++lane)
+    lanes_[lane].trace.show(sink, lane == 0 ? "lane0" : "lane1", *this);
 }
 
 }  // namespace heddle

@@ -13,9 +13,8 @@ namespace heddle {
 struct RoutedRequest {
   Transaction* transaction;
   Cycle due;
-  std::uint32_t line;  // the low bits of its number
-  std::uint16_t output : 15, writes : 1;
-  std::uint16_t bytes;
+  std::uint32_t line;  // the low bits of twice its number, plus one for a write
+  std::uint16_t output, bytes;
 };
 
 // From the crossbar to an exit.
@@ -30,9 +29,9 @@ struct ExitNews {
   Transaction* transaction;
   Cycle due;
   std::uint16_t sm;
-  std::uint8_t lane : 1;
-  std::uint8_t shared : 1;  // with another SM of the cluster, so that it crosses their path once
-  std::uint8_t sectors;     // how many
+  std::uint8_t lane;
+  bool shared;           // with another SM of the cluster, so that it crosses their path once
+  std::uint8_t sectors;  // how many
 };
 
 // To an SM's entry: a reply, or with no transaction a credit. An SM sees it at its first edge after `time`.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
-#include <vector>
 
 #include "systemc/config/memory_config.h"
 
@@ -36,9 +36,10 @@ class FirstTlb {
   }
 
   void insert(const Entry& entry) {
-    std::erase_if(entries_, [&](const Entry& old) {
+    const auto overlapping = std::ranges::remove_if(entries_, [&](const Entry& old) {
       return old.holds(entry.page << entry.page_bits) || entry.holds(old.page << old.page_bits);
     });
+    entries_.erase(overlapping.begin(), entries_.end());
     if (entries_.size() == capacity_) entries_.pop_back();
     entries_.insert(entries_.begin(), entry);
   }
@@ -46,7 +47,7 @@ class FirstTlb {
   void invalidate() { entries_.clear(); }
 
  private:
-  std::vector<Entry> entries_;  // the most recently used first
+  boost::container::small_vector<Entry, 4> entries_;  // the most recently used first
   unsigned capacity_, largest_page_bits_;
 };
 

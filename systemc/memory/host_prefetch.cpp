@@ -15,10 +15,6 @@ void prefetch_data(const LineData& data, SectorMask sectors) {
   prefetch(data[std::bit_width(sectors | 0x1U) * kSectorBytes - 1]);
 }
 
-void prefetch_front(const auto& line, unsigned items) {
-  for (unsigned place = 0; place < std::min(items, line.size()); place += 2) prefetch(&line[place], 1);
-}
-
 }  // namespace
 
 void HostPrefetch::crossbar(const Crossbar& crossbar) {
@@ -26,10 +22,11 @@ void HostPrefetch::crossbar(const Crossbar& crossbar) {
   prefetch(crossbar.state_.replies);
   prefetch(crossbar.inputs_.data(), crossbar.inputs_.size() * sizeof(Crossbar::Input));
   prefetch(crossbar.outputs_.data(), crossbar.outputs_.size() * sizeof(Crossbar::Output));
-  for (const Crossbar::Input& input : crossbar.inputs_) prefetch_front(input.queue, kRequestsAhead);
+  for (const Crossbar::Input& input : crossbar.inputs_) input.queue.prefetch(kRequestsAhead, kRequestsAhead);
   for (Cycle cycle = crossbar.now(); cycle < crossbar.now() + kCyclesAhead; ++cycle) {
     const auto& bucket = crossbar.state_.replies[cycle % Crossbar::kWheelSize];
-    if (bucket.capacity() != 0) prefetch(bucket.data(), bucket.size() * sizeof(Crossbar::Reply) + kHostLineBytes);
+    if (bucket.capacity() != 0)
+      prefetch(bucket.data(), bucket.size() * sizeof(Crossbar::Reply) + kHostLineBytes);
   }
   for (const Crossbar::Output& output : crossbar.outputs_) output.credits.prefetch();
 }
@@ -41,6 +38,18 @@ void HostPrefetch::slice(const CrossbarExit& exit, const L2Slice& slice,
   const auto tags = [&](unsigned set, unsigned partition) {
     return slice.state_.tags.peek(set * slice.partition_count_ + partition);
   };
+
+  slice.state_.lines.prefetch_index();
+  slice.pool_.slots().prefetch_index();
+  for (unsigned near = 0; near < exit.lanes_.size(); ++near) {
+    slice.partitions_[near].requests.prefetch(expected, expected);
+    exit.lanes_[near].requests.prefetch(expected, 0);
+  }
+  for (const DramChannel* channel : channels) {
+    const auto& requests = channel->state_.requests;
+    if (requests.made() != 0)
+      prefetch(&requests[0], std::min(requests.made(), 256U) * sizeof(DramChannel::Request));
+  }
 
   // Step 1: the transactions.
   struct Access {
@@ -54,7 +63,8 @@ void HostPrefetch::slice(const CrossbarExit& exit, const L2Slice& slice,
     const auto& outside = exit.lanes_[near].requests;
     const unsigned most = std::min({expected, inside.size() + outside.size(), kMostRequests / 2});
     for (unsigned place = 0; place < most; ++place) {
-      const Transaction* request = place < inside.size() ? inside[place].transaction : outside[place - inside.size()];
+      const Transaction* request =
+          place < inside.size() ? inside[place].transaction : outside[place - inside.size()];
       request->prefetch_header();
       accesses[count++] = {request, near};
     }
@@ -89,6 +99,7 @@ void HostPrefetch::slice(const CrossbarExit& exit, const L2Slice& slice,
   for (unsigned index = 0; index < fills; ++index) prefetch(slice.state_.lines[reads[index]->tag]);
 
   // Step 3: the requests' lines, and those that wait for the fills.
+  unsigned misses = 0;
   for (unsigned index = 0; index < count; ++index) {
     const Transaction& request = *accesses[index].request;
     const TagSet set = tags(places[index].set, places[index].home);
@@ -96,6 +107,7 @@ void HostPrefetch::slice(const CrossbarExit& exit, const L2Slice& slice,
     if (way == TagSet::kNoWay && set.full()) way = static_cast<int>(slice.config_.ways) - 1;
     const bool has_line = way != TagSet::kNoWay && set.slot(way) != L2Slice::kCopy;
     const L2Slice::Line* line = has_line ? &slice.state_.lines[set.slot(way)] : nullptr;
+    misses += line == nullptr || set.key(way) != places[index].key;
     if (line == nullptr) continue;
     prefetch(line->address);
     prefetch_data(line->data, request.sectors);
@@ -106,17 +118,35 @@ void HostPrefetch::slice(const CrossbarExit& exit, const L2Slice& slice,
     prefetch(*line.waiters.first);
     if (line.waiters.last != line.waiters.first) prefetch(*line.waiters.last);
   }
-  slice.state_.lines.prefetch_next(expected / 2, sizeof(L2Slice::Line));
+  slice.state_.lines.prefetch_next(misses);
+  slice.pool_.slots().prefetch_next(misses);
   for (const L2Slice::Partition& partition : slice.partitions_) {
     for (const L2Slice::AgeQueue* queue : {&partition.dirty, &partition.partial}) {
-      for (const L2Slice::AgeQueue::Entry& oldest : queue->next_to_drop(expected / 4)) prefetch(slice.state_.lines[oldest.slot]);
+      for (const L2Slice::AgeQueue::Entry& oldest : queue->next_to_drop(expected / 4))
+        prefetch(slice.state_.lines[oldest.slot]);
     }
   }
 }
 
+void HostPrefetch::indexes(const BusInterface& bus, const SectorCache& l1) {
+  constexpr unsigned kAll = ~0U, kSome = 8;
+  bus.pool_.slots().prefetch_index();
+  bus.store_buffer_.entries_.prefetch(kAll, kSome);
+  bus.replies_.prefetch(4 * kSome, kSome);
+  l1.lines_.prefetch_index();
+  l1.mshrs_.prefetch_index();
+}
+
+void HostPrefetch::room(const BusInterface& bus, const SectorCache& l1, unsigned requests, unsigned reads) {
+  bus.pool_.slots().prefetch_next(requests);
+  l1.mshrs_.prefetch_next(reads);
+  l1.lines_.prefetch_next(std::min(reads, 8U));
+}
+
 std::span<std::uint16_t> HostPrefetch::replies(const BusInterface& bus, const SectorCache& l1, Cycle end,
                                                std::span<std::uint16_t> ids) {
-  bus.store_buffer_.for_each([](const Transaction& write) { prefetch(write); });
+  const auto& buffered = bus.store_buffer_.entries_;
+  for (unsigned place = 0; place < buffered.size(); ++place) buffered[place].write->prefetch_header();
   unsigned due = 0, count = 0;
   for (; due < ids.size() && bus.replies_.due(due) < end; ++due) prefetch(*bus.replies_[due]);
   for (unsigned place = 0; place < due; ++place) {
@@ -130,7 +160,6 @@ std::span<std::uint16_t> HostPrefetch::replies(const BusInterface& bus, const Se
     if (miss.line != kNoSlot) prefetch(l1.lines_[miss.line]);
     id = miss.id;
   }
-  l1.lines_.prefetch_next(count, sizeof(SectorCache::Line));
   return ids.first(count);
 }
 

@@ -20,9 +20,13 @@ class SectorCache;
 struct HostPrefetch {
   static void crossbar(const Crossbar& crossbar);
   // `expected` is about how many requests each lane will pass.
-  static void slice(const CrossbarExit& exit, const L2Slice& slice, std::span<const DramChannel* const> channels,
-                    unsigned expected);
+  static void slice(const CrossbarExit& exit, const L2Slice& slice,
+                    std::span<const DramChannel* const> channels, unsigned expected);
 
+  // The first step for an SM, before its mail is delivered.
+  static void indexes(const BusInterface& bus, const SectorCache& l1);
+  // What so many new requests will take from the pools.
+  static void room(const BusInterface& bus, const SectorCache& l1, unsigned requests, unsigned reads);
   // For the replies that reach an SM before `end`. It leaves the ids that the L1's client gave them in `ids`,
   // and returns those.
   static std::span<std::uint16_t> replies(const BusInterface& bus, const SectorCache& l1, Cycle end,

@@ -84,7 +84,7 @@ void L2Slice::on_response(unsigned partition, Transaction& transaction, const sc
   wake_by(partitions_[partition].fills.next_due());
 }
 
-void L2Slice::tick() {
+[[gnu::flatten]] void L2Slice::tick() {
   for (Partition& partition : partitions_) {
     while (partition.fills.next_due() <= now()) {
       const Fill fill = partition.fills.pop();
@@ -238,7 +238,7 @@ void L2Slice::take_fill(Transaction& fill, Cycle ready) {
   if (line.uncached && !line.busy()) remove(slot);
 }
 
-void L2Slice::perform(Transaction& request, Line& line, std::uint32_t slot) {
+[[gnu::noinline, gnu::flatten]] void L2Slice::perform(Transaction& request, Line& line, std::uint32_t slot) {
   const bool early = line.filled_at > now() && (needed_sectors(request) & line.arriving) != 0;
   const Cycle wait =
       early ? line.filled_at - now() + (count_sectors(request.sectors) - 1) * config_.fill_cycles : 0;
@@ -280,7 +280,7 @@ void L2Slice::write(Transaction& request, Line& line, std::uint32_t slot) {
 }
 
 // A partly written sector is filled first, so that the line is whole afterwards.
-void L2Slice::start_cleaning(AgeQueue::Entry oldest, bool only_if_partial) {
+[[gnu::noinline]] void L2Slice::start_cleaning(AgeQueue::Entry oldest, bool only_if_partial) {
   if (oldest.slot == kNoSlot) return;
   Line& line = state_.lines[oldest.slot];
   if (!line.resident || line.number() != oldest.line || (only_if_partial && line.partial() == 0)) return;
@@ -296,7 +296,7 @@ ByteMask L2Slice::unsaved_bytes(const Line& line, std::uint32_t slot) const {
   return bytes;
 }
 
-void L2Slice::clean(Line& line, std::uint32_t slot) {
+[[gnu::noinline]] void L2Slice::clean(Line& line, std::uint32_t slot) {
   line.cleaning = false;
   const SectorMask sectors = touched_sectors(line.dirty);
   if (sectors == 0) return;
@@ -407,7 +407,7 @@ void L2Slice::evict(std::uint32_t slot) {
   state_.lines.give_back(slot);
 }
 
-void L2Slice::remove(std::uint32_t slot) {
+[[gnu::noinline]] void L2Slice::remove(std::uint32_t slot) {
   const AddressMap::Home home = map_(state_.lines[slot].address);
   const Place place = place_of(home.offset, home.slice);
   for (unsigned partition = 0; partition < partition_count_; ++partition) {

@@ -114,7 +114,8 @@ class L2Slice : public TlmBlock {
       return std::exchange(entries_[oldest_ - 1], entry);
     }
     std::span<const Entry> next_to_drop(unsigned most) const {
-      return std::span(entries_).subspan(oldest_).first(oldest_ == 0 ? 0 : std::min<std::size_t>(most, entries_.size() - oldest_));
+      return std::span(entries_).subspan(oldest_).first(
+          oldest_ == 0 ? 0 : std::min<std::size_t>(most, entries_.size() - oldest_));
     }
 
    private:

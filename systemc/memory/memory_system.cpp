@@ -25,7 +25,9 @@ class Clocks {
         l2_period_(clock_period(config.l2.clock_mhz, "memory.l2.clock_mhz")),
         dram_period_(clock_period(config.dram.clock_mhz, "memory.dram.clock_mhz")) {
     Timekeeper* keeper = options.timekeeper;
-    const auto island = [&](IslandKind kind) { return keeper != nullptr ? &keeper->add_island(kind) : nullptr; };
+    const auto island = [&](IslandKind kind) {
+      return keeper != nullptr ? &keeper->add_island(kind) : nullptr;
+    };
     add_group(l2_period_, island(IslandKind::kCrossbar));
     add_group(l2_period_, island(IslandKind::kHub));
     for (unsigned index = 0; index < config.l2.slices / config.l2.partitions; ++index) {
@@ -46,7 +48,8 @@ class Clocks {
 
  private:
   void add_group(const sc_core::sc_time& period, Island* island) {
-    const auto shared = island != nullptr ? domains.end() : std::ranges::find(domains, period, &ClockDomain::period);
+    const auto shared =
+        island != nullptr ? domains.end() : std::ranges::find(domains, period, &ClockDomain::period);
     groups.emplace_back(shared != domains.end()
                             ? *shared
                             : domains.emplace_back(("clock" + std::to_string(domains.size())).c_str(), period,
@@ -64,7 +67,8 @@ class BlockArray : public sc_core::sc_module {
   // make(array, name, index) adds a block.
   BlockArray(const sc_core::sc_module_name& name, const std::string& stem, unsigned count, auto make)
       : sc_module(name) {
-    for (unsigned index = 0; index < count; ++index) make(*this, (stem + std::to_string(index)).c_str(), index);
+    for (unsigned index = 0; index < count; ++index)
+      make(*this, (stem + std::to_string(index)).c_str(), index);
   }
 
   decltype(auto) visit(unsigned index, auto visitor) {
@@ -150,11 +154,12 @@ struct MemorySystem::Parts {
       std::vector<const DramChannel*> channels;
       for (unsigned partition = 0; partition < partitions && !dram.parts.empty(); ++partition)
         channels.push_back(&dram.parts[index * partitions + partition]);
-      clocks.slice(index).domain().island()->prefetch_data = [&exit = exits[index], &slice = l2.parts[index], channels,
-                                                              earlier = 0U](Time) mutable {
+      clocks.slice(index).domain().island()->prefetch_data = [&exit = exits[index], &slice = l2.parts[index],
+                                                              channels, earlier = 0U](Time) mutable {
         // Long and short stretches take turns.
         const unsigned passed = exit.take_count();
-        HostPrefetch::slice(exit, slice, channels, std::max(passed, std::exchange(earlier, passed)) * 5 / 8 + 4);
+        HostPrefetch::slice(exit, slice, channels,
+                            std::max(passed, std::exchange(earlier, passed)) * 5 / 8 + 4);
       };
     }
   }
@@ -199,7 +204,9 @@ MemorySystem::MemorySystem(const sc_core::sc_module_name& name, const MemoryConf
 
 MemorySystem::~MemorySystem() = default;
 
-tlm::tlm_target_socket<>& MemorySystem::socket(unsigned sm) { return parts_->crossbar.entries().at(sm).socket; }
+tlm::tlm_target_socket<>& MemorySystem::socket(unsigned sm) {
+  return parts_->crossbar.entries().at(sm).socket;
+}
 
 unsigned MemorySystem::serve_debug(tlm::tlm_generic_payload& payload) {
   const std::span bytes =

@@ -2,7 +2,8 @@
 
 namespace heddle {
 
-RemoteBridge::RemoteBridge(const sc_core::sc_module_name& name, ClockGroup& clock, PageTable* page_table, Cycle way_here)
+RemoteBridge::RemoteBridge(const sc_core::sc_module_name& name, ClockGroup& clock, PageTable* page_table,
+                           Cycle way_here)
     : TlmBlock(name, clock), page_table_(page_table), way_here_(way_here) {
   port_.bind(*this, 0);
 }

@@ -12,8 +12,7 @@ namespace heddle {
 class RemoteBridge : public TlmBlock {
  public:
   // A link's latency includes the `way_here` cycles from the crossbar.
-  RemoteBridge(const sc_core::sc_module_name& name, ClockGroup& clock, PageTable* page_table,
- Cycle way_here);
+  RemoteBridge(const sc_core::sc_module_name& name, ClockGroup& clock, PageTable* page_table, Cycle way_here);
 
   tlm::tlm_target_socket<>& socket() { return port_.socket; }
 

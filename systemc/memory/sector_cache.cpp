@@ -66,7 +66,7 @@ bool SectorCache::input_empty() const {
   return request_i[0].peek() == nullptr && (looked_up_in_ != now() || now() == 0);
 }
 
-void SectorCache::tick() {
+[[gnu::flatten]] void SectorCache::tick() {
   if (upkeep_i.bound() && !upkeep_i.read().empty()) [[unlikely]] {
     resize(std::min(upkeep_i.read()[0].bytes, config_.bytes));
     drop_lines();

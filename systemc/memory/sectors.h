@@ -40,6 +40,10 @@ constexpr SectorMask whole_sectors(const ByteMask& bytes) {
 }
 
 inline void copy_sectors(LineData& to, const LineData& from, SectorMask sectors) {
+  if (sectors == kAllSectors) {
+    to = from;
+    return;
+  }
   for (unsigned sector : SetBits(sectors)) {
     std::memcpy(&to[sector * kSectorBytes], &from[sector * kSectorBytes], kSectorBytes);
   }
@@ -58,7 +62,7 @@ inline void merge_sector(LineData& to, const LineData& from, unsigned sector, st
     std::memcpy(&to[offset], &from[offset], kSectorBytes);
     return;
   }
-  for (; bytes != 0; bytes >>= 8, offset += 8) {
+  for (unsigned word = 0; word < kSectorBytes / 8; ++word, bytes >>= 8, offset += 8) {
     std::uint64_t kept = 0, given = 0;
     std::memcpy(&kept, &to[offset], 8);
     std::memcpy(&given, &from[offset], 8);
@@ -68,7 +72,7 @@ inline void merge_sector(LineData& to, const LineData& from, unsigned sector, st
 }
 
 inline void merge_bytes(LineData& to, const LineData& from, const ByteMask& bytes) {
-  for (unsigned sector = 0; sector < kLineSectors; ++sector) merge_sector(to, from, sector, bytes[sector]);
+  for (unsigned sector : SetBits(touched_sectors(bytes))) merge_sector(to, from, sector, bytes[sector]);
 }
 
 // Calls visit(offset, count) for each run of enabled bytes.

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "systemc/kernel/host_cache.h"
-
 
 namespace heddle {
 
@@ -26,10 +26,16 @@ class SlotPool {
     free_.pop_back();
     return slot;
   }
-  // Prefetches the start of items that take() is about to give for the first time.
-  void prefetch_next(unsigned count, std::size_t bytes) const {
-    for (std::uint32_t slot = made_; free_.empty() && slot < made_ + count && slot % kChunk != 0; ++slot)
-      prefetch(&(*this)[slot], bytes);
+  // What leads to the items, and then the next `count` that take() will give.
+  void prefetch_index() const {
+    prefetch(chunks_.data(), chunks_.size() * sizeof chunks_[0]);
+    prefetch(free_.data() + free_.size() - std::min<std::size_t>(free_.size(), 16), 2 * kHostLineBytes);
+  }
+  void prefetch_next(unsigned count) const {
+    for (auto slot = free_.rbegin(); slot != free_.rend() && count != 0; ++slot, --count)
+      prefetch((*this)[*slot]);
+    for (std::uint32_t slot = made_; slot < made_ + count && slot % kChunk != 0; ++slot)
+      prefetch((*this)[slot]);
   }
   void give_back(std::uint32_t slot) { free_.push_back(slot); }
 

@@ -78,7 +78,7 @@ class SmMemory : public sc_core::sc_module {
   bool drained() const;
 
  private:
-  friend struct SmPrefetch;
+  friend class SmPrefetch;
 
   SectorCache *l1_ = nullptr, *constant_l2_ = nullptr, *constant_l3_ = nullptr, *texture_cache_ = nullptr;
   BusInterface* bus_ = nullptr;

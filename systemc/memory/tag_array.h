@@ -81,7 +81,9 @@ class TagArray {
     return {&entries_[std::size_t{set} * ways_], ways_};
   }
   // For reading alone, once the array has been touched.
-  TagSet peek(unsigned set) const { return {const_cast<std::uint64_t*>(&entries_[std::size_t{set} * ways_]), ways_}; }
+  TagSet peek(unsigned set) const {
+    return {const_cast<std::uint64_t*>(&entries_[std::size_t{set} * ways_]), ways_};
+  }
   bool untouched() const { return entries_.empty(); }
   void clear() { entries_.clear(); }
 

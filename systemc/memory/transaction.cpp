@@ -16,10 +16,13 @@ std::string_view name_of(BusOp op) {
 void Transaction::describe() {
   unsigned begin = 0, end = 0, runs = 0;
   if (op == BusOp::kWrite) {
-    for_each_run(bytes, [&](unsigned offset, unsigned count) {
-      if (runs++ == 0) begin = offset;
-      end = offset + count;
-    });
+    const std::uint64_t low = std::uint64_t{bytes[1]} << 32 | bytes[0],
+                        high = std::uint64_t{bytes[3]} << 32 | bytes[2];
+    const std::uint64_t low_starts = low & ~(low << 1), high_starts = high & ~(high << 1 | low >> 63);
+    const auto up_to_two = [](std::uint64_t bits) { return (bits != 0) + ((bits & (bits - 1)) != 0); };
+    runs = up_to_two(low_starts) + up_to_two(high_starts);
+    begin = low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(high);
+    end = high != 0 ? 64 + std::bit_width(high) : std::bit_width(low);
   }
   if (runs == 0) {
     begin = std::countr_zero(sectors) * kSectorBytes;

@@ -100,7 +100,7 @@ class alignas(64) Transaction final : public tlm::tlm_generic_payload, public Li
   std::uint16_t sm = 0, cluster = 0, home_slice = 0;
   std::uint64_t home_offset = 0;
 
-  Transaction* next = nullptr;                // in the list of whoever holds it
+  Transaction* next = nullptr;  // in the list of whoever holds it
 
  private:
   [[noreturn]] void throw_refusal(const char* initiator) const;
@@ -151,6 +151,7 @@ class TransactionPool : public tlm::tlm_mm_interface {
   }
 
   std::uint32_t taken() const { return pool_.taken(); }
+  const auto& slots() const { return pool_; }
 
   // Takes back every transaction. The targets that hold any must be reset at the same time.
   void reset() {

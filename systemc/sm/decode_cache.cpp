@@ -54,7 +54,8 @@ Decoded::Decoded(const MicroOp& op)
   unsigned noted = 0;
   for (unsigned word = 0; word < row_words; ++word) {
     for (unsigned row : SetBits(rows[word].touched)) {
-      if (noted < first_rows.size()) std::fill(first_rows.begin() + noted++, first_rows.end(), word * 64 + row);
+      if (noted < first_rows.size())
+        std::fill(first_rows.begin() + noted++, first_rows.end(), word * 64 + row);
     }
   }
 

@@ -46,7 +46,7 @@ struct alignas(64) Decoded {
   std::uint8_t forward_distance, issue_cycles;
   std::uint8_t row_words = 1;  // how many of `rows` it uses
   bool reads_constants = false;
-  bool illegal = false;  // its instruction is then a trap
+  bool illegal = false;                       // its instruction is then a trap
   std::array<std::uint16_t, 4> first_rows{};  // some of those that it touches, to prefetch them
   std::array<RowWord, kRowWords> rows{};
   // A constant operand holds its byte offset within ConstantWords.

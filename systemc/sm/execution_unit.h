@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "systemc/kernel/delay_line.h"
+#include "systemc/kernel/timing_wheel.h"
 #include "systemc/sm/sm_block.h"
 
 namespace heddle {
@@ -13,7 +13,9 @@ class ExecutionState {
 
  protected:
   // The scoreboard lets each of a warp's rows have one write in flight.
-  DelayLine<LightOperation> stages_{kMaxWarps * kMaxRows};
+  static constexpr unsigned kCapacity = kMaxWarps * kMaxRows;
+
+  TimingWheel<LightOperation> stages_;
   // For waveforms: when each scheduler's last operation has passed through the lanes.
   std::array<Cycle, kMaxSchedulers> busy_until_{};
 };
@@ -30,8 +32,8 @@ class ExecutionUnit final : public SmUnit<Ports, ExecutionState> {
   using SmUnit<Ports, ExecutionState>::SmUnit;
 
   void check_inputs() const override {
-    Block::require(this->stages_.size() + this->operation_i.read().size() <= this->stages_.capacity(),
-                   "operation_i", "more operations are in flight than the warps have rows");
+    Block::require(this->stages_.size() + this->operation_i.read().size() <= this->kCapacity, "operation_i",
+                   "more operations are in flight than the warps have rows");
     for (const LightOperation& operation : this->operation_i.read()) {
       Block::require(operation.instruction().action == Action::kCompute, "operation_i",
                      "op.word is no arithmetic instruction");
@@ -56,9 +58,10 @@ class ExecutionUnit final : public SmUnit<Ports, ExecutionState> {
  private:
   [[gnu::flatten]] void tick() override {
     const Cycle now = this->now();
-    DelayLine<LightOperation>& stages = this->stages_;
+    TimingWheel<LightOperation>& stages = this->stages_;
+    stages.turn_to(now);
     unsigned room = this->result_o.kSlots;
-    for (; room != 0 && stages.has_due(now); --room) finish(stages.pop());
+    for (; room != 0 && stages.has_due(); --room) finish(stages.pop());
     for (const LightOperation& operation : this->operation_i.read()) {
       const Decoded& decoded = *operation.decoded;
       operation.compute();
@@ -67,10 +70,10 @@ class ExecutionUnit final : public SmUnit<Ports, ExecutionState> {
         finish(operation);
         --room;
       } else {
-        stages.push(now + decoded.unit_cycles, operation);
+        stages.push(now, now + decoded.unit_cycles, operation);
       }
     }
-    this->wake_by(stages.next_due());
+    this->wake_by(stages.next_due(now));
   }
 
   [[gnu::always_inline]] void finish(const LightOperation& operation) {

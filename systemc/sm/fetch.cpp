@@ -35,7 +35,7 @@ FetchState::FetchState(const SmContext& context)
       constants_(make_constant_cache(context.config.constant_cache)),
       requests_(code_.size() + constants_.size()) {}
 
-void Fetch::tick() {
+[[gnu::flatten]] void Fetch::tick() {
   if (upkeep_i.bound() && !upkeep_i.read().empty()) drop_lines();
   for (const WarpStart& item : start_i.read()) start(item);
   for (const SavedContext& saved : restore_i.read()) restore(saved);

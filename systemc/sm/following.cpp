@@ -44,7 +44,7 @@ void Fetch::follow() {
 // The design picks the warps. All else is counted as if the model had picked them.
 void Issue::follow() {
   check_inputs();
-  for (unsigned slot : SetBits(read_inputs())) refresh(slot);
+  for (unsigned slot : SetBits(read_inputs())) note_change(slot);
   for (unsigned index = 0; index < schedulers(); ++index) count_stall(schedulers_[index]);
   for (const LightIssued& issued : issued_o.sent()) {
     const Warp& warp = warps_.peek(issued.warp);
@@ -60,8 +60,7 @@ void Issue::follow() {
     last_issue_ = now();
   }
   credits_ = 0;
-  for (unsigned index = 0; index < schedulers(); ++index)
-    schedulers_[index].stall = stall_of(schedulers_[index], warps_of(index));
+  wake_by(forwarding_.next_due());
   if (monitor().observed() && monitor().stalls_observed()) tell_observers();
 }
 

@@ -2,8 +2,28 @@
 
 namespace heddle {
 
-IssueState::IssueState(const SmContext& context) : settings_(context.config.issue), warps_(context, offsetof(Warp, pc)) {
-  by_stall_[static_cast<unsigned>(Stall::kIdle)] = ~WarpMask{0};
+namespace {
+
+// A scheduler's reason is that of its warp that is nearest to issuing.
+constexpr std::array kReasons = {Stall::kDependency,  Stall::kBranch,     Stall::kFetch,
+                                 Stall::kShortMemory, Stall::kLongMemory, Stall::kFence,
+                                 Stall::kBarrier,     Stall::kSleep,      Stall::kIdle};
+
+// What a warp adds to its scheduler's census, by its Stall.
+constexpr auto kCensusUnits = [] {
+  std::array<std::uint64_t, kStallCount> units{};
+  for (unsigned rank = 0; rank + 1 < kReasons.size(); ++rank)
+    units[static_cast<unsigned>(kReasons[rank])] = bit(8 * rank);
+  return units;
+}();
+
+// The host predicts the choices in this block badly, so masks often stand in for branches.
+constexpr std::uint64_t all_if(bool condition) { return -std::uint64_t{condition}; }
+
+}  // namespace
+
+IssueState::IssueState(const SmContext& context)
+    : settings_(context.config.issue), warps_(context, offsetof(Warp, pc)) {
   for (unsigned index = 0; index < settings_.schedulers; ++index) {
     schedulers_[index].queue_room = context.config.memory_queue.depth;
     schedulers_[index].last = index;
@@ -11,11 +31,14 @@ IssueState::IssueState(const SmContext& context) : settings_(context.config.issu
 }
 
 [[gnu::flatten]] void Issue::tick() {
-  const WarpMask changed = read_inputs();
-  for (unsigned slot : SetBits(changed)) refresh(slot);
-  for (unsigned index = 0; index < schedulers(); ++index) {
-    if ((changed & warps_of(index)) != 0 || schedulers_[index].chance <= now()) run(index);
-  }
+  for (unsigned slot : SetBits(read_inputs())) note_change(slot);
+  unsigned due = 0;
+  for (unsigned index = 0; index < kMaxSchedulers; ++index)
+    due |= unsigned{schedulers_[index].chance <= now()} << index;
+  for (unsigned index : SetBits(due)) run(schedulers_[index]);
+  Cycle next = forwarding_.next_due();
+  for (const Scheduler& scheduler : schedulers_) next = std::min(next, scheduler.chance);
+  wake_by(next);
   if (credits_ != 0) credit_o.send({std::exchange(credits_, 0)});
   if (monitor().observed() && monitor().stalls_observed()) tell_observers();
 }
@@ -29,7 +52,9 @@ WarpMask Issue::read_inputs() {
   }
   for (const WarpStart& start : start_i.read()) {
     Warp& warp = warps_.use(start.warp);
-    warp = {.stall = warp.stall, .when_empty = Stall::kFetch};
+    warp = {.stall = warp.stall,
+            .when_empty = Stall::kFetch,
+            .scheduler = static_cast<std::uint8_t>(scheduler_of(start.warp))};
     picker_.started(start.warp);
     changed |= bit(start.warp);
   }
@@ -56,11 +81,10 @@ WarpMask Issue::read_inputs() {
   for (const ReadyWarps& ready : ready_i.read()) {
     for (unsigned slot : SetBits(ready.first)) {
       Warp& warp = warps_[slot];
-      if (warp.ready == 0) changed |= bit(slot);
+      changed |= WarpMask{warp.ready == 0} << slot;
       warp.ready += 1 + (ready.second >> slot & 1);
     }
-    const WarpMask news = (ready.short_waits ^ short_waits_) | (ready.long_waits ^ long_waits_);
-    for (unsigned slot : SetBits(news & ~changed)) changed |= WarpMask{warps_[slot].ready == 0} << slot;
+    changed |= (ready.short_waits ^ short_waits_) | (ready.long_waits ^ long_waits_);
     short_waits_ = ready.short_waits;
     long_waits_ = ready.long_waits;
   }
@@ -71,7 +95,12 @@ WarpMask Issue::read_inputs() {
   for (const Warps& dequeued : dequeued_i.read()) {
     for (unsigned slot : SetBits(dequeued.warps)) {
       Scheduler& scheduler = schedulers_[scheduler_of(slot)];
-      if (scheduler.queue_room++ == 0) scheduler.chance = now();
+      if (scheduler.queue_room == 0) {
+        count_stall(scheduler);
+        scheduler.pipe_free_at[kQueuePipe] = 0;
+        plan(scheduler);
+      }
+      ++scheduler.queue_room;
     }
   }
   while (forwarding_.has_due(now())) {
@@ -81,85 +110,71 @@ WarpMask Issue::read_inputs() {
   return changed;
 }
 
-void Issue::refresh(unsigned slot) {
-  Warp& warp = warps_[slot];
-  const WarpMask self = bit(slot);
-  Stall stall = Stall::kNone;
-  if (warp.buffer.empty()) {
-    stall = warp.when_empty;
-  } else if (warp.ready == 0) {
-    stall = (long_waits_ & self) != 0    ? Stall::kLongMemory
-            : (short_waits_ & self) != 0 ? Stall::kShortMemory
-                                         : Stall::kDependency;
-  } else if (const Decoded& next = warp.buffer.front();
-             next.forward_distance != 0 && next.forward_distance <= warp.run) {
-    const std::uint16_t elapsed =
-        now() - warp.issued_at[(warp.pc - next.forward_distance) % kForwardingWindow];
-    if (elapsed < next.forward_cycles) {
-      stall = Stall::kDependency;
-      if ((forwarding_warps_ & self) == 0) {
-        forwarding_warps_ |= self;
-        forwarding_.push(now() + next.forward_cycles - elapsed, slot);
-        wake_at(now() + next.forward_cycles - elapsed);
-      }
-    }
-  }
-
-  warps_with(warp.stall) &= ~self;
-  warps_with(stall) |= self;
-  if (warp.stall == Stall::kNone) {
-    for (unsigned pipe : warp.pipes) by_pipe_[pipe] &= ~self;
-  }
-  if (stall == Stall::kNone) {
-    warp.pipes = warp.buffer.front().pipes;
-    for (unsigned pipe : warp.pipes) by_pipe_[pipe] |= self;
-  }
-  warp.stall = stall;
-}
-
-void Issue::run(unsigned index) {
-  Scheduler& scheduler = schedulers_[index];
-  const WarpMask mine = warps_of(index);
+// A warp stays ready until it issues.
+void Issue::note_change(unsigned slot) {
+  if (warps_[slot].stall == Stall::kNone) return;
+  Scheduler& scheduler = schedulers_[warps_[slot].scheduler];
   count_stall(scheduler);
-  WarpMask candidates = scheduler.free_at <= now() ? warps_with(Stall::kNone) & mine : 0;
-  if (scheduler.queue_room == 0) candidates &= ~by_pipe_[kQueuePipe];
-  while (candidates != 0) {
-    const unsigned slot = picker_.pick(candidates, scheduler.last);
-    if (!can_issue(scheduler, slot)) {
-      // Nor can the others that need the same pipes.
-      const auto [first, second] = warps_[slot].pipes;
-      WarpMask alike = candidates & by_pipe_[first] & by_pipe_[second];
-      if (first == second) {
-        for (unsigned other : SetBits(alike))
-          alike ^= WarpMask{warps_[other].pipes[0] != warps_[other].pipes[1]} << other;
-      }
-      candidates &= ~alike;
-      continue;
-    }
-    scheduler.free_at = now() + settings_.interval;
-    issue(scheduler, slot);
-    if (settings_.dual && warps_[slot].stall == Stall::kNone && can_issue(scheduler, slot))
-      issue(scheduler, slot);
-    scheduler.last = slot;
-    picker_.issued(slot);
-    scheduler.counted_to = now() + 1;
-    last_issue_ = now();
-    ++issue_cycles_;
-    break;
-  }
-  scheduler.stall = stall_of(scheduler, mine);
-  const WarpMask ready = warps_with(Stall::kNone) & mine;
-  scheduler.chance = ready != 0 ? next_chance(scheduler, ready) : kNever;
-  wake_by(scheduler.chance);
+  refresh(scheduler, slot);
 }
 
-bool Issue::pipe_is_free(const Scheduler& scheduler, unsigned pipe) const {
-  return pipe == kQueuePipe ? scheduler.queue_room != 0 : scheduler.pipe_free_at[pipe] <= now();
+void Issue::refresh(Scheduler& scheduler, unsigned slot) {
+  Warp& warp = warps_[slot];
+  const Stall stall = hazard_of(slot);
+  scheduler.census +=
+      kCensusUnits[static_cast<unsigned>(stall)] - kCensusUnits[static_cast<unsigned>(warp.stall)];
+  warp.stall = stall;
+  if (stall != Stall::kNone) return;
+  scheduler.ready |= bit(slot);
+  for (unsigned pipe : warp.buffer.front().pipes) by_pipe_[pipe] |= bit(slot);
+  scheduler.chance = std::min(scheduler.chance, std::max(scheduler.free_at, pipe_free_at(scheduler, slot)));
 }
 
-bool Issue::can_issue(const Scheduler& scheduler, unsigned slot) const {
+Stall Issue::hazard_of(unsigned slot) {
   const Warp& warp = warps_[slot];
-  return pipe_is_free(scheduler, warp.pipes[0]) || pipe_is_free(scheduler, warp.pipes[1]);
+  if (warp.ready == 0) {
+    const std::array stalls = {Stall::kDependency, Stall::kShortMemory, Stall::kLongMemory,
+                               Stall::kLongMemory, warp.when_empty};
+    const unsigned waits = (short_waits_ >> slot & 1) | (long_waits_ >> slot & 1) << 1;
+    return stalls[std::max(waits, unsigned{warp.buffer.empty()} << 2)];
+  }
+  const Decoded& next = warp.buffer.front();
+  const std::uint16_t elapsed = now() - warp.issued_at[(warp.pc - next.forward_distance) % kForwardingWindow];
+  if (!((next.forward_distance - 1U < warp.run) & (elapsed < next.forward_cycles))) return Stall::kNone;
+  if ((forwarding_warps_ & bit(slot)) == 0) {
+    forwarding_warps_ |= bit(slot);
+    forwarding_.push(now() + next.forward_cycles - elapsed, slot);
+  }
+  return Stall::kDependency;
+}
+
+// One of its warps can issue.
+void Issue::run(Scheduler& scheduler) {
+  count_stall(scheduler);
+  WarpMask candidates = scheduler.ready;
+  if (!std::has_single_bit(candidates)) {
+    WarpMask with_free_pipe = 0;
+    for (unsigned pipe = 0; pipe <= kQueuePipe; ++pipe)
+      with_free_pipe |= by_pipe_[pipe] & all_if(scheduler.pipe_free_at[pipe] <= now());
+    candidates &= with_free_pipe;
+  }
+  const unsigned slot = picker_.pick(candidates, scheduler.last);
+  scheduler.free_at = now() + settings_.interval;
+  issue(scheduler, slot);
+  if (settings_.dual && warps_[slot].stall == Stall::kNone && pipe_free_at(scheduler, slot) <= now())
+    issue(scheduler, slot);
+  scheduler.last = slot;
+  picker_.issued(slot);
+  scheduler.counted_to = now() + 1;
+  last_issue_ = now();
+  ++issue_cycles_;
+  plan(scheduler);
+}
+
+// For the next instruction of a warp that is ready.
+Cycle Issue::pipe_free_at(const Scheduler& scheduler, unsigned slot) const {
+  const auto [first, second] = warps_[slot].buffer.front().pipes;
+  return std::min(scheduler.pipe_free_at[first], scheduler.pipe_free_at[second]);
 }
 
 void Issue::issue(Scheduler& scheduler, unsigned slot) {
@@ -183,67 +198,56 @@ void Issue::advance(Scheduler& scheduler, unsigned slot) {
   const Decoded& decoded = warp.buffer.front();
   ++warp_instructions_;
   thread_instructions_ += warp.active_count;
+  scheduler.ready &= ~bit(slot);
+  for (unsigned pipe : decoded.pipes) by_pipe_[pipe] &= ~bit(slot);
 
-  const unsigned pipe = decoded.pipes[pipe_is_free(scheduler, decoded.pipes[0]) ? 0 : 1];
-  if (pipe < kPipeCount) {
-    scheduler.pipe_free_at[pipe] = now() + decoded.pipe_cycles;
-    pipe_cycles_[pipe] += decoded.pipe_cycles;
-  } else {
-    --scheduler.queue_room;
-  }
-  if (decoded.issue_cycles != 1) {
-    scheduler.free_at = std::max(scheduler.free_at, now() + decoded.issue_cycles);
-    ++bank_conflicts_;
-  }
+  const unsigned pipe = decoded.pipes[scheduler.pipe_free_at[decoded.pipes[0]] > now()];
+  const bool is_queued = pipe == kQueuePipe;
+  scheduler.queue_room -= is_queued;
+  scheduler.pipe_free_at[pipe] = (now() + decoded.pipe_cycles) & ~all_if(is_queued);
+  scheduler.pipe_free_at[kQueuePipe] = all_if(scheduler.queue_room == 0);
+  pipe_cycles_[pipe] += decoded.pipe_cycles;
+  scheduler.free_at = std::max(scheduler.free_at, now() + decoded.issue_cycles);
+  bank_conflicts_ += decoded.issue_cycles != 1;
 
   warp.buffer.pop();
   --warp.ready;
   warp.issued_at[warp.pc++ % kForwardingWindow] = now();
   warp.run += warp.run < kForwardingWindow;
-  if (decoded.holds != Stall::kNone) {
-    warp.when_empty = decoded.holds;
-  } else if (warp.pc % kFetchWidth == 0) {
-    credits_ |= bit(slot);
-  }
-  refresh(slot);
+  const bool holds = decoded.holds != Stall::kNone;
+  warp.when_empty = holds ? decoded.holds : warp.when_empty;
+  credits_ |= bit(slot) & all_if(!holds) & all_if(warp.pc % kFetchWidth == 0);
+  refresh(scheduler, slot);
 }
 
-// A scheduler's reason is that of its warp that is nearest to issuing.
-Stall Issue::stall_of(const Scheduler& scheduler, WarpMask warps) const {
-  if (const WarpMask ready = warps_with(Stall::kNone) & warps) {
-    const bool only_queue = scheduler.queue_room == 0 && (ready & ~by_pipe_[kQueuePipe]) == 0;
-    return only_queue ? Stall::kMemoryQueue : Stall::kUnitBusy;
-  }
-  using enum Stall;
-  for (const Stall stall :
-       {kDependency, kBranch, kFetch, kShortMemory, kLongMemory, kFence, kBarrier, kSleep}) {
-    if ((warps_with(stall) & warps) != 0) return stall;
-  }
-  return kIdle;
+Stall Issue::stall_of(const Scheduler& scheduler) const {
+  const bool only_queue = (scheduler.queue_room == 0) & ((scheduler.ready & ~by_pipe_[kQueuePipe]) == 0);
+  const std::array stalls = {kReasons[std::countr_zero(scheduler.census) / 8], Stall::kUnitBusy,
+                             Stall::kMemoryQueue};
+  return stalls[unsigned{scheduler.ready != 0} << only_queue];
 }
 
 // Room in the memory queue comes as an input, which wakes the block by itself.
-Cycle Issue::next_chance(const Scheduler& scheduler, WarpMask ready) const {
-  if (scheduler.queue_room != 0 && (ready & by_pipe_[kQueuePipe]) != 0) return scheduler.free_at;
-  if ((ready & ~by_pipe_[kQueuePipe]) == 0) return kNever;
+void Issue::plan(Scheduler& scheduler) const {
+  scheduler.chance = kNever;
+  if (scheduler.ready == 0) return;
   Cycle first = kNever;
-  for (unsigned pipe = 0; pipe < kPipeCount; ++pipe) {
-    if ((ready & by_pipe_[pipe]) == 0) continue;
-    if (scheduler.pipe_free_at[pipe] <= scheduler.free_at) return scheduler.free_at;
-    first = std::min(first, scheduler.pipe_free_at[pipe]);
-  }
-  return first;
+  for (unsigned pipe = 0; pipe <= kQueuePipe; ++pipe)
+    first = std::min(first, scheduler.pipe_free_at[pipe] | all_if((scheduler.ready & by_pipe_[pipe]) == 0));
+  scheduler.chance = std::max(first, scheduler.free_at);
 }
 
+// Call it before anything changes the scheduler's reason.
 void Issue::count_stall(Scheduler& scheduler) {
   const Cycle cycles = now() - std::exchange(scheduler.counted_to, now());
-  if (active_) stall_cycles_[static_cast<unsigned>(scheduler.stall)] += cycles;
+  if (active_) stall_cycles_[static_cast<unsigned>(stall_of(scheduler))] += cycles;
 }
 
 Stall Issue::stall_of(unsigned slot) const {
   const Warp& warp = warps_.peek(slot);
-  if (warp.stall != Stall::kNone || can_issue(schedulers_[scheduler_of(slot)], slot)) return warp.stall;
-  return warp.pipes[0] == kQueuePipe ? Stall::kMemoryQueue : Stall::kUnitBusy;
+  if (warp.stall != Stall::kNone || pipe_free_at(schedulers_[scheduler_of(slot)], slot) <= now())
+    return warp.stall;
+  return warp.buffer.front().pipes[0] == kQueuePipe ? Stall::kMemoryQueue : Stall::kUnitBusy;
 }
 
 std::uint32_t Issue::pc_of(unsigned slot) const {
@@ -299,7 +303,7 @@ void Issue::show_scheduler(SignalSink& sink, unsigned index) const {
   const auto found =
       std::ranges::find(issued, index, [&](const LightIssued& item) { return scheduler_of(item.warp); });
   const Scheduler& scheduler = schedulers_[index];
-  sink.text("state", found != issued.end() ? "issue" : name_of(scheduler.stall));
+  sink.text("state", found != issued.end() ? "issue" : name_of(stall_of(scheduler)));
   show_instruction(sink, "issued", found != issued.end() ? without_operands(*found) : LightOperation{});
   if (settings_.dual) {
     const bool two = issued.end() - found > 1 && found[1].warp == found->warp;
@@ -307,8 +311,8 @@ void Issue::show_scheduler(SignalSink& sink, unsigned index) const {
   }
   sink.enter("busy");
   for (unsigned pipe = 0; pipe < kPipeCount; ++pipe) {
-    sink.bits(kValueNames<Pipe>[pipe], 1, !pipe_is_free(scheduler, pipe));
-    if (!pipe_is_free(scheduler, pipe)) sink.changes_at(scheduler.pipe_free_at[pipe]);
+    sink.bits(kValueNames<Pipe>[pipe], 1, scheduler.pipe_free_at[pipe] > now());
+    if (scheduler.pipe_free_at[pipe] > now()) sink.changes_at(scheduler.pipe_free_at[pipe]);
   }
   sink.leave();
 }
@@ -319,8 +323,9 @@ void Issue::show(SignalSink& sink) const {
       show_scheduler(sink, index);
     sink.leave();
   }
-  sink.bits("ready", kMaxWarps, warps_with(Stall::kNone));
-  WarpMask issuing = 0;
+  WarpMask ready = 0, issuing = 0;
+  for (const Scheduler& scheduler : schedulers_) ready |= scheduler.ready;
+  sink.bits("ready", kMaxWarps, ready);
   for (const LightIssued& issued : issued_o.sent()) issuing |= bit(issued.warp);
   show_warps(sink, config().max_warps, warps_.used(), [&](unsigned slot) {
     sink.text("state", (issuing & bit(slot)) != 0 ? "issue" : name_of(stall_of(slot)));
@@ -335,7 +340,7 @@ void Issue::report(Counters& counters) const {
   std::array<std::uint64_t, kStallCount> cycles = stall_cycles_;
   for (unsigned index = 0; active_ && index < schedulers(); ++index) {
     const Scheduler& scheduler = schedulers_[index];
-    cycles[static_cast<unsigned>(scheduler.stall)] += now() + 1 - scheduler.counted_to;
+    cycles[static_cast<unsigned>(stall_of(scheduler))] += now() + 1 - scheduler.counted_to;
   }
   for (unsigned stall = 1; stall < kStallCount; ++stall) {
     counters.add("stall_" + std::string(name_of(static_cast<Stall>(stall))), cycles[stall]);

@@ -23,17 +23,18 @@ class IssueState {
     std::uint8_t run = 0;    // issued since its last jump, up to kForwardingWindow
     Stall stall = Stall::kIdle;
     Stall when_empty = Stall::kIdle;
-    std::array<std::uint8_t, 2> pipes{};  // of the next instruction, while the warp is ready
+    std::uint8_t scheduler = 0;
     std::array<std::uint16_t, kForwardingWindow> issued_at{};  // by pc; the low bits of the cycle
   };
-  struct Scheduler {
+  struct alignas(kHostLineBytes) Scheduler {
     Cycle free_at = 0;
     Cycle counted_to = 0;
-    Cycle chance = kNever;  // it cannot issue sooner, unless one of its warps changes
-    Stall stall = Stall::kIdle;
-    std::uint8_t last = 0;
-    std::uint8_t queue_room = 0;
-    std::array<Cycle, kPipeCount> pipe_free_at{};
+    Cycle chance = kNever;  // it cannot issue sooner, unless another of its warps becomes ready
+    WarpMask ready = 0;
+    std::uint64_t census = 0;  // of its other warps: a byte for each reason to wait, the most telling lowest
+    std::uint32_t last = 0;
+    std::uint32_t queue_room = 0;
+    std::array<Cycle, kQueuePipe + 1> pipe_free_at{};  // kNever for the queue, while that is full
   };
   struct Told {
     Stall stall = Stall::kIdle;
@@ -43,7 +44,6 @@ class IssueState {
   IssueConfig settings_;
   bool active_ = false;
   WarpMask short_waits_ = 0, long_waits_ = 0, credits_ = 0;
-  std::array<WarpMask, kStallCount> by_stall_{};
   std::array<WarpMask, kQueuePipe + 1> by_pipe_{};  // the ready warps that could use each
   PerWarp<Warp> warps_;
   PerWarp<std::array<ConstantWords, kBufferDepth>> constants_;  // of the instructions in each buffer, by pc
@@ -54,7 +54,7 @@ class IssueState {
   Cycle last_issue_ = 0;
   std::uint64_t warp_instructions_ = 0, thread_instructions_ = 0, issue_cycles_ = 0, bank_conflicts_ = 0;
   std::array<std::uint64_t, kStallCount> stall_cycles_{};
-  std::array<std::uint64_t, kPipeCount> pipe_cycles_{};
+  std::array<std::uint64_t, kQueuePipe + 1> pipe_cycles_{};
 
   WarpPicker picker_{settings_.policy};
   PerWarp<Told> told_;
@@ -79,19 +79,18 @@ class Issue final : public SmUnit<IssuePorts, IssueState> {
  private:
   void tick() override;
   WarpMask read_inputs();
-  void refresh(unsigned slot);
-  void run(unsigned index);
-  bool pipe_is_free(const Scheduler& scheduler, unsigned pipe) const;
-  bool can_issue(const Scheduler& scheduler, unsigned slot) const;
+  void note_change(unsigned slot);
+  void refresh(Scheduler& scheduler, unsigned slot);
+  Stall hazard_of(unsigned slot);
+  void run(Scheduler& scheduler);
+  Cycle pipe_free_at(const Scheduler& scheduler, unsigned slot) const;
   void issue(Scheduler& scheduler, unsigned slot);
   void advance(Scheduler& scheduler, unsigned slot);
-  Stall stall_of(const Scheduler& scheduler, WarpMask warps) const;
-  Cycle next_chance(const Scheduler& scheduler, WarpMask ready) const;
+  Stall stall_of(const Scheduler& scheduler) const;
+  void plan(Scheduler& scheduler) const;
   void count_stall(Scheduler& scheduler);
   void tell_observers();
   void show_scheduler(SignalSink& sink, unsigned index) const;
-  WarpMask& warps_with(Stall stall) { return by_stall_[static_cast<unsigned>(stall)]; }
-  WarpMask warps_with(Stall stall) const { return by_stall_[static_cast<unsigned>(stall)]; }
 };
 
 }  // namespace heddle

@@ -32,11 +32,12 @@ class LaneStore {
     return data;
   }
   void give_back(LaneData* data) { free_.push_back(data); }
+  void prefetch_index() const { prefetch(free_.data(), free_.size() * sizeof(LaneData*)); }
   void prefetch_next() const {
-    constexpr std::size_t kOperations = 8, kResults = 1, kSources = 3;  // in most stretches
+    constexpr std::size_t kOperations = 8, kSources = 3;  // in most stretches
     for (const LaneData* data : std::span(free_).last(std::min(free_.size(), kOperations))) {
-      prefetch(data->results.data(), kResults * sizeof(Row));
-      prefetch(data->sources.data(), kSources * sizeof(Row));
+      prefetch(data->results[0]);
+      for (const Row& row : std::span(data->sources).first<kSources>()) prefetch(row);
     }
   }
   // At a reset, which ends every operation.

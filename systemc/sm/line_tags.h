@@ -22,8 +22,13 @@ class LineTags {
 
   // The line's way, or null.
   Way* find(std::uint64_t line) {
+    if (last_ != nullptr && last_->line == line) {
+      last_->last_use = ++uses_;
+      return last_;
+    }
     for (Way& way : set_of(line)) {
       if (way.line != line) continue;
+      last_ = &way;
       way.last_use = ++uses_;
       return &way;
     }
@@ -60,6 +65,7 @@ class LineTags {
   unsigned sets_, ways_;
   std::uint64_t uses_ = 0;
   std::vector<Way> tags_;
+  Way* last_ = nullptr;  // that was found, and is most likely to be wanted again
 };
 
 // Those tags with the data of each way.

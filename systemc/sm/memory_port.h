@@ -50,7 +50,7 @@ class MemoryPort final : public SmUnit<MemoryPortPorts, MemoryPortState> {
   void show(SignalSink& sink) const override;
 
  private:
-  friend struct SmPrefetch;
+  friend class SmPrefetch;
 
   void tick() override;
   void start(const WarpStart& start);

@@ -7,7 +7,6 @@
 #include "systemc/kernel/timekeeper.h"
 #include "systemc/sm/pipeline.h"
 #include "systemc/sm/sm_parts.h"
-#include "systemc/sm/sm_prefetch.h"
 
 namespace heddle {
 namespace {
@@ -67,8 +66,14 @@ Sm::Sm(const sc_core::sc_module_name& name, SmEnvironment& environment, ClockDom
     SmBuilder(*parts_, *netlist);
     if (index == 0) check_loops(*netlist);
     if (Island* island = clock.island()) {
-      island->prefetch_data = [&clock, &parts = *parts_](Time end) { SmPrefetch::before_stretch(parts, clock.edge_after(end)); };
-      clock.keep_warm(~std::uint64_t{0}, &parts_->monitor, kHostLineBytes);
+      SmPrefetch& prefetch = parts_->prefetch;
+      island->prefetch_indexes = [&prefetch] { prefetch.first_step(); };
+      island->prefetch_data = [&clock, &prefetch](Time end) {
+        prefetch.further_steps(clock.edge_after(end));
+      };
+      clock.keep_warm(~std::uint64_t{0}, &parts_->monitor, 2 * kHostLineBytes);
+      clock.keep_warm(~std::uint64_t{0}, &parts_->contexts,
+                      reinterpret_cast<char*>(parts_.get() + 1) - reinterpret_cast<char*>(&parts_->contexts));
       clock.keep_warm(~std::uint64_t{0}, &parts_->contexts.front(), sizeof(SmContext));
     }
   }

@@ -20,7 +20,8 @@ struct SmContext {
   std::uint32_t picoseconds_per_cycle = 1000;
   bool stands_alone = false;  // a testbench drives it, and may name any warp
   LaneStore lane_store;
-  std::array<const Row*, kMaxWarps> windows{};  // where the register file keeps each warp's rows, to prefetch them
+  std::array<const Row*, kMaxWarps>
+      windows{};  // where the register file keeps each warp's rows, to prefetch them
 };
 
 // State for each warp slot, which in a chip takes memory only up to the highest slot that has been used.
@@ -31,7 +32,8 @@ class PerWarp {
   explicit PerWarp(const SmContext& context) : slots_(context.stands_alone ? kMaxWarps : 0) {}
   // Keeps the host's line at `offset` in each slot warm: see WorkingSet.
   PerWarp(const SmContext& context, std::size_t offset) : PerWarp(context) {
-    if (context.clock.domain().island() != nullptr) warmth_ = {&context.clock, offset, context.clock.blocks().back()->wake_mask()};
+    if (context.clock.domain().island() != nullptr)
+      warmth_ = {&context.clock, offset, context.clock.blocks().back()->wake_mask()};
   }
 
   T& use(unsigned warp) {
@@ -152,8 +154,8 @@ class SmBlock : public Block {
 
   // The register file is about to read or write the instruction's rows.
   void prefetch_rows(unsigned warp, const Decoded& decoded) const {
-    if (!clock().is_cold()) return;
-    for (const unsigned row : decoded.first_rows) prefetch(context_.windows[warp] + row, sizeof(Row));
+    if (!clock().is_cold() || context_.windows[warp] == nullptr) return;
+    for (const unsigned row : decoded.first_rows) prefetch(context_.windows[warp][row]);
   }
 
   FaultReport fault_of(FaultCause cause, const LightOperation& operation, unsigned lane) const {

@@ -22,6 +22,7 @@
 #include "systemc/sm/scoreboard.h"
 #include "systemc/sm/shuffle_unit.h"
 #include "systemc/sm/sm.h"
+#include "systemc/sm/sm_prefetch.h"
 #include "systemc/sm/sync_stack.h"
 #include "systemc/sm/texture_unit.h"
 #include "systemc/sm/write_back.h"
@@ -46,6 +47,7 @@ struct SmParts {
   std::shared_ptr<void> netlist;
   std::vector<ClockGroup*> groups;  // that hold its blocks
   SmStreams streams;
+  SmPrefetch prefetch{*this};
 
   // For the driver and for messages.
   BlockManager* block_manager = nullptr;

@@ -6,12 +6,17 @@
 
 namespace heddle {
 
-void SmPrefetch::before_stretch(const SmParts& parts, Cycle end) {
+void SmPrefetch::first_step() const {
+  HostPrefetch::indexes(*parts_.memory->bus_, *parts_.memory->l1_);
+  parts_.contexts.front().lane_store.prefetch_index();
+}
+
+void SmPrefetch::further_steps(Cycle end) {
   constexpr unsigned kMostReplies = 128, kMostLines = 48;
-  const auto& lsu = static_cast<const LsuModel&>(*parts.lsu);
-  const SectorCache& l1 = *parts.memory->l1_;
-  const MemoryPort& port = *parts.memory_port;
-  parts.contexts.front().lane_store.prefetch_next();
+  const auto& lsu = static_cast<const LsuModel&>(*parts_.lsu);
+  const SectorCache& l1 = *parts_.memory->l1_;
+  const MemoryPort& port = *parts_.memory_port;
+  parts_.contexts.front().lane_store.prefetch_next();
   if (!lsu.registers_) return;
 
   // The lines that the LSU has yet to send.
@@ -32,8 +37,12 @@ void SmPrefetch::before_stretch(const SmParts& parts, Cycle end) {
   }
   for (const std::uint64_t line : std::span(lines).first(count)) HostPrefetch::tags(l1, line);
 
+  const BusInterface& bus = *parts_.memory->bus_;
   std::array<std::uint16_t, kMostReplies> room;
-  const std::span<std::uint16_t> ids = HostPrefetch::replies(*parts.memory->bus_, l1, end, room);
+  const std::span<std::uint16_t> ids = HostPrefetch::replies(bus, l1, end, room);
+  const auto expected =
+      std::min<unsigned>(bus.requests() - std::exchange(requests_, bus.requests()), kMostLines);
+  HostPrefetch::room(bus, l1, expected - std::min<unsigned>(expected, ids.size() / 2), ids.size() / 2);
   const RequestTracker& tracker = lsu.tracker_;
   const auto is_tracked = [&](std::uint16_t id) { return id < tracker.lines_.size(); };
   for (const std::uint16_t id : ids) {

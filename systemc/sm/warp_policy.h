@@ -24,7 +24,7 @@ class WarpPicker {
   // There is at least one candidate.
   unsigned pick(WarpMask candidates, unsigned last) const {
     if (policy_ == WarpPolicy::kRoundRobin) return next_in_turn(candidates, last);
-    if ((candidates & bit(last)) != 0) return last;
+    candidates = (candidates & bit(last)) != 0 ? bit(last) : candidates;
     std::uint64_t best = ~std::uint64_t{0};
     for (unsigned warp : SetBits(candidates)) best = std::min(best, ranks_[warp] * kMaxWarps + warp);
     return best % kMaxWarps;

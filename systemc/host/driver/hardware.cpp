@@ -103,16 +103,17 @@ struct Hardware::Parts {
 
 Hardware::Hardware(const GpuConfig& config, unsigned devices, AddressSpace& memory, Pager& pager,
                    const Attachments& attachments, unsigned threads)
-    : parts_(std::make_unique<Parts>(Timekeeper::Options{
-          .threads = threads, .stretches = attachments.stretches, .reverse_order = attachments.reverse_order})) {
+    : parts_(std::make_unique<Parts>(Timekeeper::Options{.threads = threads,
+                                                         .stretches = attachments.stretches,
+                                                         .reverse_order = attachments.reverse_order})) {
   parts_->period = sc_core::sc_time(config.chip.picoseconds_per_cycle(), sc_core::SC_PS);
   parts_->observers = attachments.observers;
   parts_->stand_ins = attachments.stand_ins;
   for (unsigned device = 0; device < devices; ++device) {
     const std::string name = device == 0 ? "gpu" : "gpu" + std::to_string(device);
     PageTable& page_table = parts_->page_tables.emplace_back(device, parts_->period, memory, pager);
-    parts_->gpus.push_back(
-        std::make_unique<Gpu>(name.c_str(), config, memory.cells(), parts_->timekeeper, device, attachments, &page_table));
+    parts_->gpus.push_back(std::make_unique<Gpu>(name.c_str(), config, memory.cells(), parts_->timekeeper,
+                                                 device, attachments, &page_table));
   }
   for (const auto& gpu : parts_->gpus) {
     for (DeviceObserver* observer : parts_->observers) observer->elaborated(*gpu);
@@ -218,9 +219,7 @@ std::vector<StuckWarp> Hardware::stuck_warps(unsigned device) const {
   return warps;
 }
 
-void Hardware::observe(unsigned device, SmObserver& observer) {
-  parts_->gpus[device]->observe(observer);
-}
+void Hardware::observe(unsigned device, SmObserver& observer) { parts_->gpus[device]->observe(observer); }
 
 void Hardware::stop_observing(unsigned device, SmObserver& observer) {
   parts_->gpus[device]->stop_observing(observer);

@@ -174,7 +174,8 @@ OptionGroup simulation_options(RunOptions& options) {
            number_option("--devices", options.devices, 1, kMaxDevices, "GPUs in the system (default 1)"),
            number_option("--threads", options.threads, 1, kMaxThreads,
                          "Host threads, which change no result (default: the cores that are available)"),
-           flag_option("--no-stretch", options.no_stretch, "Run the whole chip one cycle at a time: slower, with the same cycles"),
+           flag_option("--no-stretch", options.no_stretch,
+                       "Run the whole chip one cycle at a time: slower, with the same cycles"),
            flag_option("--no-sleep", options.no_sleep, "Clock idle blocks too: slower, with the same cycles"),
            flag_option("--pins", options.pins,
                        "Build each SM from pin-level modules: slower, with the same cycles")}};

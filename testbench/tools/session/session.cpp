@@ -138,7 +138,7 @@ struct Session::Parts : DeviceObserver {
     Attachments attachments{.stand_ins = cosimulation.empty() ? nullptr : &cosimulation,
                             .observers = {this},
                             .never_sleep = options.no_sleep,
- .stretches = !options.no_stretch,
+                            .stretches = !options.no_stretch,
                             .pins = options.pins,
                             .keep_launches = false};
     files.emplace(checked_for_this_process(), config, attachments);
