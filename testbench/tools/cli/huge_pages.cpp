@@ -20,6 +20,7 @@ void use_huge_pages() {
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) return;
   }
   mallopt(M_MMAP_THRESHOLD, 4 * kBlockBytes);
+  mallopt(M_ARENA_MAX, 1);  // so that the other threads use this heap too
   mallopt(M_TRIM_THRESHOLD, INT_MAX);
   mallopt(M_TOP_PAD, kHeapBytes);
   char* const begin = static_cast<char*>(sbrk(0));
