@@ -129,7 +129,7 @@ TEST_P(AnyHost, WithPreemption) {
         EXPECT_GT(stops, 1);
         return device.values(out, kWords);
       },
-      "barriers");
+      "0.barriers");
 }
 
 }  // namespace
