@@ -30,7 +30,9 @@ std::uint32_t mixed(std::uint32_t seed, std::string_view name) {
 
 RtlInstance::RtlInstance(const RtlDesign& design, unsigned seed)
     : design_(design), instance_(design.api->create(seed)) {
-  const HeddleRtlWrite print = [](void*, const char* text, std::size_t size) { print_in_order({text, size}); };
+  const HeddleRtlWrite print = [](void*, const char* text, std::size_t size) {
+    print_in_order({text, size});
+  };
   if (design.api->print_to != nullptr) design.api->print_to(instance_, print, nullptr);
   if (find(kClock) != nullptr) clock_ = static_cast<std::uint8_t*>(connect(kClock, 1, false, nullptr));
   if (find(kReset) != nullptr) reset_n_ = static_cast<std::uint8_t*>(connect(kReset, 1, false, nullptr));

@@ -22,10 +22,11 @@ ROUTE = [
     "memory.page_walker.queue",
     "memory.page_walker.walk",
     "memory.page_walker.tlb_lookup",
-    "memory.page_walker.socket.response",
+    "memory.crossbar.port0.socket.response",
     "sm0.memory.bus.socket.response",
     "sm0.memory.bus.socket.request",
     "memory.crossbar.port0.request_queue",
+    "memory.crossbar_exit0.lane0",
     "memory.l2.slice0.partition0.queue",
     "memory.l2.slice0.partition1.mshr",
     "memory.l2.slice0.partition1.dram_queue",
@@ -115,7 +116,7 @@ class LoadJourneyTest(Traced):
         self.assertEqual(ROUTE[len(arrivals):], [], "it never reached these")
         self.assertEqual(journey.hidden_cycles(arrivals[0], arrivals[-1], WAITING_ROOMS), [])
         without_one_stage = journey.hidden_cycles(arrivals[0], arrivals[-1], (*WAITING_ROOMS, ".reply_path"))
-        self.assertGreater(len(without_one_stage), 100)
+        self.assertGreater(len(without_one_stage), 53)  # crossbar.reply_latency
         left_at = journey.spans[ROUTE[-1]][0][1]
         self.assertEqual(value_at(journey.waves["gpu.sm0.lsu.result_o0.valid"], left_at), 1)
 

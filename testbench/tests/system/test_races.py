@@ -3,13 +3,13 @@ import os
 
 from harness import SILICON, Scratch
 from test_recordings import verilog
-from test_threads import COUNT, SAXPY, TWELVE_SMS, stumble
+from test_threads import COUNT, SAXPY, stumble
 
 
 class Sanitized(Scratch):
     def is_clean(self, *words, status=0):
-        options = "halt_on_error=1 exitcode=66 verbosity=1"
-        done = self.heddle("run", *words, "--threads", 3, status=None, env=os.environ | {"TSAN_OPTIONS": options})
+        environment = os.environ | {"TSAN_OPTIONS": "halt_on_error=1 exitcode=66 verbosity=1"}
+        done = self.heddle("run", *words, "--threads", 3, status=None, env=environment)
         self.assertIn("Running under ThreadSanitizer", done.stderr)
         self.assertNotIn("WARNING: ThreadSanitizer", done.stderr, done.stderr[:8000])
         self.assertEqual(done.returncode, status, done.stderr[-3000:])

@@ -35,7 +35,8 @@ class AnyHost : public testing::TestWithParam<bool> {
 
  private:
   static std::pair<Figures, std::vector<std::uint32_t>> run(const Program& program, unsigned devices,
-                                                            unsigned threads, const Attachments& attachments) {
+                                                            unsigned threads,
+                                                            const Attachments& attachments) {
     DeviceOptions options{.settings = {"chip.sms=12"}, .devices = devices};
     options.threads = threads;
     if (GetParam()) {
@@ -68,7 +69,8 @@ std::vector<std::uint32_t> add_twice(SmallDevice& device, void* memory) {
   auto* words = static_cast<std::uint32_t*>(memory);
   std::iota(words, words + kWords, 0);
   for (int round = 0; round < 2; ++round) {
-    device.launch(device.kernel("add_one"), {{kBlocks}, {kThreads}}, {reinterpret_cast<std::uintptr_t>(words)});
+    device.launch(device.kernel("add_one"), {{kBlocks}, {kThreads}},
+                  {reinterpret_cast<std::uintptr_t>(words)});
     device.synchronize();
     words[0] += 10;
   }

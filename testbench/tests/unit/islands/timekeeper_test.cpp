@@ -181,7 +181,7 @@ TEST_P(Islands, AfterAFailureTheOthersGoOnUntilTheHubCouldHaveHeard) {
 
 TEST_P(Islands, OnlyTheFailureThatIsReportedIsCompletedAndOnlyOnce) {
   std::string completed;
-  for (char name = 'a'; Node* sm : sms) {
+  for (char name = 'a'; Node * sm : sms) {
     keep_busy(*sm, [&, name = name++](Cycle now) {
       if (now == 5) throw Deferred<std::runtime_error>("failed: ", [&, name] { return completed += name; });
     });
@@ -195,7 +195,7 @@ TEST_P(Islands, OnlyTheFailureThatIsReportedIsCompletedAndOnlyOnce) {
 }
 
 TEST_P(Islands, WhatTheyPrintComesByCycleAndThenByIsland) {
-  for (char name = 'a'; Node* sm : sms)
+  for (char name = 'a'; Node * sm : sms)
     keep_busy(*sm, [name = name++](Cycle now) { print_in_order(name + std::to_string(now)); });
   testing::internal::CaptureStderr();
   run_to(3);

@@ -54,7 +54,9 @@ struct Sluice : sc_core::sc_module, tlm::tlm_fw_transport_if<> {
     return tlm::TLM_UPDATED;
   }
   void b_transport(tlm::tlm_generic_payload& /*payload*/, sc_core::sc_time& /*delay*/) override {}
-  bool get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dmi& /*dmi*/) override { return false; }
+  bool get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dmi& /*dmi*/) override {
+    return false;
+  }
   unsigned transport_dbg(tlm::tlm_generic_payload& /*payload*/) override { return 0; }
 
   tlm::tlm_target_socket<> socket{"socket"};
@@ -103,7 +105,8 @@ TEST_F(CrossbarCredits, CoverTheirRoundTrips) {
 TEST_F(CrossbarCredits, StopAnSmWhoseSliceIsStuckAndLoseNothing) {
   slice.is_shut = true;
   run(300);
-  const unsigned at_the_exit = kWayOut + kCreditLatency, at_the_entry = 4 + 3 + 10;  // the queue and both links
+  const unsigned at_the_exit = kWayOut + kCreditLatency,
+                 at_the_entry = 4 + 3 + 10;  // the queue and both links
   EXPECT_EQ(slice.seen.size(), 1);
   EXPECT_EQ(checker.requests, 1 + at_the_exit + at_the_entry);
   slice.open();

@@ -62,8 +62,8 @@ struct MemoryChip : CountingCells {
   std::vector<ClockDomain*> make_sm_clocks(ClockOptions options) {
     std::vector<ClockDomain*> clocks;
     while (timekeeper && clocks.size() < kSms) {
-      clocks.push_back(&sm_clocks.emplace_back(sc_core::sc_gen_unique_name("sm_clock"), domain.period(), options,
-                                               &timekeeper->add_island(IslandKind::kSm)));
+      clocks.push_back(&sm_clocks.emplace_back(sc_core::sc_gen_unique_name("sm_clock"), domain.period(),
+                                               options, &timekeeper->add_island(IslandKind::kSm)));
     }
     return clocks;
   }

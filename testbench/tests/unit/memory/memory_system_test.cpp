@@ -310,7 +310,8 @@ TEST_P(RandomChips, KeepEveryByteAndTheSameCyclesOnIslands) {
                                             {.stretches = false}}) {
     options.islands = islands;
     EXPECT_TRUE(run_traffic(options, is_paged(seed), seed) == plain)
-        << islands.threads << " threads, stretches " << islands.stretches << ", reversed " << islands.reverse_order;
+        << islands.threads << " threads, stretches " << islands.stretches << ", reversed "
+        << islands.reverse_order;
   }
 }
 
