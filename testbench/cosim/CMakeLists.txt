@@ -2,7 +2,7 @@ set(support ${CMAKE_CURRENT_SOURCE_DIR}/verilated)
 add_library(heddle_verilated STATIC verilated/rtl_runtime.cpp)
 target_include_directories(heddle_verilated SYSTEM PUBLIC ${support} ${VERILATOR_ROOT}/include
                            ${VERILATOR_ROOT}/include/vltstd)
-target_compile_options(heddle_verilated PRIVATE -w)
+target_compile_options(heddle_verilated PRIVATE -w -fno-access-control)
 # Verilator's own code would trip the sanitizers: it lets signed products wrap, stores to misaligned addresses, and
 # reads a word beyond a vector before it masks that word away.
 target_compile_options(heddle_verilated PUBLIC $<$<CONFIG:Sanitize>:-fno-sanitize=all>)

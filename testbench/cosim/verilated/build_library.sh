@@ -40,7 +40,7 @@ fi
 runtime=$cache/runtime-$key.o
 (
   if [ ! -f "$runtime" ]; then
-    compile -O1 "$coverage" -DHEDDLE_RTL_LIBRARY "$here/rtl_runtime.cpp" -o "$runtime.$$"
+    compile -O1 -fno-access-control "$coverage" -DHEDDLE_RTL_LIBRARY "$here/rtl_runtime.cpp" -o "$runtime.$$"
     mv "$runtime.$$" "$runtime"
   fi
   compile -O0 "$out/slow.cpp" -o "$out/slow.o"

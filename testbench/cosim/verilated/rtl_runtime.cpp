@@ -109,7 +109,8 @@ void Instance::restart_random_numbers() {
 }
 
 const char* Instance::eval() {
-  Verilated::threadContextp(&context_);
+  // Verilator's setter also writes a global, for which the threads would race. Hence -fno-access-control.
+  Verilated::t_s.t_contextp = &context_;
   std::unique_lock<std::mutex> lock;
   if (std::exchange(is_new_, false) || draws_) {
     lock = lock_random_numbers();

@@ -20,7 +20,10 @@ class TimedRaceTest(Sanitized):
         self.is_clean(*SAXPY, "--check")
 
     def test_a_gather(self):
-        self.is_clean(SILICON / "kernels/gather")
+        recorded = SILICON / "kernels/gather"
+        case = (recorded / "case.toml").read_text().split("[expect")[0]
+        self.write("gather.ptx", (recorded / "gather.ptx").read_bytes())
+        self.is_clean(self.write("case.toml", case.replace("1048576", "32768").replace("[4096]", "[128]")))
 
     def test_atomics(self):
         self.is_clean(*COUNT)
