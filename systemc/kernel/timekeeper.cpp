@@ -48,11 +48,11 @@ void Island::wake(Time time) {
 }
 
 void Island::note_mail() {
-  if (next_.load(kRelaxed) != 0) next_.store(0, kRelaxed);
+  if (!has_mail()) next_.store(0, kRelaxed);
 }
 
 void Island::take_mail() {
-  if (next_.load(kRelaxed) != 0) return;
+  if (!has_mail()) return;
   try {
     for (LinkBase* link : inbox_) {
       if (link->has_mail_ && !failed_) link->deliver_mail();
@@ -164,16 +164,16 @@ void Timekeeper::plan() {
 
 void Timekeeper::catch_up() {
   const Time now = simulated_time();
-  if (!planned_ || now == caught_up_) return;
+  if (!planned_ || std::exchange(settled_at_, now) == now) return;
   advance_laggards(now);
-  for (Island& island : islands_) {
-    if (island.in_step_) continue;
-    island.move_to(now - 1);
-    island.running_ = true;
-    island.take_mail();
-    island.running_ = false;
-    note_fault(island);
-  }
+  // An island may pass its mail straight on.
+  do {
+    for (Island& island : islands_) {
+      if (!island.in_step_) island.move_to(now - 1);
+      island.take_mail();
+      if (island.failed_) note_fault(island);
+    }
+  } while (std::ranges::any_of(islands_, &Island::has_mail));
   laggard_edge_ = first_laggard_edge();
   if (plan_is_stale_ && !busy_) plan();
   renew_alarm();

@@ -52,6 +52,7 @@ class alignas(kHostLineBytes) Island {
 
   Time next_edge() const;
   void wake(Time time);
+  bool has_mail() const { return next_.load(std::memory_order_relaxed) == 0; }
   void note_mail();
   void move_to(Time time) { time_ = std::max(time_, time); }
   void take_mail();
@@ -131,6 +132,7 @@ class Timekeeper : public sc_core::sc_module {
   Time lead_ = kNever;            // the least latency from a laggard to an island in step
   Time grace_ = kNever;           // the same if only the hubs were in step
   Time caught_up_ = 0, laggard_edge_ = kNever;
+  Time settled_at_ = 0;  // when all mail was last delivered too
   Time alarm_at_ = kNever, stop_at_ = kNever;
   bool planned_ = false, busy_ = false, plan_is_stale_ = false;
   sc_core::sc_event alarm_;
