@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "isa/support/bits.h"
-#include "systemc/kernel/host_cache.h"
+#include "systemc/kernel/working_set.h"
 
 namespace heddle {
 
@@ -93,7 +93,6 @@ class ClockDomain : public sc_core::sc_module {
   void keep_warm(std::uint64_t blocks, const void* start, std::size_t bytes) {
     if (island_ != nullptr) working_set_.add(blocks, start, bytes);
   }
-  WorkingSet& working_set() { return working_set_; }
 
   // Adds the running totals of every block on this clock.
   void report(Counters& counters) const;

@@ -43,8 +43,9 @@ class DelayLine {
   Cycle due(unsigned place) const { return place < size_ ? slots_[(head_ + place) & mask_].due : kNever; }
   const T& operator[](unsigned place) const { return slots_[(head_ + place) & mask_].item; }
   const T& front() const { return slots_[head_].item; }
-  T pop() {
-    const T item = front();
+  // The item stays readable until the next push.
+  const T& pop() {
+    const T& item = front();
     head_ = (head_ + 1) & mask_;
     next_ = --size_ == 0 ? kNever : slots_[head_].due;
     return item;
@@ -82,7 +83,7 @@ class DelayLine {
   Cycle next_ = kNever, last_ = 0;  // no item is due after the second
   unsigned head_ = 0, size_ = 0, mask_ = 0, room_ = 0;
   unsigned capacity_ = std::numeric_limits<unsigned>::max();
-  std::vector<Slot> slots_;
+  WarmVector<Slot> slots_;
 };
 
 }  // namespace heddle

@@ -66,6 +66,7 @@ void Island::take_mail() {
 void Island::run_stretch(Time start, Time end, bool is_cold) {
   move_to(std::max<Time>(start, 1) - 1);
   running_ = true;
+  const WorkingSet::Growing growing(domains_.front()->working_set_);
   if (is_cold) {
     for (const auto* links : {&inbox_, &outbox_}) {
       for (const LinkBase* link : *links) prefetch(link, 2 * kHostLineBytes);

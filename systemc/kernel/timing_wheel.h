@@ -20,7 +20,8 @@ class TimingWheel {
   void push(Cycle now, Cycle due, const T& item) {
     if (free_ == kEnd) grow();
     const Index index = std::exchange(free_, nodes_[free_].next);
-    nodes_[index] = {item, kEnd};
+    nodes_[index].item = item;
+    nodes_[index].next = kEnd;
     ++size_;
     if (due == now) return append(ready_, {index, index});
     if (due - now >= kCycles) return far_.push(due, index);
@@ -80,7 +81,7 @@ class TimingWheel {
     nodes_.push_back({{}, kEnd});
   }
 
-  std::vector<Node> nodes_;
+  WarmVector<Node, 2048> nodes_;
   std::uint64_t marked_ = 0;
   unsigned size_ = 0;
   Index free_ = kEnd;

@@ -129,9 +129,8 @@ void HostPrefetch::slice(const CrossbarExit& exit, const L2Slice& slice,
 }
 
 void HostPrefetch::indexes(const BusInterface& bus, const SectorCache& l1) {
-  constexpr unsigned kAll = ~0U, kSome = 8;
+  constexpr unsigned kSome = 8;
   bus.pool_.slots().prefetch_index();
-  bus.store_buffer_.entries_.prefetch(kAll, kSome);
   bus.replies_.prefetch(4 * kSome, kSome);
   l1.lines_.prefetch_index();
   l1.mshrs_.prefetch_index();

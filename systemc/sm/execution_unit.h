@@ -77,7 +77,7 @@ class ExecutionUnit final : public SmUnit<Ports, ExecutionState> {
   }
 
   [[gnu::always_inline]] void finish(const LightOperation& operation) {
-    this->result_o.send({operation});
+    static_cast<LightOperation&>(this->result_o.send()) = operation;
     this->retire_o.send({operation.decoded, operation.warp});
   }
 };

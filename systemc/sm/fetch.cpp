@@ -30,7 +30,7 @@ std::uint32_t word_at(const LineData& line, std::uint64_t address) {
 }  // namespace
 
 FetchState::FetchState(const SmContext& context)
-    : warps_(context, 0),
+    : warps_(context),
       code_(context.config.fetch.cache_bytes / kLineBytes, context.config.fetch.cache_ways),
       constants_(make_constant_cache(context.config.constant_cache)),
       requests_(code_.size() + constants_.size()) {}

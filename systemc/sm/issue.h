@@ -15,6 +15,8 @@ class IssueState {
 
  protected:
   struct alignas(kHostLineBytes) Warp {
+    static constexpr unsigned kWarmLines = 2;
+
     InstructionBuffer buffer;
     std::uint32_t pc = 0;  // of the next instruction
     LaneMask active = 0;

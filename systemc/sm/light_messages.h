@@ -32,7 +32,6 @@ class LaneStore {
     return data;
   }
   void give_back(LaneData* data) { free_.push_back(data); }
-  void prefetch_index() const { prefetch(free_.data(), free_.size() * sizeof(LaneData*)); }
   void prefetch_next() const {
     constexpr std::size_t kOperations = 8, kSources = 3;  // in most stretches
     for (const LaneData* data : std::span(free_).last(std::min(free_.size(), kOperations))) {
@@ -44,9 +43,14 @@ class LaneStore {
   void take_all_back() { *this = {}; }
 
  private:
-  std::vector<LaneData*> free_;
+  WarmVector<LaneData*> free_;
   std::vector<std::unique_ptr<LaneData>> owned_;
 };
+
+// GCC copies a struct without the padding at its end, in pieces that overlap, and a later read must then wait
+// until they have reached the host's cache.
+template <std::size_t Bytes>
+using Padding = std::array<std::uint8_t, Bytes>;
 
 struct LightFetchGroup {
   const CodeLine* line = nullptr;
@@ -72,6 +76,7 @@ struct LightIssued {
   LaneMask lanes = 0;
   std::uint32_t pc = 0, serial = 0;
   std::uint8_t warp = 0;
+  Padding<3> padding{};
 };
 
 struct LightOperation {
@@ -80,6 +85,7 @@ struct LightOperation {
   LaneMask lanes = 0;
   std::uint32_t pc = 0, serial = 0;
   std::uint8_t warp = 0;
+  Padding<3> padding{};
 
   const Instruction& instruction() const { return decoded->instruction; }
   bool needs_data() const {

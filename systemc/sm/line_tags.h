@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "systemc/kernel/working_set.h"
+
 namespace heddle {
 
 // The tags of a small read-only cache, with least-recently-used replacement.
@@ -64,7 +66,7 @@ class LineTags {
 
   unsigned sets_, ways_;
   std::uint64_t uses_ = 0;
-  std::vector<Way> tags_;
+  WarmVector<Way> tags_;
   Way* last_ = nullptr;  // that was found, and is most likely to be wanted again
 };
 

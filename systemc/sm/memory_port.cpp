@@ -109,8 +109,10 @@ bool MemoryPort::send_access(const LightOperation& operation) {
   if (operation.data != nullptr) lane_store().give_back(operation.data);
 
   free_tags_.pop_back();
-  InFlight& entry = tags_[request.tag] = {.operation = operation, .copy_group = warp.committed_groups};
+  InFlight& entry = tags_[request.tag];  // a free one is as new
+  entry.operation = operation;
   entry.operation.data = nullptr;
+  entry.copy_group = warp.committed_groups;
   return true;
 }
 

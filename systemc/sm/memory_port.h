@@ -7,7 +7,7 @@ namespace heddle {
 
 class MemoryPortState {
  public:
-  explicit MemoryPortState(const SmContext& context) : warps_(context, 0) {}
+  explicit MemoryPortState(const SmContext& context) : warps_(context) {}
 
  protected:
   struct Warp {
@@ -31,8 +31,8 @@ class MemoryPortState {
   DelayLine<LightOperation> finished_{2 * kLsuTags + kMaxWarps};
   WarpMask fencing_ = 0;  // their fences have yet to be sent to the L1
   WarpMask fenced_ = 0;   // the L1 has yet to answer theirs
-  std::vector<InFlight> tags_;
-  std::vector<std::uint8_t> free_tags_;
+  WarmVector<InFlight, 2048> tags_;
+  WarmVector<std::uint8_t> free_tags_;
   PerWarp<Warp> warps_;
   bool faulted_ = false;
   std::vector<LightOperation> followed_;  // for follow(): accesses that have no tag yet

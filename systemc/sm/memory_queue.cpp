@@ -15,7 +15,7 @@ void MemoryQueue::tick() {
     candidates |= unsigned{free_at_[scheduler] <= now()} << scheduler;
   if (candidates != 0) {
     last_ = next_in_turn(candidates, last_);
-    const LightIssued issued = queues_[last_].pop();
+    const LightIssued& issued = queues_[last_].pop();
     if (queues_[last_].size() == 0) occupied_ &= ~bit(last_);
     free_at_[last_] = now() + issued.decoded->pipe_cycles;
     issued_o.push(issued);

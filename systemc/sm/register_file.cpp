@@ -43,8 +43,7 @@ void RegisterFile::tick() {
 
 [[gnu::always_inline]] inline void RegisterFile::read_operands(const LightIssued& issued, LaneMask lanes,
                                                                LightOperation& operation) {
-  operation = without_operands(issued);
-  operation.lanes = lanes;
+  operation = {issued.decoded, nullptr, lanes, issued.pc, issued.serial, issued.warp};
   notify(&SmObserver::operands_read, operation);
   if (!operation.needs_data()) return;
   operation.data = lane_store().take();

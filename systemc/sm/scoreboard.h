@@ -8,7 +8,7 @@ namespace heddle {
 class ScoreboardState {
  public:
   explicit ScoreboardState(const SmContext& context)
-      : hazard_check_(context.config.hazard_check), warps_(context, offsetof(Warp, in_flight)) {}
+      : hazard_check_(context.config.hazard_check), warps_(context) {}
 
  protected:
   // Two bits for each row hold the ResultKind of its pending write.
@@ -17,6 +17,8 @@ class ScoreboardState {
     std::uint64_t read = 0;
   };
   struct alignas(kHostLineBytes) Warp {
+    static constexpr unsigned kWarmLines = 2;
+
     InstructionBuffer waiting;
     std::uint16_t in_flight = 0, late_reads = 0, row_words = 1;
     std::array<RowWord, kRowWords> rows{};

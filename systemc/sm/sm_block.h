@@ -30,14 +30,9 @@ class PerWarp {
  public:
   PerWarp() = default;
   explicit PerWarp(const SmContext& context) : slots_(context.stands_alone ? kMaxWarps : 0) {}
-  // Keeps the host's line at `offset` in each slot warm: see WorkingSet.
-  PerWarp(const SmContext& context, std::size_t offset) : PerWarp(context) {
-    if (context.clock.domain().island() != nullptr)
-      warmth_ = {&context.clock, offset, context.clock.blocks().back()->wake_mask()};
-  }
 
   T& use(unsigned warp) {
-    if (warp >= slots_.size()) grow(warp + 1);
+    if (warp >= slots_.size()) slots_.resize(warp + 1);
     return slots_[warp];
   }
   T& operator[](unsigned warp) { return slots_[warp]; }
@@ -50,24 +45,9 @@ class PerWarp {
   WarpMask used() const { return low_bits(slots_.size()); }
 
  private:
-  struct Warmth {
-    ClockGroup* clock = nullptr;
-    std::size_t offset = 0;
-    std::uint64_t block = 0;
-    unsigned piece = 0;
-  };
+  static constexpr std::size_t kWarmBytes = requires { T::kWarmLines; } ? 128 << 10 : 5 << 10;
 
-  [[gnu::noinline]] void grow(unsigned size) {
-    const bool is_first = slots_.empty();
-    slots_.resize(size);
-    if (warmth_.clock == nullptr) return;
-    WorkingSet& set = warmth_.clock->domain().working_set();
-    if (is_first) warmth_.piece = set.add(warmth_.block, nullptr, 0);
-    set.move(warmth_.piece, reinterpret_cast<const char*>(slots_.data()) + warmth_.offset, size, sizeof(T));
-  }
-
-  std::vector<T> slots_;
-  Warmth warmth_;
+  WarmVector<T, kWarmBytes> slots_;
 };
 
 // Shows each of `count` warp slots in a scope of its own. Those that were never `used` keep their first

@@ -8,7 +8,6 @@ namespace heddle {
 
 void SmPrefetch::first_step() const {
   HostPrefetch::indexes(*parts_.memory->bus_, *parts_.memory->l1_);
-  parts_.contexts.front().lane_store.prefetch_index();
 }
 
 void SmPrefetch::further_steps(Cycle end) {
@@ -42,7 +41,7 @@ void SmPrefetch::further_steps(Cycle end) {
   const std::span<std::uint16_t> ids = HostPrefetch::replies(bus, l1, end, room);
   const auto expected =
       std::min<unsigned>(bus.requests() - std::exchange(requests_, bus.requests()), kMostLines);
-  HostPrefetch::room(bus, l1, expected - std::min<unsigned>(expected, ids.size() / 2), ids.size() / 2);
+  HostPrefetch::room(bus, l1, std::max(expected, 6U), ids.size() / 2);
   const RequestTracker& tracker = lsu.tracker_;
   const auto is_tracked = [&](std::uint16_t id) { return id < tracker.lines_.size(); };
   for (const std::uint16_t id : ids) {

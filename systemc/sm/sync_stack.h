@@ -12,7 +12,11 @@ class SyncStackState {
   explicit SyncStackState(const SmContext& context) : tables_(context) {}
 
  protected:
-  PerWarp<PathTable> tables_;
+  struct Table : PathTable {
+    static constexpr unsigned kWarmLines = 1;
+  };
+
+  PerWarp<Table> tables_;
   WarpMask used_ = 0;
   std::map<std::pair<std::uint64_t, std::uint8_t>, PathTable> followed_;  // by launch and warp: see follow()
 };
