@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "systemc/kernel/block_wrapper.h"
-#include "systemc/kernel/message_type.h"
 #include "systemc/kernel/deferred_error.h"
+#include "systemc/kernel/message_type.h"
 #include "systemc/kernel/timekeeper.h"
 
 namespace heddle {

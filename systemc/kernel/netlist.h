@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <memory_resource>
 #include <tuple>
 #include <vector>
 
@@ -73,20 +74,25 @@ class Netlist {
   }
 
  private:
+  static constexpr std::size_t kUsualChannelBytes = 28 << 10;
+
   void note_links(const PortBase& writer, const auto&... readers) {
     if (notes_links_) (links_.emplace_back(&writer.owner(), &readers.owner()), ...);
   }
 
   template <class Channel>
   Channel& own(auto&&... arguments) {
-    auto* channel = new Channel(std::forward<decltype(arguments)>(arguments)...);
-    channels_.emplace_back(channel, [](void* owned) { delete static_cast<Channel*>(owned); });
+    void* place = channel_storage_.allocate(sizeof(Channel), alignof(Channel));
+    auto* channel = new (place) Channel(std::forward<decltype(arguments)>(arguments)...);
+    channels_.emplace_back(channel, [](void* owned) { std::destroy_at(static_cast<Channel*>(owned)); });
     return *channel;
   }
 
   ClockGroup& clock_;
   bool notes_links_;
   std::vector<std::unique_ptr<Block>> blocks_;
+  // A chip has ten thousand channels, and to allocate each by itself would slow every start.
+  std::pmr::monotonic_buffer_resource channel_storage_{kUsualChannelBytes};
   std::vector<std::unique_ptr<void, void (*)(void*)>> channels_;
   std::vector<std::pair<const Block*, const Block*>> links_;
 };

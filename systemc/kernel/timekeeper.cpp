@@ -1,6 +1,7 @@
 #include "systemc/kernel/timekeeper.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "isa/machine/float_environment.h"
@@ -19,9 +20,12 @@ Time simulated_time() { return sc_core::sc_time_stamp().value(); }
 
 }  // namespace
 
-Island::Island(Timekeeper& keeper, IslandKind kind)
-    : keeper_(keeper), kind_(kind), next_(keeper.stage_of(kind).next.emplace_back(kNever)) {
-  keeper.stage_of(kind).islands.push_back(this);
+Island::Island(Timekeeper& keeper, IslandKind kind) : keeper_(keeper), kind_(kind) {
+  Timekeeper::Stage& stage = keeper.stage_of(kind);
+  if (stage.islands.size() % 64 == 0) stage.words.emplace_back();
+  awake_ = &stage.words.back().awake;
+  bit_ = bit(stage.islands.size() % 64);
+  stage.islands.push_back(this);
 }
 
 void Island::hold_in_step() {
@@ -39,16 +43,21 @@ Time Island::next_edge() const {
   return failed_ ? kNever : next;
 }
 
+void Island::set_next(Time time) {
+  next_.store(time, kRelaxed);
+  if (time != kNever && (awake_->load(kRelaxed) & bit_) == 0) awake_->fetch_or(bit_, kRelaxed);
+}
+
 void Island::wake(Time time) {
   if (running_ || failed_ || time >= next_.load(kRelaxed)) return;
-  next_.store(time, kRelaxed);
+  set_next(time);
   if (!keeper_.planned_) return;
   if (!in_step_) keeper_.laggard_edge_ = std::min(keeper_.laggard_edge_, time);
   keeper_.set_alarm(in_step_ ? time : keeper_.deadline(time));
 }
 
 void Island::note_mail() {
-  if (!has_mail()) next_.store(0, kRelaxed);
+  if (!has_mail()) set_next(0);
 }
 
 void Island::take_mail() {
@@ -60,7 +69,7 @@ void Island::take_mail() {
   } catch (...) {
     fail(*domains_.front());
   }
-  next_.store(next_edge(), kRelaxed);
+  set_next(next_edge());
 }
 
 void Island::run_stretch(Time start, Time end, bool is_cold) {
@@ -102,13 +111,27 @@ void Island::run_before(Time end) {
   } catch (...) {
     fail(*domain);
   }
-  next_.store(next_edge(), kRelaxed);
+  set_next(next_edge());
 }
 
 void Island::fail(ClockDomain& domain) {
   domain.fail(std::current_exception());
   failed_ = true;
   fault_at_ = std::min(fault_at_, domain.present());
+}
+
+void Timekeeper::Stage::for_each_awake(bool in_step, auto visit) {
+  for (std::size_t first = 0; Word & word : words) {
+    for (unsigned index : SetBits(word.awake.load(kRelaxed) & (in_step ? word.in_step : ~word.in_step))) {
+      Island& island = *islands[first + index];
+      if (const Time next = island.next_.load(kRelaxed); next != kNever) {
+        visit(island, next);
+      } else {
+        word.awake.store(word.awake.load(kRelaxed) & ~bit(index), kRelaxed);
+      }
+    }
+    first += 64;
+  }
 }
 
 Timekeeper::Timekeeper(const sc_core::sc_module_name& name, const Options& options)
@@ -135,14 +158,16 @@ void Timekeeper::plan() {
     }
   }
 
-  in_step_.clear();
   for (Stage& stage : stages_) {
     stage.latency.fill(kNever);
     stage.has_laggards = !std::ranges::all_of(stage.islands, &Island::in_step_);
     stage.done = caught_up_;
-    const std::size_t first = in_step_.size();
-    std::ranges::copy_if(stage.islands, std::back_inserter(in_step_), &Island::in_step_);
-    if (options_.reverse_order) std::reverse(in_step_.begin() + first, in_step_.end());
+    for (std::size_t first = 0; Stage::Word & word : stage.words) {
+      word.in_step = 0;
+      for (const Island* island : std::span(stage.islands).subspan(first) | std::views::take(64))
+        word.in_step |= island->in_step_ ? island->bit_ : 0;
+      first += 64;
+    }
   }
   for (Island& island : islands_) {
     for (ClockDomain* domain : island.domains_) domain->own_time_ = island.in_step_ ? nullptr : &island.time_;
@@ -157,9 +182,9 @@ void Timekeeper::plan() {
     Time& least = to.in_step_ ? lead_ : stage_of(to.kind_).latency[static_cast<unsigned>(from.kind_)];
     least = std::min(least, link->latency_);
   }
-  planned_ = true;
+  planned_ = replanned_ = true;
   plan_is_stale_ &= busy_;
-  laggard_edge_ = first_laggard_edge();
+  laggard_edge_ = first_edge(false);
   renew_alarm();
 }
 
@@ -175,7 +200,7 @@ void Timekeeper::catch_up() {
       if (island.failed_) note_fault(island);
     }
   } while (std::ranges::any_of(islands_, &Island::has_mail));
-  laggard_edge_ = first_laggard_edge();
+  laggard_edge_ = first_edge(false);
   if (plan_is_stale_ && !busy_) plan();
   renew_alarm();
 }
@@ -202,22 +227,28 @@ void Timekeeper::on_alarm() {
   renew_alarm();
 }
 
-// A watcher may bring more islands into step meanwhile.
+// The hubs go first. A watcher may bring more islands into step meanwhile.
 void Timekeeper::run_in_step(Time now) {
-  bool has_fault = false;
-  for (std::size_t index = 0, count = in_step_.size(); index < count; ++index) {
-    Island& island = *in_step_[index];
-    if (island.next_.load(kRelaxed) > now) continue;
-    island.run_before(now + 1);
-    has_fault |= island.fault_at_ != kNever;
-    if (count != in_step_.size()) index = -1, count = in_step_.size();
-  }
-  for (std::size_t index = 0; has_fault && index < in_step_.size(); ++index) note_fault(*in_step_[index]);
+  std::vector<Island*>& due = due_in_step_;
+  due.clear();
+  std::size_t done = 0;
+  do {
+    replanned_ = false;
+    for (Stage& stage : stages_) {
+      const auto first = std::ssize(due);
+      stage.for_each_awake(true, [&](Island& island, Time next) {
+        if (next <= now) due.push_back(&island);
+      });
+      if (options_.reverse_order) std::reverse(due.begin() + first, due.end());
+    }
+    for (; done < due.size(); ++done) due[done]->run_before(now + 1);
+  } while (replanned_);
+  for (Island* island : due) note_fault(*island);
 }
 
 void Timekeeper::advance_laggards(Time end) {
   const bool was_busy = std::exchange(busy_, true);
-  for (Time idle_until = laggard_edge_; caught_up_ < end; idle_until = first_laggard_edge()) {
+  for (Time idle_until = laggard_edge_; caught_up_ < end; idle_until = first_edge(false)) {
     for (Stage& stage : stages_)
       stage.done = stage.has_laggards ? std::max(stage.done, std::min(idle_until, end)) : end;
     for (Stage& stage : stages_) {
@@ -228,21 +259,21 @@ void Timekeeper::advance_laggards(Time end) {
     }
     caught_up_ = std::ranges::min_element(stages_, {}, &Stage::done)->done;
   }
-  for (Island* island : in_step_) {
-    island->take_mail();
-    if (island->failed_) note_fault(*island);
+  for (Stage& stage : stages_) {
+    stage.for_each_awake(true, [this](Island& island, Time /*next*/) {
+      island.take_mail();
+      if (island.failed_) note_fault(island);
+    });
   }
-  laggard_edge_ = first_laggard_edge();
+  laggard_edge_ = first_edge(false);
   busy_ = was_busy;
 }
 
 void Timekeeper::run_stage(Stage& stage, Time end) {
   stage.due.clear();
-  auto island = stage.islands.begin();
-  for (const std::atomic<Time>& next : stage.next) {
-    if (next.load(kRelaxed) < end && !(*island)->in_step_) stage.due.push_back(*island);
-    ++island;
-  }
+  stage.for_each_awake(false, [&](Island& island, Time next) {
+    if (next < end) stage.due.push_back(&island);
+  });
   if (options_.reverse_order) std::ranges::reverse(stage.due);
 
   const bool is_cold =
@@ -277,16 +308,11 @@ void Timekeeper::note_fault(Island& island) {
   if (island.on_fault) island.on_fault(time);
 }
 
-Time Timekeeper::first_laggard_edge() const {
+Time Timekeeper::first_edge(bool in_step) {
   Time first = kNever;
-  for (const Stage& stage : stages_) {
-    if (!stage.has_laggards) continue;
-    auto island = stage.islands.begin();
-    for (const std::atomic<Time>& next : stage.next) {
-      if (const Time time = next.load(kRelaxed); time < first && !(*island)->in_step_) first = time;
-      ++island;
-    }
-  }
+  for (Stage& stage : stages_)
+    stage.for_each_awake(in_step,
+                         [&](const Island& /*island*/, Time next) { first = std::min(first, next); });
   return first;
 }
 
@@ -303,8 +329,7 @@ void Timekeeper::set_alarm(Time time) {
 
 void Timekeeper::renew_alarm() {
   if (busy_) return;
-  Time first = std::min(stop_at_, deadline(laggard_edge_));
-  for (const Island* island : in_step_) first = std::min(first, island->next_.load(kRelaxed));
+  const Time first = std::min({stop_at_, deadline(laggard_edge_), first_edge(true)});
   if (first > alarm_at_) {
     alarm_.cancel();
     alarm_at_ = kNever;

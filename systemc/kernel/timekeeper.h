@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <list>
 #include <systemc>
 #include <vector>
 
@@ -51,6 +52,7 @@ class alignas(kHostLineBytes) Island {
   friend class Timekeeper;
 
   Time next_edge() const;
+  void set_next(Time time);
   void wake(Time time);
   bool has_mail() const { return next_.load(std::memory_order_relaxed) == 0; }
   void note_mail();
@@ -62,7 +64,9 @@ class alignas(kHostLineBytes) Island {
 
   Timekeeper& keeper_;
   IslandKind kind_;
-  std::atomic<Time>& next_;  // its next edge, or 0 while it has mail
+  std::atomic<Time> next_ = kNever;    // its next edge, or 0 while it has mail
+  std::atomic<std::uint64_t>* awake_;  // its word and bit in its stage
+  std::uint64_t bit_;
   std::vector<ClockDomain*> domains_;
   Transcript transcript_;
   std::vector<LinkBase*> inbox_, outbox_;
@@ -101,7 +105,16 @@ class Timekeeper : public sc_core::sc_module {
   static constexpr unsigned kKinds = 4;
 
   struct Stage {
-    std::deque<std::atomic<Time>> next;  // of each island, together for a quick search
+    // A bit for each of 64 islands. Most launches leave most islands asleep.
+    struct Word {
+      std::atomic<std::uint64_t> awake = 0;
+      std::uint64_t in_step = 0;
+    };
+
+    // Calls visit(island, its next edge) for those that have one, and are in step or are not.
+    void for_each_awake(bool in_step, auto visit);
+
+    std::list<Word> words;
     std::vector<Island*> islands;
     std::vector<Island*> due;
     bool has_laggards = false;
@@ -118,7 +131,7 @@ class Timekeeper : public sc_core::sc_module {
   void advance_laggards(Time end);
   void run_stage(Stage& stage, Time end);
   void note_fault(Island& island);
-  Time first_laggard_edge() const;
+  Time first_edge(bool in_step);
   Time deadline(Time laggard_edge) const;
   void set_alarm(Time time);
   void renew_alarm();
@@ -128,13 +141,13 @@ class Timekeeper : public sc_core::sc_module {
   std::deque<Island> islands_;
   std::vector<LinkBase*> links_;
   std::array<Stage, kKinds> stages_;
-  std::vector<Island*> in_step_;  // the hubs first
-  Time lead_ = kNever;            // the least latency from a laggard to an island in step
-  Time grace_ = kNever;           // the same if only the hubs were in step
+  std::vector<Island*> due_in_step_;
+  Time lead_ = kNever;   // the least latency from a laggard to an island in step
+  Time grace_ = kNever;  // the same if only the hubs were in step
   Time caught_up_ = 0, laggard_edge_ = kNever;
   Time settled_at_ = 0;  // when all mail was last delivered too
   Time alarm_at_ = kNever, stop_at_ = kNever;
-  bool planned_ = false, busy_ = false, plan_is_stale_ = false;
+  bool planned_ = false, busy_ = false, plan_is_stale_ = false, replanned_ = false;
   sc_core::sc_event alarm_;
 };
 

@@ -35,12 +35,15 @@ class WorkingSet {
     add_lines(blocks, start, offset + bytes, kHostLineBytes);
   }
   void add_lines(std::uint64_t blocks, const void* start, std::size_t bytes, std::size_t stride) {
+    if (pieces_.empty()) pieces_.reserve(kUsualPieces);
     pieces_.push_back({blocks, static_cast<const char*>(start), static_cast<std::uint32_t>(bytes),
                        static_cast<std::uint32_t>(stride)});
   }
   void remove(const void* start, std::size_t bytes) {
     const auto first = reinterpret_cast<std::uintptr_t>(start);
-    std::erase_if(pieces_, [=](const Piece& piece) { return reinterpret_cast<std::uintptr_t>(piece.start) - first < bytes; });
+    std::erase_if(pieces_, [=](const Piece& piece) {
+      return reinterpret_cast<std::uintptr_t>(piece.start) - first < bytes;
+    });
   }
 
   void fetch(std::uint64_t blocks) const {
@@ -60,6 +63,7 @@ class WorkingSet {
     std::uint32_t bytes, stride;
   };
 
+  static constexpr std::size_t kUsualPieces = 112;
   static inline thread_local constinit WorkingSet* growing_ = nullptr;
   std::vector<Piece> pieces_;
 };
@@ -69,7 +73,7 @@ class WorkingSet {
 template <class T, std::size_t MostBytes>
 struct WarmAllocator : std::allocator<T> {
   template <class Other>
-  struct rebind {  // NOLINT(readability-identifier-naming)
+  struct rebind {                                   // NOLINT(readability-identifier-naming)
     using other = WarmAllocator<Other, MostBytes>;  // NOLINT(readability-identifier-naming)
   };
 
@@ -80,7 +84,8 @@ struct WarmAllocator : std::allocator<T> {
     if (set == nullptr || bytes > MostBytes) return items;
     if constexpr (requires { T::kWarmLines; }) {
       for (std::size_t line = 0; line != T::kWarmLines; ++line)
-        set->add_lines(~std::uint64_t{0}, reinterpret_cast<char*>(items) + line * kHostLineBytes, bytes, sizeof(T));
+        set->add_lines(~std::uint64_t{0}, reinterpret_cast<char*>(items) + line * kHostLineBytes, bytes,
+                       sizeof(T));
     } else {
       set->add(~std::uint64_t{0}, items, bytes);
     }

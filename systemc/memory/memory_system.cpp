@@ -124,12 +124,15 @@ struct MemorySystem::Parts {
     CrossbarExit& to_bridge = exits.emplace_back("remote_exit", clocks.hub(), 1, 1);
     crossbar.add_exit(to_bridge, 1, config.crossbar.hub_latency, 0);
     to_bridge.socket(0).bind(bridge.socket());
-    // Their waveforms show a request from the cycle in which it leaves its SM.
+    // Their waveforms show a message from the cycle in which it is sent.
     for (ClockDomain* clock : options.sm_clocks) {
       clocks.crossbar().watchers_also_see(*clock);
       clocks.hub().watchers_also_see(*clock);
     }
 
+    for (unsigned index = 0; index < config.l2.slices / partitions; ++index)
+      clocks.crossbar().watchers_also_see(clocks.slice(index).domain());
+    clocks.hub().watchers_also_see(clocks.crossbar().domain());
     if (options.timekeeper != nullptr) add_prefetches();
 
     for (unsigned index = 0; index < config.l2.slices; ++index) {

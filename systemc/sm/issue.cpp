@@ -22,8 +22,7 @@ constexpr std::uint64_t all_if(bool condition) { return -std::uint64_t{condition
 
 }  // namespace
 
-IssueState::IssueState(const SmContext& context)
-    : settings_(context.config.issue), warps_(context) {
+IssueState::IssueState(const SmContext& context) : settings_(context.config.issue), warps_(context) {
   for (unsigned index = 0; index < settings_.schedulers; ++index) {
     schedulers_[index].queue_room = context.config.memory_queue.depth;
     schedulers_[index].last = index;

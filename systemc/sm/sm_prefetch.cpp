@@ -6,9 +6,7 @@
 
 namespace heddle {
 
-void SmPrefetch::first_step() const {
-  HostPrefetch::indexes(*parts_.memory->bus_, *parts_.memory->l1_);
-}
+void SmPrefetch::first_step() const { HostPrefetch::indexes(*parts_.memory->bus_, *parts_.memory->l1_); }
 
 void SmPrefetch::further_steps(Cycle end) {
   constexpr unsigned kMostReplies = 128, kMostLines = 48;

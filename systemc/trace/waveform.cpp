@@ -5,7 +5,6 @@
 
 #include "isa/support/error.h"
 #include "systemc/kernel/pin_core.h"
-#include "systemc/kernel/timekeeper.h"
 #include "systemc/trace/scope_filter.h"
 
 namespace heddle {
@@ -25,14 +24,6 @@ void visit_blocks(const sc_core::sc_object& parent, ScopePath& path, const Scope
       visit(*block);
     if (module == nullptr) visit_blocks(*child, path, filter, visit);
     path.pop_back();
-  }
-}
-
-void find_islands(const sc_core::sc_object& parent, std::vector<Island*>& islands) {
-  for (const sc_core::sc_object* child : parent.get_child_objects()) {
-    const auto* clock = dynamic_cast<const ClockDomain*>(child);
-    if (clock != nullptr && clock->island() != nullptr) islands.push_back(clock->island());
-    find_islands(*child, islands);
   }
 }
 
@@ -111,19 +102,7 @@ Waveform::Waveform(TraceGate& gate, std::uint64_t period_ps, std::vector<std::un
   gate.on_change = [this] { follow_gate(); };
 }
 
-Waveform::~Waveform() { release_chip(); }
-
-// What is written cannot be taken back. An island that lagged would tell of its fault too late to end the
-// waveform there, and its messages would show only once it had caught up.
-void Waveform::hold_chip() {
-  if (!held_.empty()) return;
-  find_islands(*gpu_, held_);
-  for (Island* island : held_) island->hold_in_step();
-}
-
-void Waveform::release_chip() {
-  for (Island* island : std::exchange(held_, {})) island->release();
-}
+Waveform::~Waveform() = default;
 
 void Waveform::declare_top() {
   signals_.clear();
@@ -154,7 +133,6 @@ void Waveform::detach() {
   } catch (const InputError&) {
     // This runs in a destructor, and the writer's commit reports the failure.
   }
-  release_chip();
   groups_.clear();
   sm_edges_ = nullptr;
   gpu_ = nullptr;
@@ -199,7 +177,6 @@ void Waveform::follow_gate() {
   first_ = picoseconds(gate_.open_cycles().first);
   end_ = picoseconds(gate_.open_cycles().end);
   alarm_set_ = false;
-  if (std::max(now, first_) < end_) hold_chip();
   if (!advance(now)) return;
   kernel_name_->sample(changes_);
   flush();
@@ -211,8 +188,6 @@ bool Waveform::advance(std::uint64_t time) {
     on_ = time < end_;
     time_ = std::max(time_, on_ ? time : end_ - 1);
     clock_->run_to(time_ - origin_, outputs_);
-    const TraceSelection& wanted = gate_.selection();
-    if (!on_ && (wanted.launch || wanted.block || wanted.cycles.end != kNever)) release_chip();
   } else if (time >= first_ && time < end_) {
     turn_on(time);
   } else if (time < first_ && first_ < end_) {

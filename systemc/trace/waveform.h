@@ -53,8 +53,6 @@ class Waveform {
   void sample_last_cycle();
   void write_empty_trace(WaveWriter& writer) const;
   void follow_gate();
-  void hold_chip();
-  void release_chip();
   bool advance(std::uint64_t time);
   void turn_on(std::uint64_t time);
   void set_alarm();
@@ -69,7 +67,6 @@ class Waveform {
   std::optional<WaveClock> clock_;
   std::optional<SignalProbe> kernel_name_;
   std::vector<std::unique_ptr<Group>> groups_;
-  std::vector<Island*> held_;
   Group* sm_edges_ = nullptr;  // one on the SMs' clock, since a window opens on its edge
   std::vector<WaveChange> changes_;
 

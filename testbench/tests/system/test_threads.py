@@ -90,11 +90,12 @@ class SameFaultsTest(AnyHost):
         for links in ([], SHORTEST_LINKS):
             self.assertIn("block (6,0,0)", self.same(*stumble([5, 6], 1), *links, status=3)["errors"])
 
-    def test_a_waveform_ends_at_the_fault_of_an_sm_that_it_does_not_show(self):
-        words = [*stumble([5], 0), "--trace-sm", 0, "--trace-scope", "issue", "--vcd", "run.vcd"]
-        found = self.same(*words, status=3)
-        edges = rises(read_vcd(found["run.vcd"].decode())["gpu.clk"])
-        self.assertIn(len(edges) - self.cycle_of(5, 0), range(5))  # the news has to reach the SM's port
+    def test_a_waveform_ends_at_the_fault_that_it_shows_or_waits_for(self):
+        for choice in (["--trace-sm", 5], ["--trace-sm", 0, "--trace-before-fault", 10000]):
+            words = [*stumble([5], 0), *choice, "--trace-scope", "issue", "--vcd", "run.vcd"]
+            found = self.same(*words, status=3)
+            edges = rises(read_vcd(found["run.vcd"].decode())["gpu.clk"])
+            self.assertIn(len(edges) - self.cycle_of(5, 0), range(5))  # the news has to reach the SM's port
 
     def test_an_access_outside_every_buffer(self):
         words = [word.replace("12288", "8192") if isinstance(word, str) else word for word in SAXPY]

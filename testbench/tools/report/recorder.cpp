@@ -96,6 +96,8 @@ void Recorder::attach(const GpuConfig& config, Attachments& attachments) {
   parts_->open_files();
   attachments.observers.push_back(parts_.get());
   attachments.observers.push_back(&gate);
+  // What an SM that lags has met would be known too late to end the waveform there.
+  if (options.trace.before_fault != 0) attachments.stretches = false;
   if (gate.needs_warps()) attachments.sm_observers.push_back(&gate);
   const auto observe = [&](auto& observer) {
     attachments.observers.push_back(&observer);
