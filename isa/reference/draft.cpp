@@ -169,7 +169,7 @@ void Draft::commit() const {
   }
   for (const auto& [home, access, operand] : reductions_) {
     Words value{};
-    copy_bytes(reinterpret_cast<std::byte*>(value.data()), home, access->bytes);
+    std::memcpy(value.data(), home, access->bytes);
     value = updated(*access, value, operand, {});
     publish(home, reinterpret_cast<const std::byte*>(value.data()), access->bytes);
   }
