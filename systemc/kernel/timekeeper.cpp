@@ -13,6 +13,9 @@ namespace {
 // More than this touches more than the host's second-level cache holds.
 constexpr std::uint64_t kEdgesThatFillCache = 1500;
 
+// From the arrival of a fault's report until the driver is told.
+constexpr Cycle kCyclesInHub = 2;
+
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
 Time later(Time time, Time by) { return by > kNever - time ? kNever : time + by; }
@@ -117,7 +120,8 @@ void Island::run_before(Time end) {
 void Island::fail(ClockDomain& domain) {
   domain.fail(std::current_exception());
   failed_ = true;
-  fault_at_ = std::min(fault_at_, domain.present());
+  failed_at_ = domain.present();
+  fault_at_ = std::min(fault_at_, failed_at_);
 }
 
 void Timekeeper::Stage::for_each_awake(bool in_step, auto visit) {
@@ -176,7 +180,7 @@ void Timekeeper::plan() {
   for (LinkBase* link : links_) {
     const Island &from = *link->from_->island(), &to = *link->to_->island();
     if (from.kind_ != IslandKind::kHub && to.kind_ == IslandKind::kHub)
-      grace_ = std::min(grace_, link->latency_);
+      grace_ = std::max<Time>(grace_, link->latency_ + kCyclesInHub * link->to_->period().value());
     link->keeps_mail_ = !from.in_step_;
     if (from.in_step_) continue;
     Time& least = to.in_step_ ? lead_ : stage_of(to.kind_).latency[static_cast<unsigned>(from.kind_)];
@@ -200,6 +204,7 @@ void Timekeeper::catch_up() {
       if (island.failed_) note_fault(island);
     }
   } while (std::ranges::any_of(islands_, &Island::has_mail));
+  for (Island& island : islands_) island.move_to(now);
   laggard_edge_ = first_edge(false);
   if (plan_is_stale_ && !busy_) plan();
   renew_alarm();
@@ -303,8 +308,8 @@ void Timekeeper::run_stage(Stage& stage, Time end) {
 void Timekeeper::note_fault(Island& island) {
   const Time time = std::exchange(island.fault_at_, kNever);
   if (time == kNever) return;
-  if (island.failed_)
-    stop_at_ = std::min(stop_at_, island.kind_ == IslandKind::kHub ? time : later(time, grace_));
+  const Time failed_at = std::exchange(island.failed_at_, kNever);
+  stop_at_ = std::min(stop_at_, island.kind_ == IslandKind::kHub ? failed_at : later(failed_at, grace_));
   if (island.on_fault) island.on_fault(time);
 }
 

@@ -71,7 +71,8 @@ class alignas(kHostLineBytes) Island {
   Transcript transcript_;
   std::vector<LinkBase*> inbox_, outbox_;
   Time time_ = 0;  // while it is not in step
-  Time fault_at_ = kNever;
+  // Until the timekeeper has noted them: its first fault, and when a block threw.
+  Time fault_at_ = kNever, failed_at_ = kNever;
   std::uint32_t edges_ = 0;  // in its last stretch
   unsigned holds_ = 0;
   bool in_step_ = false, running_ = false, failed_ = false;
@@ -142,8 +143,8 @@ class Timekeeper : public sc_core::sc_module {
   std::vector<LinkBase*> links_;
   std::array<Stage, kKinds> stages_;
   std::vector<Island*> due_in_step_;
-  Time lead_ = kNever;   // the least latency from a laggard to an island in step
-  Time grace_ = kNever;  // the same if only the hubs were in step
+  Time lead_ = kNever;  // the least latency from a laggard to an island in step
+  Time grace_ = 0;      // the longest that news of a fault can take to reach the driver
   Time caught_up_ = 0, laggard_edge_ = kNever;
   Time settled_at_ = 0;  // when all mail was last delivered too
   Time alarm_at_ = kNever, stop_at_ = kNever;

@@ -25,6 +25,11 @@ def stumble(blocks, step):
             "--arg", step]
 
 
+def mixed_faults(grid, shift, rounds):
+    return [KERNELS / "mixed_faults.ptx", "--grid", grid, "--block", 64, "--set", "chip.sms=3",
+            "--arg", "data=u32:4096", "--arg", shift, "--arg", rounds]
+
+
 def without_host_figures(text):
     return re.sub(rb'"(\w*seconds|\w*per_second|threads|command)": ?[^\n,}]*', b"", text)
 
@@ -89,6 +94,15 @@ class SameFaultsTest(AnyHost):
         self.assertIn(self.cycle_of(5, 1) - self.cycle_of(6, 1), range(1, 50))
         for links in ([], SHORTEST_LINKS):
             self.assertIn("block (6,0,0)", self.same(*stumble([5, 6], 1), *links, status=3)["errors"])
+
+    def test_a_trap_on_its_way_to_the_driver_is_not_hidden_by_a_later_bad_access(self):
+        for words in (mixed_faults(24, 2, 2), [*mixed_faults(12, 1, 2), "--set=memory.crossbar.hub_latency=40"]):
+            self.assertIn("trap", self.same(*words, status=3)["errors"].splitlines()[0])
+
+    def test_an_sm_that_is_no_longer_traced_counts_up_to_the_present(self):
+        words = [*mixed_faults(5, 2, 1), "--max-cycles", 476, "--stats", "stats.json"]
+        traced = self.outputs(*words, "--vcd", "run.vcd", "--trace-block", 1, status=3)
+        self.assertEqual(traced["stats.json"], self.outputs(*words, status=3)["stats.json"])
 
     def test_a_waveform_ends_at_the_fault_that_it_shows_or_waits_for(self):
         for choice in (["--trace-sm", 5], ["--trace-sm", 0, "--trace-before-fault", 10000]):
