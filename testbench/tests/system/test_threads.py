@@ -96,7 +96,8 @@ class SameFaultsTest(AnyHost):
             self.assertIn("block (6,0,0)", self.same(*stumble([5, 6], 1), *links, status=3)["errors"])
 
     def test_a_trap_on_its_way_to_the_driver_is_not_hidden_by_a_later_bad_access(self):
-        for words in (mixed_faults(24, 2, 2), [*mixed_faults(12, 1, 2), "--set=memory.crossbar.hub_latency=40"]):
+        near_hub = "--set=memory.crossbar.hub_latency=40"
+        for words in (mixed_faults(24, 2, 2), [*mixed_faults(12, 1, 2), near_hub]):
             self.assertIn("trap", self.same(*words, status=3)["errors"].splitlines()[0])
 
     def test_an_sm_that_is_no_longer_traced_counts_up_to_the_present(self):
