@@ -64,8 +64,12 @@ Buffer& AddressSpace::add(std::uint64_t address, std::uint64_t bytes, MemoryKind
 
 Buffer& AddressSpace::allocate_host(unsigned device, MemoryKind kind, std::uint64_t bytes,
                                     const std::string& name, bool low) {
-  auto pages = std::make_unique<HostPages>(bytes, config_.chip.unified_memory.page_bytes,
-                                           low || config_.sm.narrow_addresses);
+  // An address decides its slice and its sets, so the system's random choice would change the cycles.
+  constexpr std::uint64_t kFirstWish = 0x2000'0000'0000, kWishRange = 0x2000'0000'0000;
+  const std::uint64_t page = config_.chip.unified_memory.page_bytes;
+  auto pages = std::make_unique<HostPages>(bytes, page, low || config_.sm.narrow_addresses,
+                                           kFirstWish + host_bytes_placed_ % kWishRange);
+  host_bytes_placed_ += round_up(bytes, page) + 2 * page;
   Buffer& buffer = add_host(device, kind, {pages->data(), bytes}, name);
   buffer.pages = std::move(pages);
   return buffer;

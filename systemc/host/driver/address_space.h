@@ -107,6 +107,7 @@ class AddressSpace {
   const GpuConfig& config_;
   Sanitizer* sanitizer_;
   Hardware* hardware_ = nullptr;
+  std::uint64_t host_bytes_placed_ = 0;
   std::map<std::uint64_t, Buffer> buffers_;
   GlobalMemory cells_;
   std::vector<std::uint64_t> used_bytes_;

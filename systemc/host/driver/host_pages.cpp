@@ -19,15 +19,15 @@ constexpr std::uint64_t kLowBegin = 0x4000'0000, kLowEnd = 0x7f00'0000, kLowStep
 std::uint64_t system_page() { return static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE)); }
 
 // Shared, since a private mapping would lose its contents in forget_touches().
-void* map_at(std::uint64_t address, std::uint64_t bytes) {
-  const int flags = MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | (address == 0 ? 0 : MAP_FIXED_NOREPLACE);
+void* map_at(std::uint64_t address, std::uint64_t bytes, bool exactly) {
+  const int flags = MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | (exactly ? MAP_FIXED_NOREPLACE : 0);
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return mmap(reinterpret_cast<void*>(address), bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
 }
 
 void* map_low(std::uint64_t bytes) {
   for (std::uint64_t address = kLowBegin; address + bytes <= kLowEnd; address += kLowStep) {
-    void* mapping = map_at(address, bytes);
+    void* mapping = map_at(address, bytes, true);
     if (mapping != MAP_FAILED) return mapping;
   }
   return MAP_FAILED;
@@ -35,13 +35,13 @@ void* map_low(std::uint64_t bytes) {
 
 }  // namespace
 
-HostPages::HostPages(std::uint64_t bytes, std::uint64_t alignment, bool low) {
+HostPages::HostPages(std::uint64_t bytes, std::uint64_t alignment, bool low, std::uint64_t wish) {
   alignment = std::max(alignment, system_page());
   bytes_ = round_up(bytes, alignment);
   // The spare page also keeps an overrun from landing in a neighbour.
   const std::uint64_t mapped = bytes_ + 2 * alignment;
   void* mapping = MAP_FAILED;
-  if (bytes <= kMaxBytes) mapping = low ? map_low(mapped) : map_at(0, mapped);
+  if (bytes <= kMaxBytes) mapping = low ? map_low(mapped) : map_at(wish, mapped, false);
   if (mapping == MAP_FAILED)
     throw InputError(fmt::format("error: no room for {} bytes of host memory", bytes));
   mapping_ = {static_cast<std::byte*>(mapping), mapped};
@@ -52,7 +52,7 @@ HostPages::HostPages(std::uint64_t bytes, std::uint64_t alignment, bool low) {
 HostPages::~HostPages() { munmap(mapping_.data(), mapping_.size()); }
 
 void HostPages::unshare() const {
-  void* copy = map_at(0, bytes_);
+  void* copy = map_at(0, bytes_, false);
   if (copy != MAP_FAILED) std::copy_n(data_, bytes_, static_cast<std::byte*>(copy));
   if (copy == MAP_FAILED || mremap(copy, bytes_, bytes_, MREMAP_MAYMOVE | MREMAP_FIXED, data_) == MAP_FAILED)
     throw InputError(fmt::format("error: no room for a copy of {} bytes of host memory", bytes_));

@@ -11,7 +11,8 @@ namespace heddle {
 class HostPages {
  public:
   // With `low`, the addresses fit in 31 bits. Throws InputError if there is no room.
-  HostPages(std::uint64_t bytes, std::uint64_t alignment, bool low);
+  // Any other lies at `wish` if that is free.
+  HostPages(std::uint64_t bytes, std::uint64_t alignment, bool low, std::uint64_t wish);
   ~HostPages();
   HostPages(const HostPages&) = delete;
   HostPages& operator=(const HostPages&) = delete;

@@ -172,8 +172,9 @@ TEST_P(Islands, AfterAFailureTheOthersGoOnUntilTheHubCouldHaveHeard) {
   keep_busy(*sms[1], [](Cycle now) {
     if (now == 47) throw std::runtime_error("broken");
   });
-  EXPECT_EQ(run_to(1000), 47 + kLatency);
-  EXPECT_EQ(sms[0]->ticks.back(), 47 + kLatency);
+  constexpr Cycle kHeard = 47 + kLatency + 2;  // through the dispatcher and the command processor
+  EXPECT_EQ(run_to(1000), kHeard);
+  EXPECT_EQ(sms[0]->ticks.back(), kHeard);
   EXPECT_EQ(sms[1]->ticks.back(), 47);
   EXPECT_THAT(faults, ElementsAre(47 * kPeriod));
   EXPECT_THROW(sms[1]->domain.rethrow_failure(), std::runtime_error);
