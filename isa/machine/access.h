@@ -9,6 +9,14 @@ namespace heddle {
 inline constexpr std::uint32_t kSharedWindow = 0x0100'0001;
 inline constexpr std::uint32_t kLocalWindow = 0x0100'0002;
 
+// In a cluster, the top byte of a shared address is a block's rank. A generic access goes to that block, and
+// one of Space::kShared to its own.
+inline constexpr unsigned kRankShift = 24, kMaxClusterBlocks = 16;
+constexpr std::uint32_t rank_in(std::uint64_t address) {
+  return static_cast<std::uint32_t>(address) >> kRankShift;
+}
+constexpr std::uint32_t offset_in_block(std::uint64_t address) { return address % (1U << kRankShift); }
+
 // The encodings below are also those of the Verilog's ports.
 enum class Space : std::uint8_t { kGlobal, kShared, kLocal, kGeneric, kConstant };
 

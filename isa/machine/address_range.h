@@ -29,7 +29,11 @@ inline AddressRange range_at(Space space, std::uint64_t address, const Launch& l
                              const GlobalMemory& memory) {
   const Space resolved = resolve(space, address);
   const std::uint64_t window = address >> 32 << 32;
-  if (resolved == Space::kShared) return {resolved, window, launch.shared_window_bytes()};
+  if (resolved == Space::kShared) {
+    const std::uint32_t rank = rank_in(address);
+    const bool names_block = rank != 0 && rank < launch.cluster_blocks();
+    return {resolved, window | (names_block ? rank << kRankShift : 0), launch.shared_window_bytes()};
+  }
   if (resolved == Space::kLocal) return {resolved, window, launch.kernel->local_bytes};
   const GlobalMemory::Allocation* allocation = memory.find_object(address);
   if (allocation == nullptr || (allocation->internal && space != Space::kConstant) ||

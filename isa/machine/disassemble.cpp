@@ -8,10 +8,10 @@
 namespace heddle {
 namespace {
 
-constexpr const char* kSpecialNames[] = {"TID.X",   "TID.Y",   "TID.Z", "CTAID.X", "CTAID.Y", "CTAID.Z",
-                                         "LANEID",  "WARPID",  "SMID",  "EQMASK",  "LTMASK",  "LEMASK",
-                                         "GTMASK",  "GEMASK",  "ZERO",  "SWINHI",  "CLOCKLO", "CLOCKHI",
-                                         "TIMERLO", "TIMERHI", "VIRTID"};
+constexpr const char* kSpecialNames[] = {"TID.X",   "TID.Y",   "TID.Z",  "CTAID.X", "CTAID.Y", "CTAID.Z",
+                                         "LANEID",  "WARPID",  "SMID",   "EQMASK",  "LTMASK",  "LEMASK",
+                                         "GTMASK",  "GEMASK",  "ZERO",   "SWINHI",  "CLOCKLO", "CLOCKHI",
+                                         "TIMERLO", "TIMERHI", "VIRTID", "CGACTAID"};
 constexpr const char* kReadings[] = {"",    ".H1_H0", ".H0_H0", ".H1_H1", ".B0",     ".B1",
                                      ".B2", ".B3",    ".NOT",   ".MINUS", ".MINUS2", ".SIGN"};
 constexpr const char* kSpaceLetters[] = {"G", "S", "L", "", "C"};
@@ -101,6 +101,7 @@ std::string mnemonic(const Instruction& instruction) {
     return text + (form.opcode == Opcode::kMov ? "LDC" : "LDC.64");
   text += form.mnemonic;
   if (instruction.action == Action::kMemory) text += access_suffix(instruction.access);
+  if (instruction.action == Action::kStoreAsync) text += access_suffix(instruction.access);
   if (form.suffix != nullptr) text += form.suffix(instruction.modifiers);
   return text;
 }
@@ -118,7 +119,9 @@ std::string disassemble(const Instruction& instruction, const Kernel& kernel) {
 
   for (const Operand& result : instruction.results) add(operand_text(result, kernel));
   const Operand *next = instruction.sources.begin(), *end = instruction.sources.end();
-  if (instruction.action == Action::kMemory) {
+  if (opcode_of(instruction) == Opcode::kGmma) add(fmt::format("R{}", instruction.target));
+  if (instruction.action == Action::kMemory || instruction.action == Action::kMbarrier ||
+      instruction.action == Action::kStoreAsync) {
     const Access& access = instruction.access;
     std::string address = address_text(next, end, access.address_words(), access.offset, kernel);
     if (access.addressing == Addressing::kIndexed && next != end)

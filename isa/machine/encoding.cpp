@@ -5,9 +5,11 @@
 #include <string_view>
 #include <utility>
 
+#include "isa/machine/bulk_copy.h"
 #include "isa/machine/disassemble.h"
 #include "isa/machine/operand_coder.h"
 #include "isa/machine/texture.h"
+#include "isa/machine/warpgroup.h"
 
 namespace heddle {
 namespace {
@@ -61,6 +63,9 @@ OperandCounts count_operands(const Instruction& instruction) {
     const auto mode = decode<TextureMode>(instruction.modifiers);
     return {kMaxResults, 2 + (mode.read == TextureRead::kSize ? 0 : mode.layered() + mode.coordinates())};
   }
+  if (opcode == Opcode::kTensorCopy)
+    return {0, kFirstCoordinate + decode<BulkMode>(instruction.modifiers).dimensions};
+  if (opcode == Opcode::kStoreAsync) return {0, 2 + instruction.access.data_words()};
   if (opcode == Opcode::kTrap) {
     const auto cause = static_cast<TrapCause>(instruction.modifiers);
     return {0, cause == TrapCause::kAssertion ? 7U : cause == TrapCause::kBadFree ? 2U : 0U};
@@ -82,7 +87,7 @@ void trim_results(Instruction& instruction) {
 class Transcoder {
  public:
   Transcoder(WordCoder& word, const RegisterCounts& counts, const Instruction& given)
-      : word_(word), operands_(word, counts), given_(given) {}
+      : word_(word), counts_(counts), operands_(word, counts), given_(given) {}
 
   Instruction run() {
     const unsigned given_number = given_.form == nullptr ? 0 : opcode_number(opcode_of(given_));
@@ -94,12 +99,17 @@ class Transcoder {
     if (encoding().modifiers != nullptr) encoding().modifiers(word_, given_, held_);
     code_unit();
     // An impossible atomic or matrix product could have more operands than there are fields.
-    const bool grows = held_.action == Action::kMemory || held_.unit == Unit::kTensor;
+    const bool grows =
+        held_.unit == Unit::kMemory || held_.action == Action::kMemory || held_.unit == Unit::kTensor;
     if (grows && !word_.requirements_hold()) return held_;
 
     if (held_.unit == Unit::kTensor) {
       code_matrices();
       if (opcode_of(held_) == Opcode::kDmma) code_matrix_signs();
+    } else if (opcode_of(held_) == Opcode::kGmma) {
+      code_warpgroup_product();
+    } else if (held_.action == Action::kBulkCopy) {
+      code_bulk_copy();
     } else if (opcode_of(held_) == Opcode::kDfma) {
       code_three_pairs();
     } else if (encoding().format == Format::kPacked) {
@@ -220,7 +230,9 @@ class Transcoder {
   void code_operand_list() {
     const auto [results, sources] = count_operands(held_);
     Access& access = held_.access;
-    const bool accesses = held_.action == Action::kMemory;
+    const bool accesses = held_.action == Action::kMemory || held_.action == Action::kMbarrier;
+    if (held_.action == Action::kStoreAsync)
+      access.offset = word_.signed_field(kWideField, given_.access.offset);
     // A literal or constant takes the place of the offset.
     if (accesses && given_.access.offset == 0) operands_.offer_wide_field();
     unsigned next = 0;
@@ -246,14 +258,30 @@ class Transcoder {
   }
 
   // A, B, and in the wide field D. The product is added to D, to zero, or to other registers. In that case D
-  // and C are each a run of registers, and a field names its first.
+  // and C are each a run of registers, and a field names its first. So are a sparse product's A and B,
+  // and field 1 has its metadata.
   void code_matrices() {
     const auto mode = decode<MatrixMode>(held_.modifiers);
     const bool from_zero = word_.flag("from_zero", !given_source(mode.a_words() + mode.b_words()).is_row());
     const Operand given_c = given_source(mode.a_words() + mode.b_words());
     const bool apart = word_.flag("apart", given_c.is_row() && given_c != given_.results[0]);
-    for (unsigned index = 0; index < mode.a_words(); ++index) add_source(operand_field(index));
-    for (unsigned index = 0; index < mode.b_words(); ++index) add_source(operand_field(kFirstBField + index));
+    add_factor(0, mode.a_words(), mode.sparse);
+    add_factor(kFirstBField, mode.b_words(), mode.sparse);
+    code_sums(mode, from_zero, apart);
+    if (!mode.sparse) return;
+    add_source(operand_field(1));
+    // The scoreboard has no room for all those rows.
+    word_.require(!apart || !held_.guard.is_row());
+  }
+
+  void add_factor(unsigned first_field, unsigned words, bool is_run) {
+    add_source(operand_field(first_field));
+    for (unsigned index = 1; index < words; ++index)
+      is_run ? held_.sources.push_back(operands_.upper_word(held_.sources.back()))
+             : add_source(operand_field(first_field + index));
+  }
+
+  void code_sums(MatrixMode mode, bool from_zero, bool apart) {
     if (apart) {
       add_result(operand_field(kLowFields));
       add_source(operand_field(kLowFields + 1));
@@ -270,6 +298,29 @@ class Transcoder {
       const bool adds = !from_zero && held_.results.back().is_row();
       held_.sources.push_back(adds ? held_.results.back() : Operand{.kind = Operand::Kind::kImmediate});
       word_.require(adds || from_zero);
+    }
+  }
+
+  // The first accumulator, B's descriptor, the predicate and the metadata. A lies in the wide field.
+  void code_warpgroup_product() {
+    const auto mode = decode<WarpgroupMode>(held_.modifiers);
+    held_.target = word_.field({14, 8}, given_.target);
+    word_.require(held_.target + mode.accumulators() <= counts_.registers);
+    for (const BitField field : {BitField{22, 9}, {31, 9}, {40, predicate_code::kBits}, {46, 8}})
+      add_source(field);
+    word_.require(mode.sparse || !held_.sources.back().is_row());
+    for (unsigned index = 0; index < (mode.a_in_registers ? 4 : 2); ++index)
+      add_source(mode.a_in_registers ? BitField{kWideField.first + 8 * index, 8}
+                                     : BitField{kWideField.first + 16 * index, 9});
+  }
+
+  // All its sources are general registers, or all are uniform. Any may be zero.
+  void code_bulk_copy() {
+    const bool uniform = decode<BulkMode>(held_.modifiers).once;
+    for (unsigned index = 0; index < count_operands(held_).sources; ++index) {
+      const BitField field = operand_field(index);
+      uniform ? held_.sources.push_back(operands_.uniform_or_zero(field, given_source(index)))
+              : add_source(field);
     }
   }
 
@@ -317,6 +368,7 @@ class Transcoder {
   }
 
   WordCoder& word_;
+  RegisterCounts counts_;
   OperandCoder operands_;
   const Instruction& given_;
   Instruction held_;

@@ -53,9 +53,11 @@ bool forgive(Fault& fault, unsigned bytes, bool reads, const GlobalMemory& memor
 }
 
 std::optional<Fault> check_destinations(const Access& access, const Fault& place, const Row* sources,
-                                        LaneMask lanes, const AddressRange& shared) {
+                                        LaneMask lanes, const AddressRange& shared,
+                                        std::uint32_t cluster_blocks) {
   for (const unsigned lane : SetBits(lanes)) {
-    const std::uint64_t to = sources[2][lane] + static_cast<std::uint32_t>(access.shared_offset);
+    std::uint64_t to = sources[2][lane] + static_cast<std::uint32_t>(access.shared_offset);
+    if (rank_in(to) < cluster_blocks) to = offset_in_block(to);
     if ((to & (access.bytes - 1U)) != 0 || to + access.bytes > shared.bytes)
       return bad_access(place, lane, shared, to, access.bytes);
   }
@@ -67,7 +69,8 @@ std::optional<Fault> check_copy(const Access& access, const Fault& place, const 
                                 const LaneAddresses& addresses, LaneMask lanes, const GlobalMemory& memory) {
   const Launch& launch = *place.warp.launch;
   const AddressRange shared = range_at(Space::kShared, 0, launch, memory);
-  if (auto fault = check_destinations(access, place, sources, lanes, shared)) return fault;
+  if (auto fault = check_destinations(access, place, sources, lanes, shared, launch.cluster_blocks()))
+    return fault;
   for (const unsigned lane : SetBits(lanes)) {
     const std::uint32_t bytes = std::min<std::uint32_t>(sources[3][lane], access.bytes);
     if (bytes == 0) continue;
@@ -126,7 +129,8 @@ std::optional<Fault> check_access(const Instruction& instruction, std::uint32_t 
 std::optional<Fault> check_windows(const Access& access, const Row* sources, const LaneAddresses& addresses,
                                    LaneMask lanes, WindowSizes sizes) {
   const AddressRange shared{Space::kShared, 0, round_up(sizes.shared_bytes, kSharedGranule)};
-  if (access.kind == AccessKind::kCopyAsync) return check_destinations(access, {}, sources, lanes, shared);
+  if (access.kind == AccessKind::kCopyAsync)
+    return check_destinations(access, {}, sources, lanes, shared, sizes.cluster_blocks);
   if (access.kind == AccessKind::kPrefetch || access.space == Space::kGlobal ||
       access.space == Space::kConstant)
     return std::nullopt;
@@ -138,6 +142,8 @@ std::optional<Fault> check_windows(const Access& access, const Row* sources, con
     const Space space = resolve(access.space, addresses[lane]);
     AddressRange window = space == Space::kShared ? shared : space == Space::kLocal ? local : AddressRange{};
     window.base = addresses[lane] >> 32 << 32;
+    if (space == Space::kShared && rank_in(addresses[lane]) < sizes.cluster_blocks)
+      window.base |= rank_in(addresses[lane]) << kRankShift;
     const LaneMask within = space == Space::kGlobal ? bit(lane) : lanes_within(window, addresses, bytes);
     if ((within & bit(lane)) == 0 || !reaches(access, space)) {
       Fault fault = bad_access({}, lane, window, addresses[lane], bytes);

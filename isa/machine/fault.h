@@ -65,6 +65,7 @@ std::optional<Fault> check_access(const Instruction& instruction, std::uint32_t 
 
 struct WindowSizes {
   std::uint32_t shared_bytes = 0, local_bytes = 0;
+  std::uint32_t cluster_blocks = 1;
 };
 // The part of that which hardware can check: the addresses in shared and local memory. The fault has no warp.
 std::optional<Fault> check_windows(const Access& access, const Row* sources, const LaneAddresses& addresses,

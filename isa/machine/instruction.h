@@ -55,6 +55,16 @@ enum class Action : std::uint8_t {
   kWaitCopies,  // until at most `modifiers` committed groups are pending
   kSleep,       // source: nanoseconds
   kTrap,        // `modifiers` is a TrapCause
+  // The comments on Opcode give the operands of the rest. They all go through the memory queue, but for the
+  // last.
+  kMbarrier,
+  kBulkCopy,
+  kStoreAsync,
+  kClusterArrive,
+  kClusterWait,
+  kTriggerGrids,
+  kAwaitGrids,
+  kWarpgroup,
 };
 
 enum class BarrierMode : std::uint32_t { kSync, kArrive, kCount, kAll, kAny };
@@ -99,6 +109,7 @@ enum class SpecialRegister : std::uint32_t {
   kNanosecondsLow,
   kNanosecondsHigh,
   kVirtualId,  // the warp's slot, from bit 8 up
+  kClusterRank,
 };
 
 constexpr bool is_clock(SpecialRegister special) {
@@ -146,7 +157,7 @@ struct Operand {
 };
 
 inline constexpr unsigned kPredicatesInSet = 7;
-inline constexpr unsigned kMaxSources = 12;
+inline constexpr unsigned kMaxSources = 13;
 inline constexpr unsigned kMaxResults = 4;
 
 // Reads and writes consecutive rows, which never overlap. Idle lanes hold stale values, must not make the
@@ -162,7 +173,7 @@ struct Instruction {
   Unit unit = Unit::kInteger;
   std::uint8_t passes = 1;  // trips through the unit: two for a wide multiply, more for a large matrix
   std::uint32_t modifiers = 0;
-  std::uint32_t target = 0;                    // an index into the kernel's code
+  std::uint32_t target = 0;                    // an index into the kernel's code, or GMMA's first register
   Operand guard;                               // none, or a predicate
   InlineVector<Operand, kMaxResults> results;  // rows; a result of kind kNone is dropped
   InlineVector<Operand, kMaxSources> sources;

@@ -126,7 +126,7 @@ enum class Opcode : std::uint8_t {
   kSleep,
   kTrap,
 
-  // The rest occur only in NVIDIA's code. A sum's first carry says that it reached 2^32, and its second 2^33.
+  // The next occur only in NVIDIA's code. A sum's first carry says that it reached 2^32, and its second 2^33.
   kS2rPair,       // D = two special registers
   kIadd3Carry,    // d, p, p = a + b + c                            AddMode
   kIadd3X,        // d, p, p = a + b + c + q + q, as kIaddX         AddMode
@@ -154,9 +154,40 @@ enum class Opcode : std::uint8_t {
   kBranchIf,  // BranchMode
   kConverge,
   kBreak,  // with the sources of kBranchIf, for each lane
+
+  // Hopper's, for either compiler.
+  kBmma,  // as kImma of U4, but it counts the bits that are set in both A and B
+
+  // The first source is a shared address, to which `access.offset` adds. With Addressing::kIndexed, so does a
+  // further, last source. See mbarrier.h.
+  kMbarrierInit,        // = address, the state's two words
+  kMbarrierInvalidate,  // = address
+  kMbarrierUpdate,      // D = address, a: the state before         MbarrierMode
+  kMbarrierTest,        // p = address, a: the phase whose parity is a's top bit is over. It suspends if
+                        // the modifiers are 1.
+
+  // See bulk_copy.h.
+  kBulkCopy,    // = far address (two words), shared address, mbarrier, size and mask     BulkMode
+  kTensorCopy,  // = tensor map (two words), shared address, mbarrier, extras, coordinates  BulkMode
+  // = address, mbarrier, data words. `access` is a shared kStore or kReduce, whose offset adds to the address
+  // alone. Both addresses name one block of the cluster. The mbarrier is told that the bytes have come.
+  kStoreAsync,
+
+  kClusterArrive,  // a whole warp arrives at its cluster's barrier
+  kClusterWait,
+  kTriggerGrids,  // this block lets the grids that depend on its own start
+  kAwaitGrids,    // waits until those on which it depends have ended
+
+  // See warpgroup.h.
+  kGmma,        // = B's descriptor, q, metadata, A: the product is added if q      WarpgroupMode
+  kGmmaCommit,  // closes a group of products
+  kGmmaWait,    // until at most `modifiers` groups are pending
+  // p = : the warp asks for `modifiers` registers a thread. p is false if the block's pool has too few.
+  kSetRegisters,
 };
 inline constexpr Opcode kFirstSassOpcode = Opcode::kS2rPair;
-inline constexpr unsigned kOpcodeCount = static_cast<unsigned>(Opcode::kBreak) + 1;
+inline constexpr Opcode kFirstHopperOpcode = Opcode::kBmma;
+inline constexpr unsigned kOpcodeCount = static_cast<unsigned>(Opcode::kSetRegisters) + 1;
 
 // An opcode's lane function, and perhaps copies for processors with wider vectors that give the same bits.
 struct LaneCode {

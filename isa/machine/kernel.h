@@ -61,14 +61,20 @@ struct Kernel {
   // general ones come out of the SM's register file. Uniform predicates are the last uniform registers, from
   // the end backwards.
   std::uint32_t registers = 0, predicates = 0, uniform_registers = 0;
-  // The last general registers, if they only serve Heddle's routines in NVIDIA's code. They take no room.
+  // The last general registers, which take no room at the launch: those that a warp gains by setmaxnreg, and
+  // those that only serve Heddle's routines in NVIDIA's code.
   std::uint32_t scratch_registers = 0;
   std::uint32_t shared_bytes = 0;  // static, padded to the alignment of the dynamic part that follows
-  std::uint32_t reserved_shared_bytes = 0;   // the driver's, which lie before the static part
-  std::uint32_t local_bytes = 0;             // for each thread, with spills and the call stack
-  std::optional<std::uint32_t> max_threads;  // .maxntid
-  std::optional<Dim3> required_block;        // .reqntid
-  bool has_wide_system_atomics = false;      // of 128 bits, under a lock that only this GPU takes
+  std::uint32_t reserved_shared_bytes = 0;          // the driver's, which lie before the static part
+  std::uint32_t local_bytes = 0;                    // for each thread, with spills and the call stack
+  std::optional<std::uint32_t> max_threads;         // .maxntid
+  std::optional<Dim3> required_block;               // .reqntid
+  std::optional<Dim3> required_cluster;             // .reqnctapercluster
+  std::optional<std::uint32_t> max_cluster_blocks;  // .maxclusterrank
+  bool explicit_cluster = false;                    // it must be launched with a cluster's shape
+  // Its shared addresses hold the block's rank. Otherwise each block acts as a cluster of its own.
+  bool knows_clusters = false;
+  bool has_wide_system_atomics = false;  // of 128 bits, under a lock that only this GPU takes
   std::vector<ConstantBank> banks;
   std::uint32_t least_constant_bytes = 0;  // that its loads from the banks can reach
   std::uint64_t constants_address = 0;     // of the module's constant bank 3

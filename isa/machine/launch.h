@@ -24,6 +24,8 @@ struct LaunchConstants {
   std::uint64_t services_address = 0;        // of the printf buffer and the heap: see device_services.h
   std::uint64_t workspace_address = 0;       // of a cooperative launch's grid barrier (%envreg1 and %envreg2)
   std::uint32_t aggregate_shared_bytes = 0;  // with the reserved ones
+  std::array<std::uint8_t, 3> cluster{1, 1, 1};
+  bool explicit_cluster = false;
 };
 static_assert(sizeof(LaunchConstants) <= kParameterOffset);
 
@@ -44,6 +46,18 @@ struct Launch {
   std::optional<std::uint32_t> carveout_percent;  // of an SM's shared memory, that the launch asks for
   // If set, a read in the padding after a buffer is no fault: it is reported here, and gives zeros.
   std::function<void(const Fault&)> stray_read;
+
+  std::optional<Dim3> cluster;  // its shape in blocks, if the launch or the kernel gives one
+  bool awaits_grids = false;    // it may start before the launch ahead of it has ended
+
+  // As the kernel's shared addresses and its cluster barrier see it.
+  Dim3 cluster_shape() const { return kernel->knows_clusters ? cluster.value_or(Dim3{}) : Dim3{}; }
+  std::uint32_t cluster_blocks() const { return cluster_shape().count(); }
+  std::uint32_t rank_of(Dim3 block_index) const {
+    const Dim3 shape = cluster_shape();
+    return block_index.x % shape.x +
+           shape.x * (block_index.y % shape.y + shape.y * (block_index.z % shape.z));
+  }
 
   std::uint32_t warps_per_block() const { return divide_up(block.count(), kWarpSize); }
   std::uint32_t shared_bytes() const { return kernel->shared_bytes + dynamic_shared_bytes; }

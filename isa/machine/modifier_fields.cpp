@@ -72,6 +72,12 @@ std::uint8_t depth_field(WordCoder& word, MatrixMode mode, Number type) {
   return static_cast<std::uint8_t>(shallow << word.flag("deep", mode.depth > shallow));
 }
 
+void sparsity_fields(WordCoder& word, MatrixMode wanted, MatrixMode& mode) {
+  mode.sparse = word.flag("sparse", wanted.sparse);
+  mode.selector = word.up_to<std::uint8_t>("selector", wanted.selector, 3);
+  word.require(mode.sparse ? mode.sixteen_rows : mode.selector == 0);
+}
+
 std::uint8_t size_field(WordCoder& word, std::uint8_t bytes, std::initializer_list<std::uint8_t> sizes) {
   return word.one_of("size", bytes, sizes);
 }
@@ -267,11 +273,12 @@ void reduce(WordCoder& word, const Instruction& given, Instruction& held) {
 void float_matrix(WordCoder& word, const Instruction& given, Instruction& held) {
   const auto wanted = decode<MatrixMode>(given.modifiers);
   const Number type = word.one_of("type", wanted.a, {kF16, kBf16, kTf32});
-  const MatrixMode mode{.a = type,
-                        .b = type,
-                        .depth = depth_field(word, wanted, type),
-                        .sixteen_rows = true,
-                        .half_accumulator = word.flag("f16_sums", wanted.half_accumulator)};
+  MatrixMode mode{.a = type,
+                  .b = type,
+                  .depth = depth_field(word, wanted, type),
+                  .sixteen_rows = true,
+                  .half_accumulator = word.flag("f16_sums", wanted.half_accumulator)};
+  sparsity_fields(word, wanted, mode);
   word.require(type == kF16 || !mode.half_accumulator);
   held.modifiers = encode(mode);
 }
@@ -279,12 +286,23 @@ void float_matrix(WordCoder& word, const Instruction& given, Instruction& held) 
 void integer_matrix(WordCoder& word, const Instruction& given, Instruction& held) {
   const auto wanted = decode<MatrixMode>(given.modifiers);
   const Number a = word.one_of("type_a", wanted.a, {kU4, kS4, kU8, kS8});
-  const MatrixMode mode{.a = a,
-                        .b = word.one_of("type_b", wanted.b, {kU4, kS4, kU8, kS8}),
-                        .depth = depth_field(word, wanted, a),
-                        .sixteen_rows = word.flag("m16", wanted.sixteen_rows),
-                        .saturate = word.flag("sat", wanted.saturate)};
+  MatrixMode mode{.a = a,
+                  .b = word.one_of("type_b", wanted.b, {kU4, kS4, kU8, kS8}),
+                  .depth = depth_field(word, wanted, a),
+                  .sixteen_rows = word.flag("m16", wanted.sixteen_rows),
+                  .saturate = word.flag("sat", wanted.saturate)};
+  sparsity_fields(word, wanted, mode);
   word.require(bits_of(mode.a) == bits_of(mode.b) && (mode.sixteen_rows || mode.b_words() == 1));
+  held.modifiers = encode(mode);
+}
+
+void bit_matrix(WordCoder& word, const Instruction& given, Instruction& held) {
+  const auto wanted = decode<MatrixMode>(given.modifiers);
+  const MatrixMode mode{.a = kU4,
+                        .b = kU4,
+                        .depth = depth_field(word, wanted, kU4),
+                        .sixteen_rows = word.flag("m16", wanted.sixteen_rows)};
+  word.require(mode.sixteen_rows || mode.b_words() == 1);
   held.modifiers = encode(mode);
 }
 

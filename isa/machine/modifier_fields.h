@@ -13,5 +13,6 @@ ModifierFields shuffle, vote, reduce, float_matrix, integer_matrix, double_matri
 ModifierFields load_store, atomic, move_matrices, copy, prefetch, texture;
 ModifierFields barrier, fence, wait_copies, trap, jump, warp_sync, branch;
 ModifierFields lea_carry, multiply_carry, contest, truth_tables, predicate_byte, scaled, accumulate;
+ModifierFields bit_matrix, mbarrier, bulk, store_async, warpgroup, set_registers;
 
 }  // namespace heddle::fields

@@ -249,9 +249,13 @@ enum class ReduceMode : std::uint8_t {
   kXor
 };
 
-// A product of `rows` x `depth` by `depth` x 8, in the fragment layouts of PTX's mma.
+// A product of `rows` x `depth` by `depth` x 8, in the fragment layouts of PTX's mma. If it is `sparse`,
+// `depth` counts the elements that A stores, B is twice as deep, and a word of metadata follows C.
 struct MatrixMode {
-  Number a = Number::kF32, b = Number::kF32;
+  Number a : 5 = Number::kF32;
+  bool sparse : 1 = false;
+  std::uint8_t selector : 2 = 0;  // of the lanes that give the metadata
+  Number b = Number::kF32;
   std::uint8_t depth = 0;
   bool sixteen_rows : 1 = false;      // and otherwise 8
   bool half_accumulator : 1 = false;  // C and D are FP16
@@ -261,7 +265,7 @@ struct MatrixMode {
 
   unsigned rows() const { return sixteen_rows ? 16 : 8; }
   unsigned a_words() const { return rows() * depth * bits_of(a) / 1024; }
-  unsigned b_words() const { return 8 * depth * bits_of(b) / 1024; }
+  unsigned b_words() const { return (sparse ? 16 : 8) * depth * bits_of(b) / 1024; }
   unsigned c_words() const { return rows() * (a == Number::kF64 ? 64 : half_accumulator ? 16 : 32) / 128; }
 };
 

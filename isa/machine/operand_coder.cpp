@@ -128,7 +128,7 @@ Operand OperandCoder::predicate_result(BitField field, Operand given) {
 
 Operand OperandCoder::special(BitField field, Operand given) {
   const std::uint32_t number = word_.field(field, given.value);
-  word_.require(number <= static_cast<std::uint32_t>(SpecialRegister::kVirtualId));
+  word_.require(number <= static_cast<std::uint32_t>(SpecialRegister::kClusterRank));
   return {.kind = Kind::kSpecial, .value = number};
 }
 
@@ -141,6 +141,13 @@ Operand OperandCoder::predicate_set(BitField field, Operand given) {
 Operand OperandCoder::uniform(BitField field, Operand given) {
   const std::uint32_t index = given.value - counts_.registers - counts_.predicates;
   return register_named(operand_code::kFirstUniform + word_.field(field, index));
+}
+
+Operand OperandCoder::uniform_or_zero(BitField field, Operand given) {
+  using namespace operand_code;
+  const std::uint32_t index = given.value - counts_.registers - counts_.predicates;
+  const std::uint32_t code = word_.field(field, given.is_row() ? index : kZero);
+  return code == kZero ? integer_operand(0) : register_named(kFirstUniform + code);
 }
 
 Operand OperandCoder::upper_word(Operand low) {

@@ -40,6 +40,7 @@ class OperandCoder {
   Operand predicate_set(BitField field, Operand given);
   // A field of 8 bits that names a uniform register.
   Operand uniform(BitField field, Operand given);
+  Operand uniform_or_zero(BitField field, Operand given);
   // The register that follows `low`. After zero comes zero, and after a dropped result another.
   Operand upper_word(Operand low);
   // The operand that a `half` of the wide field names.

@@ -90,6 +90,8 @@ void read_special(SpecialRegister special, const WarpPlace& warp, Moment moment,
       return row.fill(nanoseconds >> 32);
     case kVirtualId:
       return row.fill(warp.warp_slot << 8);
+    case kClusterRank:
+      return row.fill(warp.cluster_rank);
   }
 }
 

@@ -13,6 +13,7 @@ struct WarpPlace {
   std::uint32_t warp_slot = 0;
   std::uint32_t sm = 0;
   std::uint32_t first_predicate = 0;  // its row
+  std::uint32_t cluster_rank = 0;
 };
 
 // A warp of a launch, as the host knows it.
@@ -24,7 +25,13 @@ struct WarpIdentity {
   std::uint32_t sm = 0;
 
   WarpPlace place() const {
-    return {launch->block, block_index, warp_in_block, warp_slot, sm, launch->kernel->registers};
+    return {launch->block,
+            block_index,
+            warp_in_block,
+            warp_slot,
+            sm,
+            launch->kernel->registers,
+            launch->rank_of(block_index)};
   }
 };
 

@@ -2,8 +2,11 @@
 
 #include <initializer_list>
 
+#include "isa/machine/bulk_copy.h"
 #include "isa/machine/instruction.h"
+#include "isa/machine/mbarrier.h"
 #include "isa/machine/modifiers.h"
+#include "isa/machine/warpgroup.h"
 
 namespace heddle::suffix {
 namespace {
@@ -148,10 +151,44 @@ std::string reduce(std::uint32_t modifiers) {
 
 std::string matrix(std::uint32_t modifiers) {
   const auto mode = decode<MatrixMode>(modifiers);
-  return number(mode.rows()) + "8" + std::to_string(mode.depth) +
+  const std::string sparse = mode.sparse ? ".SP" + std::to_string(mode.selector) : "";
+  return sparse + number(mode.rows()) + "8" + std::to_string(mode.depth << mode.sparse) +
          dotted({when(is_float(mode.a) && mode.a != Number::kF64, mode.half_accumulator ? "F16" : "F32"),
                  name_of(mode.a), when(mode.b != mode.a, name_of(mode.b)), when(mode.saturate, "SAT"),
                  name_of(mode.rounding)});
+}
+
+std::string bit_matrix(std::uint32_t modifiers) {
+  const auto mode = decode<MatrixMode>(modifiers);
+  return number(mode.rows()) + "8" + std::to_string(4 * mode.depth);
+}
+
+std::string warpgroup(std::uint32_t modifiers) {
+  const auto mode = decode<WarpgroupMode>(modifiers);
+  return (mode.sparse ? ".SP" + std::to_string(mode.selector) : "") + ".N" + std::to_string(8 * mode.steps) +
+         dotted({when(is_float(mode.a), mode.half_accumulator ? "F16" : "F32"),
+                 mode.a == Number::kU4 ? "B1" : name_of(mode.a), when(mode.b != mode.a, name_of(mode.b)),
+                 when(mode.saturate, "SAT"), when(mode.negate_a, "NEGA"), when(mode.negate_b, "NEGB"),
+                 when(mode.transpose_a, "TA"), when(mode.transpose_b, "TB"), when(mode.commits, "COMMIT")});
+}
+
+std::string mbarrier(std::uint32_t modifiers) {
+  const auto mode = decode<MbarrierMode>(modifiers);
+  return dotted({name_of(mode.arrivals, {"", "ARRIVE", "ARRIVE.N"}),
+                 name_of(mode.bytes, {"", "EXPECT", "COMPLETE", "EXPECT1", "COMPLETE1"}),
+                 when(mode.drops, "DROP"), when(mode.after_copies, "LDGSTS")});
+}
+std::string suspends(std::uint32_t modifiers) { return dotted({when(modifiers != 0, "WAIT")}); }
+
+std::string bulk(std::uint32_t modifiers) {
+  const auto mode = decode<BulkMode>(modifiers);
+  const bool has_type = mode.reduces && mode.dimensions == 0;
+  return dotted(
+      {name_of(mode.route, {"S.G", "G.S", "S.S", "L2"}),
+       name_of(mode.dimensions, {"", "1D", "2D", "3D", "4D", "5D"}), when(mode.im2col, "IM2COL"),
+       when(mode.multicast, "MULTICAST"),
+       when(mode.reduces, name_of(mode.op, {"ADD", "MIN", "MAX", "INC", "DEC", "AND", "OR", "XOR"})),
+       when(has_type, name_of(mode.type, {"U", "S", "F16", "BF16", "F32", "F64"})), when(mode.wide, "64")});
 }
 
 std::string barrier(std::uint32_t modifiers) {

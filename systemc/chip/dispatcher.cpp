@@ -44,7 +44,7 @@ void Dispatcher::tick() {
 void Dispatcher::obey(const GridCommand& command) {
   const KernelDescriptor& kernel = command.kernel;
   if (command.kind == GridCommandKind::kStart) {
-    const std::uint32_t registers = kernel.window.registers - command.scratch_registers;
+    const std::uint32_t registers = kernel.window.registers - kernel.scratch_registers;
     BlockNeeds needs{kernel.threads(), registers, kernel.shared_bytes};
     if (command.has_carveout) needs.carveout_percent = command.carveout_percent;
     const auto less_urgent =

@@ -15,7 +15,6 @@ GridCommand command_for(const GridOrder& order) {
                       .grid = {launch.grid.x, launch.grid.y, launch.grid.z},
                       .has_carveout = launch.carveout_percent.has_value(),
                       .carveout_percent = static_cast<std::uint8_t>(launch.carveout_percent.value_or(0)),
-                      .scratch_registers = static_cast<std::uint8_t>(launch.kernel->scratch_registers),
                       .kernel = descriptor_of(launch)};
   if (order.routines != nullptr) {
     command.save = descriptor_of(order.routines->save);

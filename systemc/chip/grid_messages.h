@@ -18,15 +18,13 @@ struct GridCommand {
   std::int32_t priority = 0;  // the lowest goes first
   std::array<std::uint32_t, 3> grid{1, 1, 1};
   bool has_carveout = false;
-  std::uint8_t carveout_percent = 0;   // of an SM's shared memory, that the launch asks for
-  std::uint8_t scratch_registers = 0;  // of the kernel's window, that take no room in the register file
+  std::uint8_t carveout_percent = 0;  // of an SM's shared memory, that the launch asks for
   KernelDescriptor kernel;
   KernelDescriptor save, restore;  // the routines to preempt with
 
   static constexpr void fields(auto& self, auto visit) {
     visit("kind", self.kind), visit("priority", self.priority), visit("grid", self.grid, 32);
     visit("has_carveout", self.has_carveout), visit("carveout_percent", self.carveout_percent, 7);
-    visit("scratch_registers", self.scratch_registers, 4);
     visit("kernel", self.kernel), visit("save", self.save), visit("restore", self.restore);
   }
 };

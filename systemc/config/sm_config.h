@@ -42,6 +42,80 @@ struct TensorConfig {
   }
 };
 
+// The tensor cores' asynchronous products.
+struct WarpgroupConfig {
+  bool present = true;
+  std::uint32_t depth = 2;          // products of a warp that can wait for their turn
+  std::uint32_t step_cycles = 4;    // for each 8 columns of a product
+  std::uint32_t least_cycles = 16;  // of a product
+  std::uint32_t latency = 30;       // from a product's last step until its wait may end
+  std::uint32_t pool_cycles = 20;   // of setmaxnreg
+
+  template <class Visit>
+  void keys(Visit& visit) {
+    visit("present", present);
+    visit("depth", depth, 1, 64);
+    visit("step_cycles", step_cycles, 4, 1000);
+    visit("least_cycles", least_cycles, 1, 1000);
+    visit("latency", latency, 0, 1000);
+    visit("pool_cycles", pool_cycles, 0, 10000);
+  }
+};
+
+// The unit that keeps mbarriers.
+struct MbarrierConfig {
+  std::uint32_t entries = 64;           // of its cache
+  std::uint32_t latency = 14;           // that it adds to an answer
+  std::uint32_t interval = 2;           // cycles for each mbarrier that an instruction names
+  std::uint32_t suspend_cycles = 4000;  // after which a waiting test gives up
+
+  template <class Visit>
+  void keys(Visit& visit) {
+    visit("entries", entries, 1, 1024);
+    visit("latency", latency, 0, 1000);
+    visit("interval", interval, 1, 1000);
+    visit("suspend_cycles", suspend_cycles, 0, 100000000);
+  }
+};
+
+// The tensor memory accelerator.
+struct TmaConfig {
+  bool present = true;
+  std::uint32_t depth = 16;          // copies that can wait for their turn
+  std::uint32_t interval = 16;       // cycles between the starts of two copies
+  std::uint32_t start_cycles = 100;  // from a copy's arrival to its first request
+  std::uint32_t tensor_cycles = 50;  // more for a tensor
+  std::uint32_t end_cycles = 50;     // from its last byte until it counts as done
+  std::uint32_t lines_in_flight = 512;
+  std::uint32_t line_interval = 1;  // cycles between two requests
+  std::uint32_t maps = 16;          // tensor maps in its cache
+
+  template <class Visit>
+  void keys(Visit& visit) {
+    visit("present", present);
+    visit("depth", depth, 1, 256);
+    visit("interval", interval, 1, 10000);
+    visit("start_cycles", start_cycles, 0, 10000);
+    visit("tensor_cycles", tensor_cycles, 0, 10000);
+    visit("end_cycles", end_cycles, 0, 10000);
+    visit("lines_in_flight", lines_in_flight, 1, 4096);
+    visit("line_interval", line_interval, 1, 100);
+    visit("maps", maps, 1, 256);
+  }
+};
+
+// An SM's end of the network between SMs.
+struct ClusterPortConfig {
+  std::uint32_t in_flight = 64;       // packets that wait for their answer
+  std::uint32_t barrier_cycles = 10;  // from the last block's news until a wait ends
+
+  template <class Visit>
+  void keys(Visit& visit) {
+    visit("in_flight", in_flight, 1, 4096);
+    visit("barrier_cycles", barrier_cycles, 0, 10000);
+  }
+};
+
 struct FetchConfig {
   std::uint32_t cache_bytes = 32768;
   std::uint32_t cache_ways = 4;  // of the SM's cache, and of each scheduler's
@@ -306,6 +380,10 @@ struct SmConfig {
   UnitConfig special{17, 4, {Pipe::kSpecial}};
   UnitConfig system{24, 4, {Pipe::kOther}};
   TensorConfig tensor;
+  WarpgroupConfig warpgroup;
+  MbarrierConfig mbarrier;
+  TmaConfig tma;
+  ClusterPortConfig cluster;
   ShuffleConfig shuffle;
   // Cycles between two control instructions of a scheduler. Those that set or meet a reconvergence point, and
   // those that yield or have their target in a register, take the pipe "other" if they have an interval.
@@ -353,6 +431,10 @@ struct SmConfig {
     visit("special", special);
     visit("system", system);
     visit("tensor", tensor);
+    visit("warpgroup", warpgroup);
+    visit("mbarrier", mbarrier);
+    visit("tma", tma);
+    visit("cluster", cluster);
     visit("shuffle", shuffle);
     visit("compiler", compiler);
   }

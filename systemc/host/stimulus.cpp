@@ -126,8 +126,8 @@ Issued Program::issued(unsigned warp, std::uint32_t pc) const {
 
 Operation Program::operation(unsigned warp, std::uint32_t pc, const std::vector<Row>& sources) const {
   const Issued item = issued(warp, pc);
-  if (sources.size() > kSourceRows)
-    throw InputError(fmt::format("error: an operation has at most {} sources", kSourceRows));
+  if (sources.size() > kOperandRows)
+    throw InputError(fmt::format("error: an operation has at most {} sources", kOperandRows));
   Operation operation{.warp = item.warp, .pc = pc, .lanes = kAllLanes, .op = item.op};
   std::ranges::copy(sources, operation.sources.begin());
   return operation;

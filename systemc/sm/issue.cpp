@@ -7,17 +7,24 @@ namespace heddle {
 namespace {
 
 // A scheduler's reason is that of its warp that is nearest to issuing.
-constexpr std::array kReasons = {Stall::kDependency,  Stall::kBranch,     Stall::kFetch,
-                                 Stall::kShortMemory, Stall::kLongMemory, Stall::kFence,
-                                 Stall::kBarrier,     Stall::kSleep,      Stall::kIdle};
+constexpr std::array kReasons = {Stall::kDependency, Stall::kBranch, Stall::kFetch,     Stall::kShortMemory,
+                                 Stall::kLongMemory, Stall::kFence,  Stall::kWarpgroup, Stall::kBarrier,
+                                 Stall::kCluster,    Stall::kSleep,  Stall::kIdle};
 
 // What a warp adds to its scheduler's census, by its Stall.
 constexpr auto kCensusUnits = [] {
-  std::array<std::uint64_t, kStallCount> units{};
+  std::array<Census, kStallCount> units{};
   for (unsigned rank = 0; rank + 1 < kReasons.size(); ++rank)
-    units[static_cast<unsigned>(kReasons[rank])] = bit(8 * rank);
+    units[static_cast<unsigned>(kReasons[rank])] = Census{1} << 8 * rank;
   return units;
 }();
+
+Stall first_reason(Census census) {
+  const auto low = static_cast<std::uint64_t>(census);
+  if (low != 0) return kReasons[std::countr_zero(low) / 8];
+  return census == 0 ? Stall::kIdle
+                     : kReasons[8 + std::countr_zero(static_cast<std::uint64_t>(census >> 64)) / 8];
+}
 
 // The host predicts the choices in this block badly, so masks often stand in for branches.
 constexpr std::uint64_t all_if(bool condition) { return -std::uint64_t{condition}; }
@@ -255,8 +262,7 @@ void Issue::note_hold(Warp& warp, const Decoded& decoded) const {
 
 Stall Issue::stall_of(const Scheduler& scheduler) const {
   const bool only_queue = (scheduler.queue_room == 0) & ((scheduler.ready & ~by_pipe_[kQueuePipe]) == 0);
-  const std::array stalls = {kReasons[std::countr_zero(scheduler.census) / 8], Stall::kUnitBusy,
-                             Stall::kMemoryQueue};
+  const std::array stalls = {first_reason(scheduler.census), Stall::kUnitBusy, Stall::kMemoryQueue};
   return stalls[unsigned{scheduler.ready != 0} << only_queue];
 }
 

@@ -10,6 +10,9 @@ namespace heddle {
 
 inline constexpr unsigned kQueuePipe = static_cast<unsigned>(Pipe::kMemoryQueue);
 
+// A byte for each reason to wait, the most telling lowest.
+__extension__ using Census = unsigned __int128;
+
 class IssueState {
  public:
   explicit IssueState(const SmContext& context);
@@ -37,7 +40,7 @@ class IssueState {
     Cycle counted_to = 0;
     Cycle chance = kNever;  // it cannot issue sooner, unless another of its warps becomes ready
     WarpMask ready = 0;
-    std::uint64_t census = 0;  // of its other warps: a byte for each reason to wait, the most telling lowest
+    Census census = 0;  // of its other warps
     std::uint32_t last = 0;
     std::uint32_t queue_room = 0;
     std::array<Cycle, kQueuePipe + 1> pipe_free_at{};  // kNever for the queue, while that is full

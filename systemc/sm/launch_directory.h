@@ -21,7 +21,9 @@ inline KernelDescriptor descriptor_of(const Launch& launch) {
           .local_bytes = launch.kernel->local_bytes,
           .block = {static_cast<std::uint16_t>(launch.block.x), static_cast<std::uint16_t>(launch.block.y),
                     static_cast<std::uint16_t>(launch.block.z)},
-          .window = window_of(*launch.kernel)};
+          .window = window_of(*launch.kernel),
+          .scratch_registers = static_cast<std::uint8_t>(launch.kernel->scratch_registers),
+          .awaits_grids = launch.awaits_grids};
 }
 
 // Leads from a descriptor back to the host's launch, with its source lines and names. It is for those who

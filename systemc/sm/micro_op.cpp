@@ -86,10 +86,15 @@ Dependences dependences_of(const Instruction& instruction, const RegisterWindow&
                    .reads_late = route == Route::kMemoryQueue,
                    .has_result = route != Route::kBranchUnit,
                    .after_late_reads = instruction.action == Action::kBarrier && !config.barrier.defers};
-  std::ranges::transform(instruction.sources, rows.sources.begin(), row_of);
+  const std::span sources(instruction.sources.begin(),
+                          std::min<std::size_t>(instruction.sources.size(), kSourceRows));
+  std::ranges::transform(sources, rows.sources.begin(), row_of);
+  // A sparse product's metadata takes the place of an addend that is also a result, or else of the guard.
+  if (instruction.sources.size() > kSourceRows)
+    (instruction.guard.is_row() ? rows.sources.back() : rows.guard) = row_of(instruction.sources.back());
   std::ranges::transform(instruction.results, rows.results.begin(), row_of);
   // A set has too many members to be results, so it waits for them as sources either way.
-  auto* next_source = rows.sources.begin() + instruction.sources.size();
+  auto* next_source = rows.sources.begin() + sources.size();
   for (const Operand& first : {instruction.sources[0], instruction.results[0]}) {
     if (first.kind == Operand::Kind::kPredicateSet)
       for_each_row(first, window.registers, [&](std::uint32_t row) { *next_source++ = row; });

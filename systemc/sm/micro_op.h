@@ -9,7 +9,7 @@
 
 namespace heddle {
 
-static_assert(kSourceRows == kMaxSources && kResultRows == kMaxResults);
+static_assert(kOperandRows == kMaxSources && kResultRows == kMaxResults);
 
 // How many instructions back a forwarding delay can reach.
 inline constexpr unsigned kForwardingWindow = 16;

@@ -27,6 +27,6 @@ extern const LaneCode kI2f, kF2i, kF2f, kFrnd, kF2fp, kHwiden, kI2i, kI2ip, kF2f
 // collective.cpp
 extern const LaneCode kShfl, kVote, kMatchAny, kMatchAll, kRedux, kMovm, kR2ur, kElect;
 // tensor.cpp
-extern const LaneCode kHmma, kImma, kDmma;
+extern const LaneCode kHmma, kImma, kDmma, kBmma;
 
 }  // namespace heddle::lanes

@@ -233,6 +233,6 @@ void dmma(In in, Out out, Word modifiers, LaneMask active) {
 
 }  // namespace
 
-const LaneCode kHmma = kVectorized<hmma>, kImma = kVectorized<imma>, kDmma = {dmma};
+const LaneCode kHmma = kVectorized<hmma>, kImma = kVectorized<imma>, kDmma = {dmma}, kBmma = {imma};
 
 }  // namespace heddle::lanes

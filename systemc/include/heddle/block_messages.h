@@ -65,6 +65,8 @@ struct KernelDescriptor {
   std::uint32_t local_bytes = 0;     // of each thread
   std::array<std::uint16_t, 3> block{1, 1, 1};
   RegisterWindow window;
+  std::uint8_t scratch_registers = 0;  // of the window, that take no room in the register file at the start
+  bool awaits_grids = false;           // until kRelease, its warps wait at ACQBULK
 
   unsigned threads() const { return unsigned{block[0]} * block[1] * block[2]; }
   unsigned warps() const { return (threads() + kWarpSize - 1) / kWarpSize; }
@@ -75,15 +77,30 @@ struct KernelDescriptor {
     visit("instructions", self.instructions), visit("shared_bytes", self.shared_bytes, 19);
     visit("reserved_bytes", self.reserved_bytes, 13);
     visit("local_bytes", self.local_bytes), visit("block", self.block, 12), visit("window", self.window);
+    visit("scratch_registers", self.scratch_registers), visit("awaits_grids", self.awaits_grids);
+  }
+};
+
+// A block's place in its cluster. A block of a kernel that knows no clusters stands alone.
+struct ClusterPlace {
+  std::uint32_t number =
+      0;  // the dispatcher counts the clusters that it starts, and starts them in that order
+  std::uint8_t rank = 0, blocks = 1;
+  std::array<std::uint16_t, 16> sms{};  // by rank
+
+  static constexpr void fields(auto& self, auto visit) {
+    visit("number", self.number), visit("rank", self.rank, 4), visit("blocks", self.blocks, 5);
+    visit("sms", self.sms, 10);
   }
 };
 
 // To preempt a launch, the dispatcher halts it. Each block that stops is saved by a routine that runs in its
 // slots. Later, and in the same slots, another routine restores it, and it resumes.
-enum class StartKind : std::uint8_t { kFresh, kHalt, kSave, kRestore, kResume };
+// kRelease says that the grids on which a launch depends have ended. Like kHalt, it names only the launch.
+enum class StartKind : std::uint8_t { kFresh, kHalt, kSave, kRestore, kResume, kRelease };
 template <>
 inline constexpr auto kValueNames<StartKind> =
-    std::to_array<std::string_view>({"fresh", "halt", "save", "restore", "resume"});
+    std::to_array<std::string_view>({"fresh", "halt", "save", "restore", "resume", "release"});
 
 // The dispatcher starts a thread block in resources that it has found free.
 struct BlockStart {
@@ -94,12 +111,14 @@ struct BlockStart {
   WarpMask stopped = 0;  // for kResume, the warps that had not finished
   std::uint8_t block_slot = 0;
   StartKind kind = StartKind::kFresh;
+  ClusterPlace cluster;
 
   static constexpr void fields(auto& self, auto visit) {
     visit("kernel", self.kernel), visit("block_index", self.block_index, 32);
     visit("shared_base", self.shared_base, 18), visit("warp_slots", self.warp_slots);
     visit("stopped", self.stopped), visit("block_slot", self.block_slot, kBlockBits),
         visit("kind", self.kind);
+    visit("cluster", self.cluster);
   }
 };
 
@@ -115,13 +134,14 @@ struct WarpStart {
   std::uint8_t block_slot = 0;
   StartKind kind = StartKind::kFresh;
   bool first = true, last = true;  // of its block's warps
+  ClusterPlace cluster;
 
   static constexpr void fields(auto& self, auto visit) {
     visit("kernel", self.kernel), visit("block_index", self.block_index, 32);
     visit("shared_base", self.shared_base, 18), visit("lanes", self.lanes), visit("sm", self.sm);
     visit("warp", self.warp, kWarpBits), visit("warp_in_block", self.warp_in_block, kWarpBits);
     visit("block_slot", self.block_slot, kBlockBits), visit("kind", self.kind);
-    visit("first", self.first), visit("last", self.last);
+    visit("first", self.first), visit("last", self.last), visit("cluster", self.cluster);
   }
 };
 
@@ -163,10 +183,11 @@ struct BlockEnd {
   std::uint8_t block_slot = 0;
   WarpMask stopped = 0;  // by a halt, before their end
   FaultReport fault;
+  bool triggered = false;  // the block goes on, and only lets dependent grids start. It says so once.
 
   static constexpr void fields(auto& self, auto visit) {
     visit("block_slot", self.block_slot, kBlockBits), visit("stopped", self.stopped);
-    visit("fault", self.fault);
+    visit("fault", self.fault), visit("triggered", self.triggered);
   }
 };
 

@@ -14,6 +14,7 @@ inline constexpr unsigned kMaxIssues = 2 * kMaxSchedulers;
 // Instructions that a warp's buffer holds, and that one fetch brings.
 inline constexpr unsigned kBufferDepth = 8, kFetchWidth = 4;
 inline constexpr unsigned kSourceRows = 12, kResultRows = 4;
+inline constexpr unsigned kOperandRows = kSourceRows + 1;  // a sparse matrix product has one more
 // The register file reads the operands a, b and c, each from two banks at most.
 inline constexpr unsigned kOperandSlots = 3, kBankReads = 2 * kOperandSlots;
 inline constexpr unsigned kDependencyCounters = 6;  // of each warp
@@ -87,10 +88,19 @@ struct CounterUse {
 };
 
 // Where the register file sends an instruction. Those up to kTensor have a fixed latency.
-enum class Route : std::uint8_t { kLanes, kSfu, kFloat64, kTensor, kBranchUnit, kBarrierUnit, kMemoryQueue };
+enum class Route : std::uint8_t {
+  kLanes,
+  kSfu,
+  kFloat64,
+  kTensor,
+  kBranchUnit,
+  kBarrierUnit,
+  kMemoryQueue,
+  kWarpgroup
+};
 template <>
 inline constexpr auto kValueNames<Route> = std::to_array<std::string_view>(
-    {"lanes", "sfu", "fp64", "tensor", "branch_unit", "barrier", "memory_queue"});
+    {"lanes", "sfu", "fp64", "tensor", "branch_unit", "barrier", "memory_queue", "warpgroup"});
 
 // Why a warp cannot issue.
 enum class Stall : std::uint8_t {
@@ -106,11 +116,13 @@ enum class Stall : std::uint8_t {
   kBarrier,
   kFence,  // a fence, or a wait for asynchronous copies
   kSleep,
+  kWarpgroup,  // asynchronous matrix products
+  kCluster,    // the barrier of its cluster, or the grids on which its own depends
 };
 template <>
 inline constexpr auto kValueNames<Stall> = std::to_array<std::string_view>(
     {"ready", "idle", "fetch", "branch", "dependency", "short_memory", "long_memory", "unit_busy",
-     "memory_queue", "barrier", "fence", "sleep"});
+     "memory_queue", "barrier", "fence", "sleep", "warpgroup", "cluster"});
 
 template <>
 inline constexpr auto kValueNames<Pipe> =
@@ -210,7 +222,7 @@ struct Operation {
   std::uint32_t pc = 0, serial = 0;
   LaneMask lanes = 0;
   MicroOp op;
-  std::array<Row, kSourceRows> sources{};
+  std::array<Row, kOperandRows> sources{};
 
   static constexpr void fields(auto& self, auto visit) {
     visit("warp", self.warp, kWarpBits), visit("pc", self.pc), visit("serial", self.serial);
