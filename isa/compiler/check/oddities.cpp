@@ -59,7 +59,8 @@ std::string_view odd_vector(const Site& site, const ptx::Operand& operand, const
   }
   const auto is_predicate = [&](const ptx::Operand& item) { return is_register_of(site, item, "pred"); };
   if (type != "pred" && std::ranges::any_of(operand.items, is_predicate)) return "predicates within a vector";
-  if (!is_any_of(instruction, "mma|wmma|atom|red") || signature.role == Signature::Role::kResult) return {};
+  if (!is_any_of(instruction, "mma|wmma|wgmma|atom|red") || signature.role == Signature::Role::kResult)
+    return {};
   if (type.starts_with('e') && has_any(instruction, {{"m16n8k16"}})) return "FP8 fragments of this kind";
   return (type == "bf16" || type == "tf32") && std::ranges::any_of(operand.items, &ptx::Operand::is_literal)
              ? "numbers within a vector of BF16 or TF32"

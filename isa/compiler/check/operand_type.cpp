@@ -14,7 +14,7 @@ std::optional<OperandType> find_operand_type(std::string_view name) {
       {"f16", kFloat, 16},     {"f16x2", kHalves, 32}, {"bf16", kFormat, 16},  {"bf16x2", kFormat, 32},
       {"tf32", kFormat, 32},   {"s16x2", kFormat, 32}, {"u16x2", kFormat, 32}, {"e4m3x2", kFormat, 16},
       {"e5m2x2", kFormat, 16}, {"e4m3", kFormat, 8},   {"e5m2", kFormat, 8},   {"s4", kFormat, 4},
-      {"u4", kFormat, 4},      {"s2", kFormat, 2},     {"u2", kFormat, 2}};
+      {"u4", kFormat, 4},      {"s2", kFormat, 2},     {"u2", kFormat, 2},     {"b1", kFormat, 1}};
   const auto* found = std::ranges::find(kTypes, name, &OperandType::name);
   return found == std::end(kTypes) ? std::nullopt : std::optional(*found);
 }

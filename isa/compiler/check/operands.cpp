@@ -37,6 +37,10 @@ Verdict check_number(const ptx::Operand& operand, std::string_view values) {
     return static_cast<std::int64_t>(operand.value) > 0 ? Verdict{}
                                                         : object(operand, "this number must be above 0");
   }
+  if (values == "natural")
+    return operand.value >> 63 == 0 ? Verdict{} : object(operand, "this number cannot be negative");
+  if (values == "sign")
+    return value == 1 || value == ~0U ? Verdict{} : object(operand, "this number must be 1 or -1");
   if (values == "bit") return operand.value <= 1 ? Verdict{} : object(operand, "this number must be 0 or 1");
   if (values == "2^n")
     return std::has_single_bit(value) ? Verdict{} : object(operand, "this number must be a power of two");

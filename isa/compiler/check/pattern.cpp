@@ -83,13 +83,38 @@ Signature take_signature(std::string_view& text, bool is_first) {
 }
 
 // Modifiers may come in any order, but those of one of these kinds keep theirs.
-enum OrderedKind : std::uint8_t { kTypeKind, kSpaceKind, kLayoutKind, kPolicyKind, kUnordered };
+enum OrderedKind : std::uint8_t {
+  kTypeKind,
+  kSpaceKind,
+  kLayoutKind,
+  kPolicyKind,
+  kOperationKind,
+  kUnordered
+};
 
 OrderedKind ordered_kind(std::string_view modifier) {
   if (find_operand_type(modifier)) return kTypeKind;
   if (modifier == "global" || modifier.starts_with("shared")) return kSpaceKind;
   if (modifier.starts_with("L2::evict")) return kPolicyKind;
+  if (modifier == "and" || modifier == "xor" || modifier == "popc") return kOperationKind;
   return modifier == "row" || modifier == "col" ? kLayoutKind : kUnordered;
+}
+
+// The shapes of a warpgroup's product that m64nNk16, m64nIk32 and their like stand for.
+Choices warpgroup_shapes(std::string_view name) {
+  static const auto families = [] {
+    std::map<std::string, std::vector<std::string>, std::less<>> all;
+    for (const unsigned depth : {8, 16, 32, 64, 256}) {
+      for (unsigned columns = 8; columns <= 256; columns += 8) {
+        const std::string shape = fmt::format("m64n{}k{}", columns, depth);
+        all[fmt::format("m64nNk{}", depth)].push_back(shape);
+        if (columns <= 32 || columns % 16 == 0) all[fmt::format("m64nIk{}", depth)].push_back(shape);
+      }
+    }
+    return all;
+  }();
+  const std::vector<std::string>& shapes = families.find(name)->second;
+  return {shapes.begin(), shapes.end()};
 }
 
 std::span<const Pattern> patterns_of(std::string_view mnemonic) {
@@ -127,7 +152,9 @@ Choices choices_of(std::string_view text) {
     const std::string_view name = take_until(text, "|");
     skip(text, "|");
     const auto set = std::ranges::find(select::modifier_sets(), name, &select::ModifierSet::name);
-    const Choices more = set != select::modifier_sets().end() ? choices_of(set->choices) : Choices{name};
+    const Choices more = set != select::modifier_sets().end() ? choices_of(set->choices)
+                         : name.starts_with("m64n")           ? warpgroup_shapes(name)
+                                                              : Choices{name};
     names.insert(names.end(), more.begin(), more.end());
   }
   return names;

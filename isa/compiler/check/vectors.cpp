@@ -33,7 +33,7 @@ Verdict OperandChecker::check_elements(const ptx::Operand& vector, const Signatu
   OperandType::Kind before = kBits;
   std::optional<OperandType> common;
   for (const ptx::Operand& item : vector.items) {
-    if (item.kind == Kind::kSink &&
+    if (item.kind == Kind::kSink && instruction_.mnemonic != "wgmma" &&
         (signature.role == Role::kResult || (instruction_.mnemonic == "mov" && type_for("1").name == "b32")))
       continue;
     if (item.kind == Kind::kSink) return object(item, "_ cannot be read");
@@ -105,14 +105,16 @@ Verdict OperandChecker::check_parts(const ptx::Operand& operand, const Signature
 // A lane's share of the matrix A, B or C.
 Verdict OperandChecker::check_fragment(const ptx::Operand& operand, const Signature& signature,
                                        OperandType type) const {
-  const std::string_view shape =
-      modifier_like([](std::string_view modifier) { return modifier[0] == 'm' && modifier != "mma"; });
+  const std::string_view shape = modifier_like(
+      [](std::string_view modifier) { return modifier[0] == 'm' && !modifier.starts_with("mma"); });
   const auto size = [&](char letter) { return leading_number(shape.substr(shape.find(letter) + 1)); };
-  const unsigned elements =
-      size(signature.count == "B" ? 'n' : 'm') * size(signature.count == "C" ? 'n' : 'k');
+  const bool of_warpgroup = instruction_.mnemonic == "wgmma";
+  unsigned elements = size(signature.count == "B" ? 'n' : 'm') * size(signature.count == "C" ? 'n' : 'k');
+  if (of_warpgroup) elements /= 4;
+  if (signature.count == "A" && has_any(instruction_, choices_of("SP"))) elements /= 2;
   // Bytes and nibbles may lie in any word, but wmma wants integers, except where it loads nibbles.
   const bool in_any_word =
-      instruction_.mnemonic == "mma" || (type.bits == 4 && has_any(instruction_, {{"load"}}));
+      instruction_.mnemonic != "wmma" || (type.bits <= 4 && has_any(instruction_, {{"load"}}));
   const std::string_view packed = type.name == "f16"    ? "f16x2"
                                   : type.name == "bf16" ? "bf16x2"
                                   : in_any_word         ? "b32"
@@ -128,7 +130,7 @@ Verdict OperandChecker::check_fragment(const ptx::Operand& operand, const Signat
                                   ? has_any(instruction_, {{"mma"}}) && is_factor && type.name != "f16"
                               : is_factor ? count == 1 && type.bits < 16
                                           : type.name == "f16" && has_any(instruction_, choices_of("FP8"));
-  if (signature.role != Role::kSource || !is_taken_apart) return {};
+  if (signature.role != Role::kSource || !is_taken_apart || of_warpgroup) return {};
   const OperandType each = type.bits < 16 ? type_for("u32") : word;
   for (const ptx::Operand& item : operand.items) {
     if (check_scalar(item, {.type = each.name, .only_register = type.bits != 64}, each)) {

@@ -162,7 +162,8 @@ void Translator::translate_instruction() {
   anchors_ = is_one_of(instruction.mnemonic, {"div", "rem", "rcp", "sqrt"}) &&
              (rounds || has_modifier(instruction, {"u64", "s64"}));
   Qualifiers qualifiers(instruction, *this);
-  for (const auto family : {lower_move, lower_memory, lower_atomic, lower_control, lower_asynchronous}) {
+  for (const auto family :
+       {lower_move, lower_memory, lower_atomic, lower_control, lower_asynchronous, lower_warpgroup}) {
     if (family(*this, qualifiers)) return qualifiers.finish();
   }
   select_instruction(instruction, *this);

@@ -146,5 +146,6 @@ bool lower_memory(Translator& translator, Qualifiers& qualifiers);
 bool lower_atomic(Translator& translator, Qualifiers& qualifiers);
 bool lower_control(Translator& translator, Qualifiers& qualifiers);
 bool lower_asynchronous(Translator& translator, Qualifiers& qualifiers);
+bool lower_warpgroup(Translator& translator, Qualifiers& qualifiers);
 
 }  // namespace heddle::lower

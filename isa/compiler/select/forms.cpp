@@ -26,6 +26,7 @@ constexpr ModifierSet kSets[] = {
     {"HALVES", "h0|h1|h10"},
     {"BYTES", "b0..b3|b10|b20|b21|b30..b32|b210|b310|b320|b321|b3210"},
     {"TILE", "m16n16k16|m32n8k16|m8n32k16"},
+    {"SP", "sp|sp::ordered_metadata"},
     {"LAYOUT", "row|col"},
     {"CTA", "shared|shared::cta"},
     {"SHARED", "CTA|shared::cluster"},
@@ -59,11 +60,13 @@ constexpr OpcodeClass kNameParts[] = {
     {"mbarrier",
      "init|inval|expect_tx|complete_tx|arrive|arrive_drop|test_wait|try_wait|parity|pending_count"},
     {"wmma", "load|store|mma|a|b|c|d"},
+    {"wgmma", "mma_async|fence|commit_group|wait_group"},
+    {"setmaxnreg", "inc|dec"},
     {"tex", "base|level|grad"},
 };
 
 constexpr MissingFeature kMissingFeatures[] = {
-    {{"wgmma|setmaxnreg|tcgen05"}, "warpgroup instructions"},
+    {{"tcgen05"}, "Blackwell's tensor instructions"},
     {{"suld|sust|sured|suq"}, "surfaces"},
     {{"tensormap"}, "bulk tensor copies"},
     {{"cp", "tensor"}, "bulk tensor copies"},
@@ -73,8 +76,6 @@ constexpr MissingFeature kMissingFeatures[] = {
     {{"barrier", "cluster"}, "thread block clusters"},
     {{"st|red", "async"}, "thread block clusters"},
     {{"cp", "multicast::cluster"}, "thread block clusters"},
-    {{"mma", "sp|sp::ordered_metadata"}, "sparse matrices"},
-    {{"mma|wmma", "b1"}, "one-bit matrices"},
     {{"mma", "m8n8k4"}, "mixed products of the shape m8n8k4"},
     {{"cp", "bulk"}, "bulk copies of this form"},
     {{"tex|tld4|txq"}, "texture instructions of this form"},
@@ -302,19 +303,52 @@ constexpr PtxForm kTensorForms[] = {
      matrix_multiply},
     {"mma.sync.aligned.m8n8k4|m16n8k4|m16n8k8|m16n8k16.row.col{.ROUND}.f64.f64.f64.f64 d*C, a*A, b*B, c*C",
      matrix_multiply},
+    {"mma.sync.aligned.m8n8k128|m16n8k128|m16n8k256.row.col.s32.b1.b1.s32.and|xor.popc d*C, a:2*A, b:3*B, "
+     "c*C",
+     matrix_multiply},
+    {"mma.SP.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 d*C, a:2*A, b:3*B, c*C, %e:b32, #f=0..3",
+     sparse_matrix_multiply},
+    {"mma.SP.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16 d*C, a:2*A, b:3*B, c*C, %e:b32, #f=0..1",
+     sparse_matrix_multiply},
+    {"mma.SP.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 d*C, a:2*A, b:3*B, c*C, %e:b32, #f=0..3",
+     sparse_matrix_multiply},
+    {"mma.SP.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32 d*C, a:2*A, b:3*B, c*C, %e:b32, #f=0..1",
+     sparse_matrix_multiply},
+    {"mma.SP.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 d*C, a:2*A, b:3*B, c*C, %e:b32, #f=0..3",
+     sparse_matrix_multiply},
+    {"mma.SP.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32 d*C, a:2*A, b:3*B, c*C, %e:b32, #f=0..1",
+     sparse_matrix_multiply},
+    {"mma.SP.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 d*C, a:2*A, b:3*B, c*C, %e:b32, #f=0..3",
+     sparse_matrix_multiply},
+    {"mma.SP.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32 d*C, a:2*A, b:3*B, c*C, %e:b32, #f=0..1",
+     sparse_matrix_multiply},
+    {"mma.SP.sync.aligned.m16n8k64.row.col.f32.FP8.FP8.f32 d*C, a:2*A, b:3*B, c*C, %e:b32, #f=0",
+     sparse_matrix_multiply},
+    {"mma.SP.sync.aligned.m16n8k32.row.col{.satfinite}.s32.I8.I8.s32 d*C, a:2*A, b:3*B, c*C, %e:b32, #f=0..1",
+     sparse_matrix_multiply},
+    {"mma.SP.sync.aligned.m16n8k64.row.col{.satfinite}.s32.I8.I8.s32 d*C, a:2*A, b:3*B, c*C, %e:b32, #f=0",
+     sparse_matrix_multiply},
+    {"mma.SP.sync.aligned.m16n8k64.row.col{.satfinite}.s32.s4|u4.s4|u4.s32 d*C, a:2*A, b:3*B, c*C, %e:b32, "
+     "#f=0..1",
+     sparse_matrix_multiply},
+    {"mma.SP.sync.aligned.m16n8k128.row.col{.satfinite}.s32.s4|u4.s4|u4.s32 d*C, a:2*A, b:3*B, c*C, %e:b32, "
+     "#f=0",
+     sparse_matrix_multiply},
     {"wmma.load.a.sync.aligned.LAYOUT.TILE{.SPACE}.f16|bf16|I8 d*A, [a]{, stride:u32}", tile_access},
     {"wmma.load.b.sync.aligned.LAYOUT.TILE{.SPACE}.f16|bf16|I8 d*B, [a]{, stride:u32}", tile_access},
     {"wmma.load.a|b.sync.aligned.LAYOUT.m16n16k8{.SPACE}.tf32 d*A, [a]{, stride:u32}", tile_access},
     {"wmma.load.a.sync.aligned.row.m8n8k32{.SPACE}.s4|u4 d*A, [a]{, stride:u32}", tile_access},
     {"wmma.load.b.sync.aligned.col.m8n8k32{.SPACE}.s4|u4 d*B, [a]{, stride:u32}", tile_access},
+    {"wmma.load.a.sync.aligned.row.m8n8k128{.SPACE}.b1 d*A, [a]{, stride:u32}", tile_access},
+    {"wmma.load.b.sync.aligned.col.m8n8k128{.SPACE}.b1 d*B, [a]{, stride:u32}", tile_access},
     {"wmma.load.a|b.sync.aligned.LAYOUT.m8n8k4{.SPACE}.f64 d*A, [a]{, stride:u32}", tile_access},
     {"wmma.load.c.sync.aligned.LAYOUT.TILE{.SPACE}.f16|f32|s32 d*C, [a]{, stride:u32}", tile_access},
     {"wmma.load.c.sync.aligned.LAYOUT.m16n16k8{.SPACE}.f32 d*C, [a]{, stride:u32}", tile_access},
-    {"wmma.load.c.sync.aligned.LAYOUT.m8n8k32{.SPACE}.s32 d*C, [a]{, stride:u32}", tile_access},
+    {"wmma.load.c.sync.aligned.LAYOUT.m8n8k32|m8n8k128{.SPACE}.s32 d*C, [a]{, stride:u32}", tile_access},
     {"wmma.load.c.sync.aligned.LAYOUT.m8n8k4{.SPACE}.f64 d*C, [a]{, stride:u32}", tile_access},
     {"wmma.store.d.sync.aligned.LAYOUT.TILE{.SPACE}.f16|f32|s32 [a], b*C{, stride:u32}", tile_access},
     {"wmma.store.d.sync.aligned.LAYOUT.m16n16k8{.SPACE}.f32 [a], b*C{, stride:u32}", tile_access},
-    {"wmma.store.d.sync.aligned.LAYOUT.m8n8k32{.SPACE}.s32 [a], b*C{, stride:u32}", tile_access},
+    {"wmma.store.d.sync.aligned.LAYOUT.m8n8k32|m8n8k128{.SPACE}.s32 [a], b*C{, stride:u32}", tile_access},
     {"wmma.store.d.sync.aligned.LAYOUT.m8n8k4{.SPACE}.f64 [a], b*C{, stride:u32}", tile_access},
     {"wmma.mma.sync.aligned.LAYOUT.LAYOUT.TILE.f16|f32.f16|f32 d*C, a:f16*A, b:f16*B, c:2*C", tile_multiply},
     {"wmma.mma.sync.aligned.LAYOUT.LAYOUT.TILE.f32.bf16.bf16.f32 d*C, a:2*A, b:3*B, c*C", tile_multiply},
@@ -325,10 +359,58 @@ constexpr PtxForm kTensorForms[] = {
      tile_multiply},
     {"wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32{.satfinite} d*C, a:2*A, b:3*B, c*C", tile_multiply},
     {"wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32{.satfinite} d*C, a:2*A, b:3*B, c*C", tile_multiply},
+    {"wmma.mma.and|xor.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32 d*C, a:2*A, b:3*B, c*C",
+     tile_multiply},
     {"wmma.mma.sync.aligned.LAYOUT.LAYOUT.m8n8k4{.ROUND}.f64.f64.f64.f64 d*C, a*A, b*B, c*C", tile_multiply},
     {"movmatrix.sync.aligned.m8n8.trans.b16 d:b32, %a:b32", transpose_matrix},
     {"ldmatrix.sync.aligned.m8n8.x1|x2|x4{.trans}{.CTA}.b16 d:b32*X, [a]"},
     {"stmatrix.sync.aligned.m8n8.x1|x2|x4{.trans}{.CTA}.b16 [a], b:b32*X"},
+};
+
+constexpr PtxForm kWarpgroupForms[] = {
+    {"wgmma.mma_async.sync{.aligned}.m64nNk16.f16|f32.f16.f16 d*C, a:u64, b:u64, adds:pred=bit, #sa=sign, "
+     "#sb=sign, #ta=bit, #tb=bit"},
+    {"wgmma.mma_async.sync{.aligned}.m64nNk16.f16|f32.f16.f16 d*C, a:2*A, b:u64, adds:pred=bit, #sa=sign, "
+     "#sb=sign, #tb=bit"},
+    {"wgmma.mma_async.sync{.aligned}.m64nNk16.f32.bf16.bf16 d*C, a:u64, b:u64, adds:pred=bit, #sa=sign, "
+     "#sb=sign, #ta=bit, #tb=bit"},
+    {"wgmma.mma_async.sync{.aligned}.m64nNk16.f32.bf16.bf16 d*C, a:2*A, b:u64, adds:pred=bit, #sa=sign, "
+     "#sb=sign, #tb=bit"},
+    {"wgmma.mma_async.sync{.aligned}.m64nNk8.f32.tf32.tf32 d*C, a:u64, b:u64, adds:pred=bit, #sa=sign, "
+     "#sb=sign"},
+    {"wgmma.mma_async.sync{.aligned}.m64nNk8.f32.tf32.tf32 d*C, a:2*A, b:u64, adds:pred=bit, #sa=sign, "
+     "#sb=sign"},
+    {"wgmma.mma_async.sync{.aligned}.m64nNk32.f16|f32.FP8.FP8 d*C, a:u64, b:u64, adds:pred=bit, #sa=sign, "
+     "#sb=sign"},
+    {"wgmma.mma_async.sync{.aligned}.m64nNk32.f16|f32.FP8.FP8 d*C, a:2*A, b:u64, adds:pred=bit, #sa=sign, "
+     "#sb=sign"},
+    {"wgmma.mma_async.sync{.aligned}.m64nIk32{.satfinite}.s32.I8.I8 d*C, a:u64, b:u64, adds:pred=bit"},
+    {"wgmma.mma_async.sync{.aligned}.m64nIk32{.satfinite}.s32.I8.I8 d*C, a:2*A, b:u64, adds:pred=bit"},
+    {"wgmma.mma_async.sync{.aligned}.m64nIk256.s32.b1.b1.and.popc d*C, a:u64, b:u64, adds:pred=bit"},
+    {"wgmma.mma_async.sync{.aligned}.m64nIk256.s32.b1.b1.and.popc d*C, a:2*A, b:u64, adds:pred=bit"},
+    {"wgmma.mma_async.sp.sync{.aligned}.m64nNk32.f16|f32.f16.f16 d*C, a:u64, b:u64, %e:b32, #f=0..1, "
+     "adds:pred=bit, #sa=sign, #sb=sign, #ta=bit, #tb=bit"},
+    {"wgmma.mma_async.sp.sync{.aligned}.m64nNk32.f16|f32.f16.f16 d*C, a:2*A, b:u64, %e:b32, #f=0..1, "
+     "adds:pred=bit, #sa=sign, #sb=sign, #tb=bit"},
+    {"wgmma.mma_async.sp.sync{.aligned}.m64nNk32.f32.bf16.bf16 d*C, a:u64, b:u64, %e:b32, #f=0..1, "
+     "adds:pred=bit, #sa=sign, #sb=sign, #ta=bit, #tb=bit"},
+    {"wgmma.mma_async.sp.sync{.aligned}.m64nNk32.f32.bf16.bf16 d*C, a:2*A, b:u64, %e:b32, #f=0..1, "
+     "adds:pred=bit, #sa=sign, #sb=sign, #tb=bit"},
+    {"wgmma.mma_async.sp.sync{.aligned}.m64nNk16.f32.tf32.tf32 d*C, a:u64, b:u64, %e:b32, #f=0..1, "
+     "adds:pred=bit, #sa=sign, #sb=sign"},
+    {"wgmma.mma_async.sp.sync{.aligned}.m64nNk16.f32.tf32.tf32 d*C, a:2*A, b:u64, %e:b32, #f=0..1, "
+     "adds:pred=bit, #sa=sign, #sb=sign"},
+    {"wgmma.mma_async.sp.sync{.aligned}.m64nNk64.f16|f32.FP8.FP8 d*C, a:u64, b:u64, %e:b32, #f=0, "
+     "adds:pred=bit, #sa=sign, #sb=sign"},
+    {"wgmma.mma_async.sp.sync{.aligned}.m64nNk64.f16|f32.FP8.FP8 d*C, a:2*A, b:u64, %e:b32, #f=0, "
+     "adds:pred=bit, #sa=sign, #sb=sign"},
+    {"wgmma.mma_async.sp.sync{.aligned}.m64nIk64{.satfinite}.s32.I8.I8 d*C, a:u64, b:u64, %e:b32, #f=0, "
+     "adds:pred=bit"},
+    {"wgmma.mma_async.sp.sync{.aligned}.m64nIk64{.satfinite}.s32.I8.I8 d*C, a:2*A, b:u64, %e:b32, #f=0, "
+     "adds:pred=bit"},
+    {"wgmma.fence|commit_group.sync{.aligned}"},
+    {"wgmma.wait_group.sync{.aligned} #groups=natural"},
+    {"setmaxnreg.inc|dec.sync.aligned.u32 #registers=8n&24..256"},
 };
 
 constexpr PtxForm kTextureForms[] = {
@@ -489,6 +571,7 @@ constexpr PtxFamily kFamilies[] = {
     {"Conversion", kConvertForms},
     {"Across the warp", kCollectiveForms},
     {"Tensor cores", kTensorForms},
+    {"Warpgroups", kWarpgroupForms},
     {"Textures", kTextureForms},
     {"Moves and addresses", kMoveForms},
     {"Loads, stores and cache hints", kMemoryForms},

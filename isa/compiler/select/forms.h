@@ -65,7 +65,7 @@ Translate convert_integer, integer_to_float, float_to_integer, convert_within_ty
 // collective.cpp
 Translate shuffle, vote, match, reduce, active_mask, transpose_matrix;
 // tensor.cpp
-Translate matrix_multiply, quad_pair_multiply, tile_multiply, tile_access;
+Translate matrix_multiply, sparse_matrix_multiply, quad_pair_multiply, tile_multiply, tile_access;
 // texture.cpp
 Translate read_texture, query_texture, test_handle;
 
