@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "isa/support/bits.h"
 
@@ -49,7 +50,8 @@ Occupancy occupancy_of(const GpuConfig& config, const BlockNeeds& needs) {
 
   const bool legal = needs.threads > 0 && needs.threads <= config.chip.launch.max_block_threads;
   allow("warps", legal ? sm.max_warps / block.warps : 0);
-  allow("blocks", sm.max_blocks);
+  allow("blocks",
+        needs.in_cluster ? std::min(sm.max_blocks, config.chip.clusters.blocks_per_sm) : sm.max_blocks);
   if (needs.registers > sm.registers.max_per_thread) {
     allow("registers", 0);
   } else if (block.registers != 0 && sm.registers.allocate_by_block) {
@@ -72,6 +74,35 @@ std::uint32_t largest_block(const GpuConfig& config, std::uint32_t registers) {
     threads = (threads - 1) / kWarpSize * kWarpSize;
   }
   return threads;
+}
+
+std::vector<std::vector<std::uint16_t>> sm_groups(const GpuConfig& config) {
+  const std::vector<std::uint32_t>& sizes = config.chip.clusters.groups;
+  const unsigned sms = config.chip.sms;
+  std::vector<std::vector<std::uint16_t>> groups;
+  if (std::reduce(sizes.begin(), sizes.end()) != sms) {
+    groups.resize(divide_up(sms, std::ranges::max(sizes)));
+    for (unsigned sm = 0; sm < sms; ++sm) groups[sm % groups.size()].push_back(sm);
+    return groups;
+  }
+  const std::vector<std::uint16_t> paths = config.memory.crossbar.clusters_of(sms);
+  std::vector<std::uint16_t> order(sms);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](unsigned sm) { return paths[sm]; });
+  for (auto next = order.begin(); const std::uint32_t size : sizes) {
+    std::ranges::sort(groups.emplace_back(next, next + size));
+    next += size;
+  }
+  return groups;
+}
+
+std::uint32_t resident_clusters(const GpuConfig& config, std::uint32_t blocks_per_sm,
+                                std::uint32_t cluster_blocks) {
+  if (cluster_blocks == 1) return blocks_per_sm * config.chip.sms;
+  if (blocks_per_sm > config.chip.clusters.blocks_per_sm) blocks_per_sm = config.chip.clusters.blocks_per_sm;
+  std::uint32_t clusters = 0;
+  for (const auto& group : sm_groups(config)) clusters += group.size() * blocks_per_sm / cluster_blocks;
+  return clusters;
 }
 
 }  // namespace heddle

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "heddle/types.h"
 #include "systemc/config/gpu_config.h"
@@ -14,6 +15,7 @@ struct BlockNeeds {
   std::uint32_t registers = 0;                    // for each thread
   std::uint32_t shared_bytes = 0;                 // static and dynamic
   std::optional<std::uint32_t> carveout_percent;  // of the SM's shared memory; the rest is for the L1
+  bool in_cluster = false;                        // with other blocks
 };
 
 // What the SM hands out for it, in whole allocation units.
@@ -33,5 +35,13 @@ Occupancy occupancy_of(const GpuConfig& config, const BlockNeeds& needs);
 
 // The most threads in a block that fits, at this many registers for each.
 std::uint32_t largest_block(const GpuConfig& config, std::uint32_t registers);
+
+// The SMs of each group, in rising order. The groups divide the crossbar's clusters, from the first on. If
+// they do not add up to the chip's SMs, those take turns in as few groups as the largest size allows.
+std::vector<std::vector<std::uint16_t>> sm_groups(const GpuConfig& config);
+
+// The clusters of so many blocks that the chip holds at once, if an SM has room for `blocks_per_sm`.
+std::uint32_t resident_clusters(const GpuConfig& config, std::uint32_t blocks_per_sm,
+                                std::uint32_t cluster_blocks);
 
 }  // namespace heddle

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "isa/support/error.h"
 
@@ -40,6 +41,10 @@ struct LaunchConfig {
   // time between an SM's first uses of two lines.
   std::uint32_t code_line_cycles = 3, parameter_line_cycles = 12;
   bool preemption = true;
+  // Programmatic dependent launch: the time from a grid's last trigger until the next grid goes to the
+  // dispatcher, and from its end until the dispatcher releases that grid's waiting warps.
+  bool dependent_launch = true;
+  std::uint32_t trigger_ns = 500, release_ns = 300;
 
   std::uint32_t cycles_to_sm() const { return std::max(block_latency / 2, 2U); }
   std::uint32_t cycles_from_sm() const { return std::max(block_latency, 3U) - cycles_to_sm(); }
@@ -68,6 +73,38 @@ struct LaunchConfig {
     visit("code_line_cycles", code_line_cycles, 0, 100);
     visit("parameter_line_cycles", parameter_line_cycles, 0, 100);
     visit("preemption", preemption);
+    visit("dependent_launch", dependent_launch);
+    visit("trigger_ns", trigger_ns, 0, 1000000);
+    visit("release_ns", release_ns, 0, 1000000);
+  }
+};
+
+// Thread block clusters, and the network between the SMs that they use.
+struct ClustersConfig {
+  bool present = true;
+  // The SMs of each group. A cluster lies within one: see sm_groups.
+  std::vector<std::uint32_t> groups = {2, 2, 2, 2, 8, 16, 16, 16, 16, 16, 18, 18};
+  std::uint32_t max_blocks = 16;
+  std::uint32_t portable_blocks = 8;                // a CUDA program must ask for more in a cluster
+  std::uint32_t blocks_per_sm = 8;                  // of a launch with clusters
+  std::uint32_t start_interval = 1;                 // cycles between the starts of two clusters
+  std::uint32_t latency = 80;                       // of a packet, one way
+  std::uint32_t send_rate = 32, receive_rate = 32;  // bytes a cycle, out of and into each SM
+
+  template <class Visit>
+  void keys(Visit& visit) {
+    visit("present", present);
+    visit("groups", groups, 1, 1024);
+    visit("max_blocks", max_blocks, 1, 16);
+    visit("portable_blocks", portable_blocks, 1, 16);
+    visit("blocks_per_sm", blocks_per_sm, 1, 32);
+    visit("start_interval", start_interval, 1, 100000);
+    visit("latency", latency, 8, 10000);
+    visit("send_rate", send_rate, 1, 65536);
+    visit("receive_rate", receive_rate, 1, 65536);
+  }
+  void validate() const {
+    if (groups.empty()) throw InputError("chip.clusters.groups must list at least one group of SMs");
   }
 };
 
@@ -113,6 +150,7 @@ struct ChipConfig {
   std::uint32_t copy_megabytes_per_second = 1500000;  // within the GPU's memory; a fill is twice as fast
   std::uint32_t copy_latency_ns = 1400;               // to start any copy or fill
   LaunchConfig launch;
+  ClustersConfig clusters;
   LinkConfig host_link{.megabytes_per_second = 50000, .latency_ns = 500};
   LinkConfig peer_link{.megabytes_per_second = 450000, .latency_ns = 285};
   UnifiedMemoryConfig unified_memory;
@@ -130,6 +168,7 @@ struct ChipConfig {
     visit("copy_megabytes_per_second", copy_megabytes_per_second, 1, 100000000);
     visit("copy_latency_ns", copy_latency_ns, 0, 1000000);
     visit("launch", launch);
+    visit("clusters", clusters);
     visit("host_link", host_link);
     visit("peer_link", peer_link);
     visit("unified_memory", unified_memory);

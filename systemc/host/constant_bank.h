@@ -31,6 +31,10 @@ inline void fill_constant_bank(Launch& launch, LaunchConstants constants,
   constants.dynamic_shared_bytes = launch.dynamic_shared_bytes;
   constants.total_shared_bytes = round_up(launch.shared_bytes(), kSharedGranule);
   constants.aggregate_shared_bytes = kReservedSharedBytes + launch.shared_bytes();
+  const Dim3 cluster = launch.cluster.value_or(Dim3{});
+  constants.cluster = {static_cast<std::uint8_t>(cluster.x), static_cast<std::uint8_t>(cluster.y),
+                       static_cast<std::uint8_t>(cluster.z)};
+  constants.explicit_cluster = launch.cluster.has_value();
   constants.grid_id = launch.id + 1;
   constants.bank_address = launch.bank_address;
   launch.constant_bank.assign(constant_bank_bytes(*launch.kernel) / 4, 0);

@@ -97,6 +97,16 @@ Occupancy Device::occupancy(FunctionId function, std::uint32_t block_threads,
                       {block_threads, kernel.registers, kernel.shared_bytes + dynamic_bytes});
 }
 
+std::uint32_t Device::resident_clusters(FunctionId function, const LaunchShape& shape) const {
+  const GpuConfig& config = node_->system->config();
+  const Dim3 cluster =
+      checked_cluster(config, *node_->system->programs().function(function).kernel, shape.cluster)
+          .value_or(Dim3{});
+  const std::uint64_t threads = std::min<std::uint64_t>(dim3_of(shape.block).count(), UINT32_MAX);
+  return heddle::resident_clusters(config, occupancy(function, threads, shape.shared_bytes).blocks_per_sm,
+                                   cluster.count());
+}
+
 Address Device::allocate(std::uint64_t bytes, const std::string& name, std::uint32_t element_bytes) {
   return node_->system->memory().allocate_buffer(node_->index, bytes, name, element_bytes);
 }

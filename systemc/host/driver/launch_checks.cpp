@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include "isa/compiler/pipeline.h"
+#include "isa/machine/instruction_table.h"
+#include "isa/machine/places.h"
 #include "isa/support/bits.h"
 #include "systemc/chip/occupancy.h"
 
@@ -55,6 +57,53 @@ void check_shape(const GpuConfig& config, const Kernel& kernel, const LaunchShap
   }
 }
 
+struct MissingUnit {
+  const char *name, *key;
+};
+constexpr MissingUnit kNoClusters{"thread block clusters", "chip.clusters.present = true"};
+
+std::optional<MissingUnit> missing_unit(const GpuConfig& config, const Instruction& instruction) {
+  const SmConfig& sm = config.sm;
+  const auto unless = [](bool present, MissingUnit unit) {
+    return present ? std::nullopt : std::optional(unit);
+  };
+  constexpr MissingUnit kNoTensorCores{"tensor cores", "sm.tensor.present = true"};
+  switch (instruction.action) {
+    case Action::kWarpgroup:
+      if (!sm.warpgroup.present)
+        return MissingUnit{"warpgroup instructions (wgmma and setmaxnreg)", "sm.warpgroup.present = true"};
+      if (!sm.tensor.present && opcode_of(instruction) == Opcode::kGmma) return kNoTensorCores;
+      return unless(sm.has_counters(),
+                    {"dependency counters for warpgroup instructions", "sm.dependences = \"counters\""});
+    case Action::kBulkCopy:
+      if (!sm.tma.present) return MissingUnit{"tensor memory accelerator", "sm.tma.present = true"};
+      [[fallthrough]];
+    case Action::kMbarrier:
+      return unless(sm.divergence == Divergence::kIndependent,
+                    {"independent thread scheduling for mbarriers", "sm.divergence = \"independent\""});
+    case Action::kStoreAsync:
+    case Action::kClusterArrive:
+    case Action::kClusterWait:
+      return unless(config.chip.clusters.present, kNoClusters);
+    default:
+      return unless(instruction.unit != Unit::kTensor || sm.tensor.present, kNoTensorCores);
+  }
+}
+
+[[noreturn]] void refuse_unit(const GpuConfig& config, const Kernel& kernel, MissingUnit unit,
+                              const std::string& user) {
+  refuse(Cause::kMissingUnit, kernel,
+         fmt::format("{} has no {}, which {} needs\n  note: use --gpu h100, or a description with {}",
+                     config.name, unit.name, user, unit.key));
+}
+
+void check_units(const GpuConfig& config, const Kernel& kernel) {
+  for (std::uint32_t pc = 0; pc < kernel.code.size(); ++pc) {
+    if (const auto unit = missing_unit(config, kernel.code[pc]))
+      refuse_unit(config, kernel, *unit, ptx_opcode(kernel, pc) + " at " + ptx_line(kernel, pc));
+  }
+}
+
 // Offers only the remedies that would work.
 std::string explain_too_few_registers(const GpuConfig& config, const BlockNeeds& needs) {
   const RegisterFileConfig& file = config.sm.registers;
@@ -80,8 +129,42 @@ std::string explain_too_few_registers(const GpuConfig& config, const BlockNeeds&
 
 }  // namespace
 
+std::optional<Dim3> checked_cluster(const GpuConfig& config, const Kernel& kernel,
+                                    const std::optional<Extent>& given) {
+  const std::optional<Dim3> cluster = given ? dim3_of(*given) : kernel.required_cluster;
+  if (!cluster) {
+    if (kernel.explicit_cluster)
+      refuse(Cause::kCluster, kernel, "the kernel needs the shape of its clusters (.explicitcluster)");
+    return cluster;
+  }
+  const auto refuse_shape = [&](const std::string& why) {
+    refuse(Cause::kCluster, kernel, fmt::format("the cluster {} {}", text_of(*cluster), why));
+  };
+  const ClustersConfig& limits = config.chip.clusters;
+  if (std::min({cluster->x, cluster->y, cluster->z}) == 0) refuse_shape("is empty");
+  if (!limits.present && *cluster != Dim3{}) refuse_unit(config, kernel, kNoClusters, "the launch");
+  if (kernel.required_cluster && *cluster != *kernel.required_cluster)
+    refuse_shape(
+        fmt::format("is not the kernel's {} (.reqnctapercluster)", text_of(*kernel.required_cluster)));
+  if (std::max({cluster->x, cluster->y, cluster->z}) > limits.max_blocks ||
+      cluster->count() > limits.max_blocks)
+    refuse_shape(fmt::format("has more than the {} blocks that {} allows", limits.max_blocks, config.name));
+  if (kernel.max_cluster_blocks && cluster->count() > *kernel.max_cluster_blocks) {
+    refuse_shape(fmt::format("has more than the {} blocks that the kernel allows (.maxclusterrank)",
+                             *kernel.max_cluster_blocks));
+  }
+  return cluster;
+}
+
 Occupancy check_launch(const GpuConfig& config, const Kernel& kernel, const LaunchShape& shape) {
+  check_units(config, kernel);
   check_shape(config, kernel, shape);
+  const Dim3 cluster = checked_cluster(config, kernel, shape.cluster).value_or(Dim3{});
+  if (shape.grid.x % cluster.x != 0 || shape.grid.y % cluster.y != 0 || shape.grid.z % cluster.z != 0) {
+    refuse(Cause::kCluster, kernel,
+           fmt::format("the grid {} is not a multiple of the cluster {}", text_of(shape.grid),
+                       text_of(cluster)));
+  }
   if (kernel.parameter_bytes > config.chip.launch.max_parameter_bytes) {
     refuse(Cause::kArguments, kernel,
            fmt::format("its parameters take {} bytes, and {} allows {}", kernel.parameter_bytes, config.name,
@@ -103,7 +186,7 @@ Occupancy check_launch(const GpuConfig& config, const Kernel& kernel, const Laun
   }
 
   const BlockNeeds needs{shape.block.x * shape.block.y * shape.block.z, kernel.allocated_registers(),
-                         static_cast<std::uint32_t>(shared_bytes)};
+                         static_cast<std::uint32_t>(shared_bytes), std::nullopt, cluster.count() > 1};
   const BlockFootprint block = footprint_of(config, needs);
   Occupancy occupancy = occupancy_of(config, needs);
   if (occupancy.blocks_per_sm == 0 && occupancy.limit == "registers")
@@ -118,7 +201,15 @@ Occupancy check_launch(const GpuConfig& config, const Kernel& kernel, const Laun
   }
 
   const std::uint64_t blocks = dim3_of(shape.grid).count();
-  const std::uint64_t resident = std::uint64_t{occupancy.blocks_per_sm} * config.chip.sms;
+  const std::uint64_t resident =
+      resident_clusters(config, occupancy.blocks_per_sm, cluster.count()) * cluster.count();
+  if (resident == 0) {
+    refuse(Cause::kCluster, kernel,
+           fmt::format(
+               "a cluster of {} blocks does not fit: an SM holds {} of them, and no group of {}'s {} SMs is "
+               "large enough (chip.clusters.groups)",
+               cluster.count(), occupancy.blocks_per_sm, config.name, config.chip.sms));
+  }
   if (shape.cooperative && blocks > resident) {
     refuse(Cause::kNotResident, kernel,
            fmt::format("a cooperative grid of {} blocks is more than the {} that {} holds at once", blocks,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,9 @@ class LaunchError : public InputError {
     kResources,
     kNotResident,
     kArguments,
-    kWideAtomics
+    kWideAtomics,
+    kCluster,
+    kMissingUnit
   };
 
   LaunchError(Cause cause, const std::string& message) : InputError(message), cause_(cause) {}
@@ -34,6 +37,11 @@ class LaunchError : public InputError {
 };
 
 inline Dim3 dim3_of(const Extent& extent) { return {extent.x, extent.y, extent.z}; }
+inline Extent extent_of(const Dim3& size) { return {size.x, size.y, size.z}; }
+
+// The shape of the kernel's clusters, if it or the launch gives one. Throws LaunchError.
+std::optional<Dim3> checked_cluster(const GpuConfig& config, const Kernel& kernel,
+                                    const std::optional<Extent>& given);
 
 // Throws LaunchError, or returns the launch's occupancy.
 Occupancy check_launch(const GpuConfig& config, const Kernel& kernel, const LaunchShape& shape);

@@ -25,6 +25,7 @@ Launch LaunchMemory::build_launch(ContextId context, const LaunchPlan& plan) {
                 .code_address = plan.code_address,
                 .device = device,
                 .carveout_percent = plan.carveout_percent};
+  if (plan.stats.cluster) launch.cluster = dim3_of(*plan.stats.cluster);
   const std::uint64_t bank_bytes = round_up(constant_bank_bytes(*launch.kernel), kWorkspaceBytes);
   launch.bank_address = memory_.allocate(device, MemoryKind::kDriver,
                                          {.name = "the parameters of " + launch.kernel->name,

@@ -19,20 +19,24 @@ LaunchPlan plan_launch(const GpuConfig& config, const Programs::Function& functi
                             .shared_bytes = kernel.shared_bytes + shape.shared_bytes,
                             .local_bytes = kernel.local_bytes,
                             .occupancy = check_launch(config, kernel, shape),
-                            .code = kernel.kind == CodeKind::kSass ? CodeForm::kSass : CodeForm::kPtx},
+                            .code = kernel.kind == CodeKind::kSass ? CodeForm::kSass : CodeForm::kPtx,
+                            .dependent = shape.dependent},
                   .kernel = function.kernel,
                   .code_address = function.code_address,
                   .parameters = {parameters.begin(), parameters.end()},
                   .dynamic_shared_bytes = shape.shared_bytes,
                   .cooperative = shape.cooperative};
+  const std::optional<Dim3> cluster = checked_cluster(config, kernel, shape.cluster);
+  if (cluster) plan.stats.cluster = extent_of(*cluster);
   if (!carveout_percent) return plan;
 
-  // A carveout is only a preference, and gives way if a cooperative grid needs the room.
+  // A carveout is only a preference, and gives way if a cluster or a cooperative grid needs the room.
   const auto threads = static_cast<std::uint32_t>(dim3_of(shape.block).count());
-  const Occupancy carved =
-      occupancy_of(config, {threads, kernel.registers, plan.stats.shared_bytes, carveout_percent});
-  if (!shape.cooperative ||
-      dim3_of(shape.grid).count() <= std::uint64_t{carved.blocks_per_sm} * config.chip.sms) {
+  const std::uint64_t together = cluster.value_or(Dim3{}).count();
+  const Occupancy carved = occupancy_of(config, {threads, kernel.allocated_registers(),
+                                                 plan.stats.shared_bytes, carveout_percent, together > 1});
+  if (resident_clusters(config, carved.blocks_per_sm, together) * together >=
+      (shape.cooperative ? dim3_of(shape.grid).count() : together)) {
     plan.stats.occupancy = carved;
     plan.carveout_percent = carveout_percent;
   }

@@ -27,8 +27,10 @@ FunctionInfo function_info(const GpuConfig& config, const Kernel& kernel) {
                     .registers = kernel.allocated_registers(),
                     .shared_bytes = kernel.shared_bytes,
                     .local_bytes = kernel.local_bytes,
-                    .max_block_threads = largest_block(config, kernel.registers)};
+                    .max_block_threads = largest_block(config, kernel.allocated_registers())};
   if (kernel.max_threads) info.max_block_threads = std::min(info.max_block_threads, *kernel.max_threads);
+  if (const auto& cluster = kernel.required_cluster)
+    info.cluster = Extent{cluster->x, cluster->y, cluster->z};
   for (const Parameter& parameter : kernel.parameters) {
     info.parameters.push_back(
         {parameter.name, parameter.type, parameter.offset, parameter.bytes, parameter.used_as_float});

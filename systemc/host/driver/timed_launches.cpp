@@ -34,6 +34,18 @@ bool has_system_atomics(const Kernel& kernel) {
   return false;
 }
 
+// The routines save registers and shared memory, and nothing of the units that work beside a warp.
+const char* why_unpreemptible(const Launch& launch) {
+  if (launch.cluster.value_or(Dim3{}).count() > 1) return "it has clusters";
+  for (const Instruction& instruction : launch.kernel->code) {
+    if (instruction.action == Action::kWarpgroup) return "it has warpgroup instructions";
+    if (instruction.action == Action::kBulkCopy) return "it has bulk copies";
+    if (instruction.action == Action::kClusterArrive || instruction.action == Action::kStoreAsync)
+      return "it has instructions for clusters";
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 bool Launcher::has_timed() const {
@@ -113,6 +125,8 @@ void Launcher::preempt(std::uint64_t launch) {
     throw InputError("error: a launch cannot be preempted with the stack in Verilog");
 
   Job& job = **find(running_, launch);
+  if (const char* reason = why_unpreemptible(job.launch))
+    throw InputError(fmt::format("error: cannot preempt launch {}: {}", launch, reason));
   if (!job.routines) {
     const BlockFootprint block = footprint_of(config, {.shared_bytes = job.stats.shared_bytes});
     job.routines = make_context_routines(job.launch, block.shared_bytes);

@@ -65,6 +65,19 @@ std::string source_lines_of(const Kernel& kernel) {
   return join(fields, std::string_view("\0", 1));
 }
 
+// What a lone SM cannot run, or a descriptor cannot say. Null if there is nothing.
+const char* feature_beyond_images(const Kernel& kernel) {
+  if (kernel.explicit_cluster || kernel.required_cluster) return "thread block clusters";
+  for (const Instruction& instruction : kernel.code) {
+    const Action action = instruction.action;
+    if (action == Action::kClusterArrive || action == Action::kClusterWait || action == Action::kStoreAsync)
+      return "thread block clusters";
+    if (action == Action::kBulkCopy) return "bulk and tensor copies";
+    if (opcode_of(instruction) == Opcode::kSetRegisters) return "setmaxnreg";
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 // Aligned as a Device's code is, so that it falls into the caches' fetches in the same way.
@@ -87,6 +100,10 @@ std::string ImageDescriptor::objection(Address found_at, const SmConfig& config)
 }
 
 std::vector<std::byte> kernel_image(const Kernel& kernel, Address address, const SmConfig& config) {
+  if (const char* feature = feature_beyond_images(kernel)) {
+    throw InputError(fmt::format("{}: error: {} uses {}, which an SmModule cannot run; a Device can",
+                                 kernel.ptx_file, kernel.name, feature));
+  }
   const std::vector<MachineWord> words = machine_words(kernel, config);
   const std::string sources = source_lines_of(kernel);
   const Dim3 required = kernel.required_block.value_or(Dim3{0, 0, 0});

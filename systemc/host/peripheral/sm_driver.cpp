@@ -83,6 +83,8 @@ void SmDriver::launch(FunctionId function, const LaunchShape& shape, const std::
   if (shape.cooperative || shape.stream != kDefaultStream) {
     throw InputError("error: an SmModule has no streams and no cooperative launches; a Device has both");
   }
+  if (shape.cluster || shape.dependent)
+    throw InputError("error: an SmModule has no clusters and no dependent launches; a Device has both");
   const auto& [kernel, descriptor] = functions_[index];
   Job job{{.kernel = descriptor, .shape = shape}, pack_arguments(*kernel, arguments)};
   check_launch(config_, *kernel, shape);

@@ -66,6 +66,11 @@ struct LaunchShape {
   std::uint32_t shared_bytes = 0;  // dynamic
   StreamId stream = kDefaultStream;
   bool cooperative = false;  // all blocks are resident at once, so that they can synchronize
+  // In blocks. Without it, the shape is the one that the kernel was compiled for, if any.
+  std::optional<Extent> cluster = std::nullopt;
+  // Programmatic dependent launch: it may start once every block of the launch before it in its stream has
+  // run griddepcontrol.launch_dependents or ended. Its griddepcontrol.wait waits for that launch's end.
+  bool dependent = false;
 };
 
 struct DeviceNode;
@@ -95,6 +100,8 @@ class HEDDLE_API Device {
   SymbolInfo symbol(ModuleId module, const std::string& name) const;
   const FunctionInfo& info(FunctionId function) const;
   Occupancy occupancy(FunctionId function, std::uint32_t block_threads, std::uint32_t shared_bytes = 0) const;
+  // The clusters of such a launch that the GPU holds at once, whatever its grid.
+  std::uint32_t resident_clusters(FunctionId function, const LaunchShape& shape) const;
 
   // Zeroed, and aligned to 512 bytes. Messages use the name and the element size.
   Address allocate(std::uint64_t bytes, const std::string& name = "", std::uint32_t element_bytes = 1);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <exception>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -68,6 +69,7 @@ struct FunctionInfo {
   std::uint32_t shared_bytes = 0;  // static, for each block
   std::uint32_t local_bytes = 0;   // for each thread
   std::uint32_t max_block_threads = 0;
+  std::optional<Extent> cluster = std::nullopt;  // in blocks, if the kernel was compiled for one shape
 };
 
 // How much of an SM a kernel can fill.
@@ -104,6 +106,8 @@ struct LaunchStats {
   // launch's own; the others are of units that both used.
   bool overlapped = false;
   CodeForm code = CodeForm::kPtx;
+  std::optional<Extent> cluster = std::nullopt;  // in blocks, if the launch or its kernel gave a shape
+  bool dependent = false;                        // see LaunchShape
 };
 
 struct Progress {

@@ -46,7 +46,9 @@ std::map<int, std::uint64_t> described_attributes(const GpuConfig& config, unsig
           {90, launch.preemption},
           {97, sm.shared_memory.max_block_bytes},
           {106, sm.max_blocks},
-          {111, sm.shared_memory.reserved_bytes}};
+          {111, sm.shared_memory.reserved_bytes},
+          {120, chip.clusters.present},
+          {127, sm.tma.present}};
 }
 
 // The same for every GPU, as on the H100.

@@ -77,7 +77,9 @@ struct FunctionAttributes {
   std::size_t shared_bytes, constant_bytes, local_bytes;
   int max_block_threads, registers, ptx_version, binary_version, caches_in_l1;
   int max_dynamic_shared_bytes, shared_carveout;
-  std::array<int, 6> clusters;
+  int needs_cluster;
+  std::array<int, 3> cluster;
+  int cluster_policy, large_clusters;
 };
 
 struct LaunchAttribute {

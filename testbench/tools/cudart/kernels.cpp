@@ -15,7 +15,9 @@ enum LaunchAttributeId : int {
   kAccessWindow = 1,
   kCooperative,
   kClusterSize = 4,
-  kTriggeredEvent = 7,
+  kClusterPolicy,
+  kDependent,
+  kTriggeredEvent,
   kPriority,
   kCompletionEvent = 12,
   kSharedCarveout = 14,
@@ -26,8 +28,68 @@ Status status_of(LaunchError::Cause cause) {
   using enum LaunchError::Cause;
   if (cause == kResources) return Status::kOutOfResources;
   if (cause == kNotResident) return Status::kCooperativeTooLarge;
+  if (cause == kCluster) return Status::kInvalidClusterSize;
+  if (cause == kMissingUnit) return Status::kNotSupported;
   return cause == kShape && heddle_runtime_version < 13000 ? Status::kInvalidConfiguration
                                                            : Status::kInvalidValue;
+}
+
+// Calls `check`, and turns what the driver objects to into CUDA's error.
+auto refusing(auto check) {
+  try {
+    return check();
+  } catch (const LaunchError& error) {
+    if (error.cause() == LaunchError::Cause::kWideAtomics)
+      throw Refusal{Status::kNotSupported, error.what(), "128-bit atomics of system scope"};
+    throw Refusal{status_of(error.cause()), error.what()};
+  }
+}
+
+std::span<const LaunchAttribute> attributes_of(const LaunchRequest& request) {
+  require(request.attributes != nullptr || request.attribute_count == 0);
+  return {request.attributes, request.attribute_count};
+}
+
+unsigned cluster_limit(const Runtime& runtime, const LoadedKernel& kernel) {
+  const ClustersConfig& clusters = runtime.config().chip.clusters;
+  return kernel.settings.large_clusters ? clusters.max_blocks
+                                        : std::min(clusters.portable_blocks, clusters.max_blocks);
+}
+
+// From the launch's attribute, the kernel's attributes or its directive.
+std::optional<Extent> cluster_of(const Runtime& runtime, const LoadedKernel& kernel,
+                                 const LaunchRequest& request) {
+  constexpr Extent kUnset{0, 0, 0};
+  const auto [x, y, z] = kernel.required_cluster();
+  const Extent required{static_cast<unsigned>(x), static_cast<unsigned>(y), static_cast<unsigned>(z)};
+  Extent given = kUnset;
+  for (const LaunchAttribute& attribute : attributes_of(request)) {
+    if (attribute.id == kClusterSize) given = {attribute.words[0], attribute.words[1], attribute.words[2]};
+  }
+  if (given == kUnset) given = required;
+  const std::optional<Dim3> cluster = refusing([&] {
+    return checked_cluster(runtime.config(), kernel.code,
+                           given != kUnset ? std::optional(given) : std::nullopt);
+  });
+  if (!cluster) return std::nullopt;
+  const auto refuse = [&](const std::string& why) {
+    throw Refusal{Status::kInvalidClusterSize,
+                  fmt::format("error: cannot launch {}: {}", kernel.info.name, why)};
+  };
+  if (required != kUnset && given != required)
+    refuse(fmt::format("its attributes require clusters of ({},{},{})", x, y, z));
+  if (cluster->count() > cluster_limit(runtime, kernel)) {
+    refuse(
+        fmt::format("a cluster of more than {} blocks needs cudaFuncAttributeNonPortableClusterSizeAllowed",
+                    cluster_limit(runtime, kernel)));
+  }
+  return given;
+}
+
+int blocks_on_an_sm(Runtime& runtime, const LoadedKernel& kernel, const LaunchRequest& request) {
+  const std::uint64_t threads = Dim3{request.block.x, request.block.y, request.block.z}.count();
+  return resident_blocks(runtime, kernel, static_cast<int>(std::min<std::uint64_t>(threads, INT32_MAX)),
+                         request.shared_bytes);
 }
 
 std::vector<std::byte> parameter_block(const Kernel& kernel, void** arguments,
@@ -68,6 +130,12 @@ std::optional<std::uint32_t> LoadedKernel::carveout_percent() const {
   return kPreferred.at(settings.cache_preference != 0 ? settings.cache_preference : context.cache_preference);
 }
 
+std::array<int, 3> LoadedKernel::required_cluster() const {
+  if (!info.cluster) return settings.cluster;
+  return {static_cast<int>(info.cluster->x), static_cast<int>(info.cluster->y),
+          static_cast<int>(info.cluster->z)};
+}
+
 void launch(Runtime& runtime, const void* function, const LaunchRequest& request, bool cooperative,
             void** arguments, std::span<const std::byte> packed) {
   const LoadedKernel kernel(runtime, function);
@@ -84,8 +152,8 @@ void launch(Runtime& runtime, const void* function, const LaunchRequest& request
   // The other attributes are hints, or allow an overlap that need not happen.
   std::vector<EventId> events;
   LaunchHints hints{.carveout_percent = kernel.carveout_percent()};
-  require(request.attributes != nullptr || request.attribute_count == 0);
-  for (const LaunchAttribute& attribute : std::span(request.attributes, request.attribute_count)) {
+  bool dependent = false;
+  for (const LaunchAttribute& attribute : attributes_of(request)) {
     require(attribute.id >= 0 && attribute.id <= kLastLaunchAttribute);
     if (attribute.id == kCooperative) cooperative = attribute.words[0] != 0;
     if (attribute.id == kPriority)
@@ -94,10 +162,8 @@ void launch(Runtime& runtime, const void* function, const LaunchRequest& request
       require(attribute.words[0] <= 100);
       hints.carveout_percent = attribute.words[0];
     }
-    if (attribute.id == kClusterSize &&
-        std::max({attribute.words[0], attribute.words[1], attribute.words[2]}) > 1) {
-      refuse_feature("a cluster of thread blocks");
-    }
+    if (attribute.id == kClusterPolicy) require(attribute.words[0] <= kLastClusterPolicy);
+    if (attribute.id == kDependent) dependent = attribute.words[0] != 0;
     if (attribute.id == kAccessWindow && attribute.handle != nullptr)
       refuse_feature("an L2 access policy window");
     if (attribute.id == kTriggeredEvent || attribute.id == kCompletionEvent) {
@@ -106,15 +172,16 @@ void launch(Runtime& runtime, const void* function, const LaunchRequest& request
   }
 
   const auto extent = [](const Size3& size) { return Extent{size.x, size.y, size.z}; };
-  const LaunchShape shape{extent(request.grid), extent(request.block),
-                          static_cast<std::uint32_t>(request.shared_bytes), stream, cooperative};
-  try {
+  const LaunchShape shape{extent(request.grid),
+                          extent(request.block),
+                          static_cast<std::uint32_t>(request.shared_bytes),
+                          stream,
+                          cooperative,
+                          cluster_of(runtime, kernel, request),
+                          dependent};
+  refusing([&] {
     runtime.system.launch(kernel.id, shape, parameter_block(kernel.code, arguments, packed), hints);
-  } catch (const LaunchError& error) {
-    if (error.cause() == LaunchError::Cause::kWideAtomics)
-      throw Refusal{Status::kNotSupported, error.what(), "128-bit atomics of system scope"};
-    throw Refusal{status_of(error.cause()), error.what()};
-  }
+  });
   for (const EventId event : events) runtime.system.streams().record(event, stream);
   if (runtime.launches_block) runtime.synchronize(stream);
 }
@@ -127,6 +194,23 @@ int resident_blocks(Runtime& runtime, const LoadedKernel& kernel, int threads,
                          static_cast<std::uint32_t>(kernel.info.shared_bytes + dynamic_shared_bytes),
                          kernel.carveout_percent()};
   return static_cast<int>(occupancy_of(runtime.config(), needs).blocks_per_sm);
+}
+
+int resident_clusters(Runtime& runtime, const LoadedKernel& kernel, const LaunchRequest& request) {
+  const std::optional<Extent> cluster = cluster_of(runtime, kernel, request);
+  require(cluster.has_value(), Status::kInvalidClusterSize);
+  return static_cast<int>(heddle::resident_clusters(
+      runtime.config(), blocks_on_an_sm(runtime, kernel, request), dim3_of(*cluster).count()));
+}
+
+int largest_cluster(Runtime& runtime, const LoadedKernel& kernel, const LaunchRequest& request) {
+  require(runtime.config().chip.clusters.present, Status::kNotSupported);
+  const int blocks_per_sm = blocks_on_an_sm(runtime, kernel, request);
+  if (const auto [x, y, z] = kernel.required_cluster(); x != 0) return x * y * z;
+  unsigned blocks =
+      std::min(cluster_limit(runtime, kernel), kernel.code.max_cluster_blocks.value_or(UINT32_MAX));
+  while (blocks != 0 && heddle::resident_clusters(runtime.config(), blocks_per_sm, blocks) == 0) --blocks;
+  return static_cast<int>(blocks);
 }
 
 }  // namespace heddle::cuda

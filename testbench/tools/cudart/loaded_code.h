@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -21,6 +22,9 @@ class LoadedCode {
     std::uint32_t stack_bytes = 0;  // that it was compiled for
     std::optional<int> max_dynamic_shared_bytes;
     int shared_carveout = -1, cache_preference = 0;
+    std::array<int, 3> cluster{};  // zeros, or the shape that its launches must have
+    int cluster_policy = 0;
+    bool large_clusters = false;  // beyond the portable size
   };
 
   LoadedCode(System& system, Images& images, unsigned device)

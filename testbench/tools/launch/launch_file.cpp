@@ -105,12 +105,15 @@ void read_data(const TomlValue& table, const std::string& path, BufferSpec& buff
 }
 
 LaunchSpec read_launch(const TomlValue& table) {
-  table.allow_only({"kernel", "grid", "block", "shared_bytes", "cooperative", "args"});
+  table.allow_only(
+      {"kernel", "grid", "block", "cluster", "shared_bytes", "cooperative", "dependent", "args"});
   LaunchSpec launch{
       .place = table.place(), .grid = read_extent(table.at("grid")), .block = read_extent(table.at("block"))};
   if (const TomlValue* kernel = table.find("kernel")) launch.kernel = kernel->string();
   if (const TomlValue* bytes = table.find("shared_bytes")) launch.shared_bytes = bytes->integer(0, INT32_MAX);
   if (const TomlValue* cooperative = table.find("cooperative")) launch.cooperative = cooperative->boolean();
+  if (const TomlValue* cluster = table.find("cluster")) launch.cluster = read_extent(*cluster);
+  if (const TomlValue* dependent = table.find("dependent")) launch.dependent = dependent->boolean();
   if (const TomlValue* arguments = table.find("args")) {
     for (const TomlValue* argument : arguments->items()) launch.arguments.push_back(*argument);
   }

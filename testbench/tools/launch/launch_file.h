@@ -31,6 +31,8 @@ struct LaunchSpec {
   std::uint32_t shared_bytes = 0;
   bool cooperative = false;
   std::vector<TomlValue> arguments;
+  std::optional<Extent> cluster;
+  bool dependent = false;
 };
 
 struct Tolerance {

@@ -164,7 +164,9 @@ void LoadedCase::queue() {
     const LaunchShape shape{.grid = launch.grid,
                             .block = launch.block,
                             .shared_bytes = launch.shared_bytes,
-                            .cooperative = launch.cooperative};
+                            .cooperative = launch.cooperative,
+                            .cluster = launch.cluster,
+                            .dependent = launch.dependent};
     at_place(launch.place,
              [&] { return device_.launch(calls_[index].function, shape, calls_[index].arguments); });
   }

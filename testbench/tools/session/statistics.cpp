@@ -25,6 +25,8 @@ Json launch_json(const LaunchStats& launch, std::uint64_t sm_clock_hz) {
   row["stream"] = static_cast<std::uint32_t>(launch.stream);
   row["grid"] = extent_json(launch.grid);
   row["block"] = extent_json(launch.block);
+  if (launch.cluster) row["cluster"] = extent_json(*launch.cluster);
+  if (launch.dependent) row["dependent"] = true;
   row["registers_per_thread"] = launch.registers_per_thread;
   row["shared_bytes"] = launch.shared_bytes;
   row["local_bytes"] = launch.local_bytes;

@@ -9,7 +9,15 @@
 namespace heddle::cuda {
 namespace {
 
-enum KernelSetting : int { kMaxDynamicShared = 8, kCarveout, kFirstClusterSetting, kLastClusterSetting = 15 };
+enum KernelSetting : int {
+  kMaxDynamicShared = 8,
+  kCarveout,
+  kClusterWidth = 11,
+  kClusterHeight,
+  kClusterDepth,
+  kLargeClusters,
+  kPreferredClusterPolicy
+};
 
 }  // namespace
 
@@ -114,7 +122,11 @@ CUDA_API Status cudaFuncGetAttributes(FunctionAttributes* attributes, const void
                        .ptx_version = kernel.handle.image->architecture,
                        .binary_version = static_cast<int>(10 * chip.compute_major + chip.compute_minor),
                        .max_dynamic_shared_bytes = kernel.max_dynamic_shared_bytes,
-                       .shared_carveout = kernel.settings.shared_carveout};
+                       .shared_carveout = kernel.settings.shared_carveout,
+                       .needs_cluster = kernel.code.explicit_cluster,
+                       .cluster = kernel.required_cluster(),
+                       .cluster_policy = kernel.settings.cluster_policy,
+                       .large_clusters = kernel.settings.large_clusters};
   });
 }
 
@@ -128,9 +140,15 @@ CUDA_API Status cudaFuncSetAttribute(const void* function, int attribute, int va
     } else if (attribute == kCarveout) {
       require(value >= -1 && value <= 100);
       kernel.settings.shared_carveout = value;
+    } else if (attribute >= kClusterWidth && attribute <= kClusterDepth) {
+      require(!kernel.info.cluster, Status::kNotPermitted);
+      require(value >= 0 && value <= UINT8_MAX);
+      kernel.settings.cluster.at(attribute - kClusterWidth) = value;
+    } else if (attribute == kLargeClusters) {
+      kernel.settings.large_clusters = value != 0;
     } else {
-      require(attribute >= kFirstClusterSetting && attribute <= kLastClusterSetting);
-      refuse_feature("a cluster of thread blocks");
+      require(attribute == kPreferredClusterPolicy && value >= 0 && value <= kLastClusterPolicy);
+      kernel.settings.cluster_policy = value;
     }
   });
 }
@@ -177,6 +195,19 @@ CUDA_API Status cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* bloc
                                                                        unsigned flags) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(flags <= 1 ? blocks : nullptr, function, threads,
                                                        shared_bytes);
+}
+
+CUDA_API Status cudaOccupancyMaxActiveClusters(int* clusters, const void* function,
+                                               const LaunchRequest* request) {
+  return call([&](Runtime& runtime) {
+    out(clusters) = resident_clusters(runtime, {runtime, function}, out(request));
+  });
+}
+
+CUDA_API Status cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* function,
+                                                     const LaunchRequest* request) {
+  return call(
+      [&](Runtime& runtime) { out(blocks) = largest_cluster(runtime, {runtime, function}, out(request)); });
 }
 
 // As on the H100, the answer leaves the driver's own share of each block out of account.

@@ -14,6 +14,8 @@ struct DriverLaunch {
   Stream* stream;
   const LaunchAttribute* attributes;
   unsigned attribute_count;
+
+  LaunchRequest request() const { return {grid, block, shared_bytes, stream, attributes, attribute_count}; }
 };
 
 // A list of keys and values that ends with a null key.
@@ -41,10 +43,16 @@ Status function_attribute(int* value, int attribute, const void* function) {
                              all.binary_version,
                              all.caches_in_l1,
                              all.max_dynamic_shared_bytes,
-                             all.shared_carveout};
+                             all.shared_carveout,
+                             all.needs_cluster,
+                             all.cluster[0],
+                             all.cluster[1],
+                             all.cluster[2],
+                             all.large_clusters,
+                             all.cluster_policy};
   const auto index = static_cast<std::size_t>(attribute);
-  if (value == nullptr || index >= values.size() + all.clusters.size()) return Status::kInvalidValue;
-  *value = index < values.size() ? values.at(index) : 0;
+  if (value == nullptr || index >= values.size()) return Status::kInvalidValue;
+  *value = values.at(index);
   return status;
 }
 
@@ -104,14 +112,24 @@ CUDA_API Status cuOccupancyMaxPotentialBlockSize(int* grid, int* block, const vo
 }
 CUDA_ALIAS(cuOccupancyMaxPotentialBlockSize, cuOccupancyMaxPotentialBlockSizeWithFlags);
 
+CUDA_API Status cuOccupancyMaxActiveClusters(int* clusters, const void* function, const DriverLaunch* given) {
+  IN_CONTEXT(call([&](Runtime& runtime) {
+    out(clusters) = resident_clusters(runtime, {runtime, function}, out(given).request());
+  }));
+}
+
+CUDA_API Status cuOccupancyMaxPotentialClusterSize(int* blocks, const void* function,
+                                                   const DriverLaunch* given) {
+  IN_CONTEXT(call([&](Runtime& runtime) {
+    out(blocks) = largest_cluster(runtime, {runtime, function}, out(given).request());
+  }));
+}
+
 CUDA_API Status cuLaunchKernelEx(const DriverLaunch* given, const void* function, void** arguments,
                                  void** extra) {
   IN_CONTEXT(call([&](Runtime& runtime) {
     require(given != nullptr && (arguments == nullptr || extra == nullptr));
-    launch(runtime, function,
-           {given->grid, given->block, given->shared_bytes, given->stream, given->attributes,
-            given->attribute_count},
-           false, arguments, packed_arguments(extra));
+    launch(runtime, function, given->request(), false, arguments, packed_arguments(extra));
   }));
 }
 CUDA_PER_THREAD(cuLaunchKernelEx, _ptsz);
