@@ -3,6 +3,7 @@
 #include "isa/machine/address_range.h"
 #include "isa/machine/fault.h"
 #include "isa/machine/places.h"
+#include "isa/machine/warpgroup.h"
 
 namespace heddle {
 namespace {
@@ -22,6 +23,11 @@ std::string size_text(const Allocation& allocation) {
                  allocation.element_bytes == 1 ? "byte" : "element");
 }
 
+unsigned faulting_bytes(const Fault& fault) {
+  const Instruction& instruction = fault.warp.launch->kernel->code[fault.pc];
+  return instruction.action == Action::kWarpgroup ? sizeof(Chunk) : bytes_at_address(instruction.access);
+}
+
 // "ld.global.f32 reads 4 bytes at 0x10008000"
 std::string access_text(const Fault& fault) {
   const Kernel& kernel = *fault.warp.launch->kernel;
@@ -32,10 +38,11 @@ std::string access_text(const Fault& fault) {
       (access.kind == AccessKind::kCopyAsync && fault.space == Space::kShared)) {
     verb = "writes";
   }
+  if (kernel.code[fault.pc].action == Action::kMbarrier) verb = "uses";
   const char* space = fault.space == Space::kShared ? "shared address " : "";
   if (fault.space == Space::kLocal) space = "local address ";
   return fmt::format("{} {} {} at {}{:#x}", ptx_opcode(kernel, fault.pc), verb,
-                     counted(bytes_at_address(access), "byte"), space, fault.address);
+                     counted(faulting_bytes(fault), "byte"), space, fault.address);
 }
 
 std::string nearest_buffer_note(std::uint64_t address, const GlobalMemory& memory) {
@@ -73,6 +80,11 @@ std::string nearest_buffer_note(std::uint64_t address, const GlobalMemory& memor
 
 Explanation out_of_bounds(const Fault& fault, const GlobalMemory& memory) {
   const Launch& launch = *fault.warp.launch;
+  if (fault.space == Space::kShared && launch.cluster_blocks() > 1 && rank_in(fault.address) != 0) {
+    return {access_text(fault) + ", outside the cluster's shared memory",
+            fmt::format("its top byte names the block of rank {}, and the cluster has {}",
+                        rank_in(fault.address), counted(launch.cluster_blocks(), "block"))};
+  }
   if (fault.space == Space::kShared) {
     return {access_text(fault) + ", outside the block's shared memory",
             fmt::format("the block has {} static and {} dynamic bytes; check the index and the launch's "
@@ -96,7 +108,7 @@ Explanation out_of_bounds(const Fault& fault, const GlobalMemory& memory) {
 }
 
 Explanation misaligned(const Fault& fault, const GlobalMemory& memory) {
-  const unsigned bytes = bytes_at_address(fault.warp.launch->kernel->code[fault.pc].access);
+  const unsigned bytes = faulting_bytes(fault);
   Explanation explanation{
       fmt::format("{}, which is misaligned: it is not a multiple of {}", access_text(fault), bytes),
       "a cast to a wider type needs a pointer that is aligned for that type"};

@@ -47,19 +47,6 @@ std::string state_text(const StuckWarp& stuck) {
   return text;
 }
 
-// "warp 3" or "warps 0-2, 5"
-std::string warps_text(std::uint64_t warps) {
-  std::string text = count_ones(warps) == 1 ? "warp " : "warps ";
-  for (const char* separator = ""; warps != 0; separator = ", ") {
-    const int first = std::countr_zero(warps);
-    const int last = first + std::countr_one(warps >> first) - 1;
-    text += first == last ? fmt::format("{}{}", separator, first)
-                          : fmt::format("{}{}-{}", separator, first, last);
-    warps &= ~low_bits(last + 1);
-  }
-  return text;
-}
-
 // Warps that are in the same state.
 struct Group {
   std::string state;
@@ -133,6 +120,18 @@ std::string starvation_note(const StuckWarp& stuck) {
 }
 
 }  // namespace
+
+std::string warps_text(std::uint64_t warps) {
+  std::string text = count_ones(warps) == 1 ? "warp " : "warps ";
+  for (const char* separator = ""; warps != 0; separator = ", ") {
+    const int first = std::countr_zero(warps);
+    const int last = first + std::countr_one(warps >> first) - 1;
+    text += first == last ? fmt::format("{}{}", separator, first)
+                          : fmt::format("{}{}-{}", separator, first, last);
+    warps &= ~low_bits(last + 1);
+  }
+  return text;
+}
 
 KernelError explain(FaultKind kind, const std::string& headline, const std::vector<StuckWarp>& warps,
                     Divergence divergence) {

@@ -23,6 +23,8 @@ std::string plain_name(const Kernel& kernel);
 std::string coordinates_text(Dim3 index);
 // "thread (33,0,0)"
 std::string thread_text(const Launch& launch, std::uint32_t warp_in_block, std::uint32_t lane);
+// "warp 3" or "warps 0-2, 5"
+std::string warps_text(std::uint64_t warps);
 // "element 7 of 'y'"
 std::string element_text(const GlobalMemory::Allocation& allocation, std::uint64_t address);
 

@@ -1,7 +1,9 @@
 #include "isa/reference/executor.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "isa/machine/instruction_table.h"
 #include "isa/machine/texture.h"
 
 namespace heddle::reference {
@@ -27,12 +29,15 @@ bool reads_clock(const Instruction& instruction) {
   return std::any_of(instruction.sources.begin(), instruction.sources.end(), names_clock);
 }
 
-Executor::Executor(const Launch& launch, GlobalMemory& memory, Monitors monitors)
+Executor::Executor(const Launch& launch, GlobalMemory& memory, Monitors monitors, PhaseTests tests)
     : kernel_(*launch.kernel),
       launch_(launch),
       memory_(memory),
       monitors_(monitors),
-      port_(launch, memory, monitors, counts_) {
+      port_(launch, memory, monitors, counts_),
+      async_port_(launch, memory, monitors, port_),
+      multiplier_(launch, memory, monitors),
+      tests_(tests) {
   steps_.reserve(kernel_.code.size());
   for (const Instruction& instruction : kernel_.code) steps_.push_back(decode(instruction));
 }
@@ -99,13 +104,14 @@ HEDDLE_VECTORIZED std::uint32_t Executor::run_quick_steps(WarpState& warp) {
   return pc - first;
 }
 
-void Executor::start(ThreadBlock& block, std::uint64_t index, Divergence divergence) {
-  block.start(index, divergence);
+void Executor::start(Cluster& cluster, std::uint64_t index, Divergence divergence) {
+  cluster.start(index, divergence);
   results_ = {};  // ldmatrix leaves them as they are if no lane has an address
 }
 
 Executor::Pause Executor::run(ThreadBlock& block, WarpState& warp, Turn turn) {
-  while (true) {
+  warp.wait = {};
+  for (std::uint32_t retries = 0;;) {
     const LaneMask active = warp.paths.active();
     const std::uint64_t executed = 1 + (steps_[warp.pc].quick ? run_quick_steps(warp) : 0);
     warp.executed += executed;
@@ -120,6 +126,10 @@ Executor::Pause Executor::run(ThreadBlock& block, WarpState& warp, Turn turn) {
     clock_read_ |= steps_[pc].reads_clock;
     if (!execute(block, warp, instruction, lanes)) return Pause::kBlocked;
     if (warp.pc > pc) continue;
+    if (warp.wait.kind != Wait::Kind::kNothing && ++retries >= turn.polls) {
+      block.suspend(warp);
+      return Pause::kBlocked;
+    }
     if (turn.polls == 0) return Pause::kPolling;
     if (--turn.loops == 0) return Pause::kOutOfTime;
   }
@@ -134,6 +144,8 @@ bool Executor::execute(ThreadBlock& block, WarpState& warp, const Instruction& i
                  sources_.data());
   }
   if (redirects(instruction.action)) return control(block, warp, instruction, lanes);
+  if (instruction.action >= Action::kMbarrier && lanes != 0)
+    return execute_async({block, warp, instruction, lanes, sources_.data(), results_.data()});
   if (instruction.action == Action::kPush) {
     warp.paths.apply({Action::kPush, warp.pc, instruction.target, lanes});
   } else if (lanes != 0) {
@@ -173,6 +185,80 @@ bool Executor::execute(ThreadBlock& block, WarpState& warp, const Instruction& i
   return true;
 }
 
+bool Executor::execute_async(const AsyncPort::Request& request) {
+  ThreadBlock& block = request.block;
+  WarpState& warp = request.warp;
+  const Instruction& instruction = request.instruction;
+  if (!is_plain(instruction.access)) make_plain(instruction, launch_.bank_address, sources_.data());
+  bool goes_on = true;
+  switch (opcode_of(instruction)) {
+    using enum Opcode;
+    case kMbarrierInit:
+    case kMbarrierInvalidate:
+    case kMbarrierUpdate:
+      async_port_.update_mbarriers(request);
+      break;
+    case kMbarrierTest:
+      if (!test_mbarriers(request)) return false;
+      break;
+    case kBulkCopy:
+    case kTensorCopy:
+      async_port_.copy(request);
+      break;
+    case kStoreAsync:
+      async_port_.store(request);
+      break;
+    case kClusterArrive:
+      block.cluster().arrive(block, warp);
+      open_cluster_barrier(block.cluster());
+      break;
+    case kClusterWait:
+      goes_on = !block.cluster().must_wait(block, warp);
+      if (goes_on) {
+        for (Monitor* monitor : monitors_) monitor->passed_cluster_barrier(block, warp);
+      } else {
+        block.hold(warp, Wait::Kind::kCluster);
+      }
+      break;
+    case kGmma:
+      goes_on = multiplier_.issue(block, warp, request.lanes, request.sources);
+      break;
+    case kSetRegisters:
+      results_[0].fill(block.set_registers(warp, instruction.modifiers));
+      break;
+    default:  // every product is already complete, and so is every earlier grid
+      break;
+  }
+  write_results(instruction, results_.data(), request.lanes, warp.registers, kernel_.registers);
+  ++warp.pc;
+  return goes_on;
+}
+
+// Returns false if the warp has gone to sleep, and will execute the test again.
+bool Executor::test_mbarriers(const AsyncPort::Request& request) {
+  WarpState& warp = request.warp;
+  const bool fails = async_port_.test_mbarriers(request) != 0;
+  if (tests_ == PhaseTests::kReluctant && !fails) {
+    warp.may_fail_test = !warp.may_fail_test;
+    if (warp.may_fail_test) results_[0].fill(0);
+  }
+  if (tests_ != PhaseTests::kPatient || std::exchange(warp.may_fail_test, false) || !fails) return true;
+  request.block.suspend(warp);
+  return false;
+}
+
+void Executor::open_cluster_barrier(Cluster& cluster) const {
+  if (!cluster.open_barrier()) return;
+  for (Monitor* monitor : monitors_) monitor->cluster_barrier_opened(cluster);
+  for (ThreadBlock& block : cluster.blocks()) {
+    for (WarpState& warp : block.warps()) {
+      if (warp.wait.kind != Wait::Kind::kCluster) continue;
+      block.release(warp);
+      for (Monitor* monitor : monitors_) monitor->passed_cluster_barrier(block, warp);
+    }
+  }
+}
+
 bool Executor::control(ThreadBlock& block, WarpState& warp, const Instruction& instruction, LaneMask lanes) {
   if (chooses_lanes(instruction.action))
     lanes = branching_lanes(instruction, lanes, warp.paths.live(), sources_.data());
@@ -199,6 +285,10 @@ bool Executor::control(ThreadBlock& block, WarpState& warp, const Instruction& i
     return true;
   } else if (warp.paths.live() == 0) {
     block.retire(warp);
+    open_cluster_barrier(block.cluster());
+    if (block.live() == 0) {
+      for (Monitor* monitor : monitors_) monitor->block_ended(block);
+    }
   } else {
     block.abandon(warp);
   }

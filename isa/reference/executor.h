@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "isa/reference/async_port.h"
 #include "isa/reference/memory_port.h"
+#include "isa/reference/multiplier.h"
 
 namespace heddle::reference {
 
@@ -13,7 +15,7 @@ class Executor {
  public:
   // Why a warp's turn has ended.
   enum class Pause : std::uint8_t {
-    kBlocked,    // it has finished, or has met a barrier
+    kBlocked,    // it has finished, or has met a barrier or gone to sleep
     kPolling,    // it seems to wait for another warp
     kOutOfTime,  // it has used up its backward branches
   };
@@ -23,10 +25,11 @@ class Executor {
     std::uint32_t polls = 0;  // reads and sleeps of the kind that a thread waits with
   };
 
-  Executor(const Launch& launch, GlobalMemory& memory, Monitors monitors);
+  Executor(const Launch& launch, GlobalMemory& memory, Monitors monitors,
+           PhaseTests tests = PhaseTests::kPrompt);
 
-  // Nothing of an earlier block shows in the new one, so it does not matter which executor runs it.
-  void start(ThreadBlock& block, std::uint64_t index, Divergence divergence);
+  // Nothing of an earlier cluster shows in the new one, so it does not matter which executor runs it.
+  void start(Cluster& cluster, std::uint64_t index, Divergence divergence);
   Pause run(ThreadBlock& block, WarpState& warp, Turn turn);
 
   const ReferenceCounts& counts() const { return counts_; }
@@ -64,6 +67,9 @@ class Executor {
   std::uint32_t run_quick_steps(WarpState& warp);
   bool execute(ThreadBlock& block, WarpState& warp, const Instruction& instruction, LaneMask lanes);
   bool control(ThreadBlock& block, WarpState& warp, const Instruction& instruction, LaneMask lanes);
+  bool execute_async(const AsyncPort::Request& request);
+  bool test_mbarriers(const AsyncPort::Request& request);
+  void open_cluster_barrier(Cluster& cluster) const;
   void note_arrival(WarpState& warp, const Instruction& instruction, LaneMask lanes) const;
   void open_barriers(ThreadBlock& block) const;
 
@@ -73,6 +79,9 @@ class Executor {
   Monitors monitors_;
   ReferenceCounts counts_;
   MemoryPort port_;
+  AsyncPort async_port_;
+  Multiplier multiplier_;
+  PhaseTests tests_;
   std::vector<Step> steps_;
   std::uint64_t slept_ = 0;  // nanoseconds
   bool clock_read_ = false;

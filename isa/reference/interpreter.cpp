@@ -1,6 +1,7 @@
 #include "isa/reference/interpreter.h"
 
 #include <algorithm>
+#include <array>
 #include <fmt/core.h>
 #include <limits>
 #include <memory>
@@ -44,19 +45,26 @@ std::size_t fingerprint(const WarpState& warp, const Kernel& kernel) {
 
 }  // namespace
 
-// Runs one block at a time to its end, and starts more beside it only when it seems to wait for them.
+// Runs one cluster at a time to its end, and starts more beside it only when it seems to wait for them.
 class Scheduler {
  public:
-  Scheduler(const Launch& launch, GlobalMemory& memory, const ReferenceOptions& options, Monitors monitors)
-      : launch_(launch), options_(options), monitors_(monitors), executor_(launch, memory, monitors) {
+  Scheduler(const Launch& launch, GlobalMemory& memory, const ReferenceOptions& options, Monitors monitors,
+            PhaseTests tests = PhaseTests::kPrompt)
+      : launch_(launch),
+        options_(options),
+        monitors_(monitors),
+        tests_(tests),
+        executor_(launch, memory, monitors, tests),
+        total_(count_clusters(launch)),
+        most_running_(std::max<std::uint64_t>(options.resident_blocks / launch.cluster_blocks(), 1)) {
     if (options.team != nullptr && options.team->threads() > 1 && launch.grid.count() > 2 &&
-        monitors.empty() && Speculation::suits(*launch.kernel)) {
+        monitors.empty() && Speculation::suits(launch)) {
       speculation_.emplace(launch, memory, options);
     }
   }
 
-  bool finished() const { return finished_ == launch_.grid.count(); }
-  std::uint64_t finished_blocks() const { return finished_; }
+  bool finished() const { return finished_ == total_; }
+  std::uint64_t finished_blocks() const { return finished_ * launch_.cluster_blocks(); }
   const ReferenceCounts& counts() const { return executor_.counts(); }
   std::uint64_t shared_blocks() const { return shared_; }
   bool repeats() const { return repeats_; }
@@ -66,7 +74,7 @@ class Scheduler {
     for (const std::uint64_t start = now(); !finished() && now() - start < kInstructionsPerTurn;) {
       if (running_.empty() && share_blocks(start + kInstructionsPerTurn - now())) continue;
       if (running_.empty()) admit(1);
-      run_block(*running_[turn_++]);
+      run_cluster(*running_[turn_++]);
       if (turn_ < running_.size()) continue;
       const bool waits = polled_ && !can_admit();
       end_round();
@@ -82,21 +90,18 @@ class Scheduler {
   }
 
   KernelError endless_loop(const char* note = "") const {
-    const std::uint64_t waiting = launch_.grid.count() - started_;
+    const std::uint64_t waiting = (total_ - started_) * launch_.cluster_blocks();
     return error(FaultKind::kDeadlock, endless_loop_headline(launch_, waiting) + note, running_);
   }
 
  private:
   std::uint64_t now() const { return executor_.counts().warp_instructions; }
-  bool can_admit() const {
-    return started_ < launch_.grid.count() &&
-           running_.size() < std::max<std::uint64_t>(options_.resident_blocks, 1);
-  }
+  bool can_admit() const { return started_ < total_ && running_.size() < most_running_; }
 
   void report_after(std::uint64_t instructions) {
     if (!options_.progress || now() - last_report_ < instructions) return;
     last_report_ = now();
-    options_.progress(finished_, executor_.counts());
+    options_.progress(finished_blocks(), executor_.counts());
   }
 
   // Has the team run the next blocks, if it can. They leave all as if each had been admitted, run and
@@ -113,22 +118,24 @@ class Scheduler {
     return true;
   }
 
-  void admit(std::uint64_t blocks) {
-    for (; blocks > 0 && can_admit(); --blocks) {
+  void admit(std::uint64_t clusters) {
+    for (; clusters > 0 && can_admit(); --clusters) {
       if (idle_.empty()) {
-        blocks_.push_back(std::make_unique<ThreadBlock>(launch_, blocks_.size()));
-        idle_.push_back(blocks_.back().get());
+        clusters_.push_back(std::make_unique<Cluster>(launch_, clusters_.size()));
+        idle_.push_back(clusters_.back().get());
       }
-      ThreadBlock& block = *running_.emplace_back(idle_.back());
+      Cluster& cluster = *running_.emplace_back(idle_.back());
       idle_.pop_back();
-      executor_.start(block, started_++, options_.divergence);
-      for (Monitor* monitor : monitors_) monitor->block_started(block);
+      executor_.start(cluster, started_++, options_.divergence);
+      for (const ThreadBlock& block : cluster.blocks()) {
+        for (Monitor* monitor : monitors_) monitor->block_started(block);
+      }
     }
   }
 
   void end_round() {
     const bool polled = std::exchange(polled_, false);
-    if (retire_finished_blocks()) return;
+    if (retire_finished_clusters()) return;
     if (polled && can_admit()) {
       admit(running_.size());
     } else if (now() - quiet_since_ >= patience_) {
@@ -136,12 +143,12 @@ class Scheduler {
     }
   }
 
-  // Returns whether there were any. The next round starts with the first block.
-  bool retire_finished_blocks() {
+  // Returns whether there were any. The next round starts with the first cluster.
+  bool retire_finished_clusters() {
     turn_ = 0;
-    const std::size_t retired = std::erase_if(running_, [&](ThreadBlock* block) {
-      if (block->live() != 0) return false;
-      idle_.push_back(block);
+    const std::size_t retired = std::erase_if(running_, [&](Cluster* cluster) {
+      if (!cluster->has_ended()) return false;
+      idle_.push_back(cluster);
       ++finished_;
       return true;
     });
@@ -152,25 +159,45 @@ class Scheduler {
     return true;
   }
 
-  // Until the block ends, its time is up, or all of its warps that can run are polling.
-  void run_block(ThreadBlock& block) {
+  // Until the cluster ends, its time is up, or all of its warps that can run are polling or asleep.
+  void run_cluster(Cluster& cluster) {
     const std::uint64_t end = now() + kInstructionsPerTurn;
-    for (WarpSet polling = 0; (block.runnable() & ~polling) != 0 && now() < end;) {
-      for (const unsigned number : SetBits(block.runnable() & ~polling)) {
-        if (run_warp(block, number, kTurn) != Executor::Pause::kPolling) continue;
-        polling |= bit(number);
-        polled_ = true;
+    std::array<WarpSet, kMaxClusterBlocks> polling{};
+    const auto ready = [&](const ThreadBlock& block) { return block.awake() & ~polling[block.rank()]; };
+    while (std::ranges::any_of(cluster.blocks(), ready)) {
+      for (ThreadBlock& block : cluster.blocks()) {
+        for (const unsigned number : SetBits(ready(block))) {
+          if (run_warp(block, number, kTurn) != Executor::Pause::kPolling) continue;
+          polling[block.rank()] |= bit(number);
+          polled_ = true;
+        }
       }
+      if (now() >= end) break;
     }
+    // A warp that sleeps may have more to do than wait, so it gets a turn in each round.
+    const bool rests = std::ranges::none_of(cluster.blocks(), ready);
+    for (ThreadBlock& block : cluster.blocks()) {
+      polled_ = polled_ || (rests && block.awake() != block.runnable());
+      rouse(block);
+    }
+  }
+
+  void rouse(ThreadBlock& block) const {
+    if (tests_ == PhaseTests::kPatient) {
+      for (const unsigned number : SetBits(block.runnable() & ~block.awake()))
+        block.warps()[number].may_fail_test = true;
+    }
+    block.wake();
   }
 
   Executor::Pause run_warp(ThreadBlock& block, unsigned number, Executor::Turn turn) {
     WarpState& warp = block.warps()[number];
     const Executor::Pause pause = executor_.run(block, warp, turn);
-    if (block.live() != 0 && block.runnable() == 0) {
+    if (block.runnable() == 0 && block.cluster().is_deadlocked()) {
       throw error(FaultKind::kDeadlock,
-                  "deadlock: each warp of a block waits for something that can never happen",
-                  std::vector{&block});
+                  fmt::format("deadlock: each warp of a {} waits for something that can never happen",
+                              launch_.cluster_blocks() == 1 ? "block" : "cluster"),
+                  std::vector{&block.cluster()});
     }
     if (options_.max_cycles != 0 && warp.executed > options_.max_cycles) {
       throw error(
@@ -187,12 +214,17 @@ class Scheduler {
   // If memory stays as it is and every warp that runs comes back to an earlier state, none will ever get on.
   bool is_going_in_circles() {
     std::unordered_map<const WarpState*, std::unordered_set<std::size_t>> histories;
+    std::vector<ThreadBlock*> blocks;
+    for (Cluster* cluster : running_) {
+      for (ThreadBlock& block : cluster->blocks()) blocks.push_back(&block);
+    }
     executor_.watch_for_change();
     // A loop with a long period is found by a later, longer probe.
     const std::uint64_t end = now() + std::min(patience_ / 4, kLongestProbe);
     for (unsigned round = 0, calm_rounds = 0; round < kProbingRounds || now() < end; ++round) {
       ++calm_rounds;
-      for (ThreadBlock* block : running_) {
+      for (ThreadBlock* block : blocks) {
+        rouse(*block);
         for (const unsigned number : SetBits(block->runnable())) {
           run_warp(*block, number, kProbingTurn);
           if (!executor_.unchanged() || (block->live() & bit(number)) == 0) return false;
@@ -208,7 +240,7 @@ class Scheduler {
 
   void look_for_endless_loop() {
     const bool stuck = is_going_in_circles();
-    if (retire_finished_blocks()) return;
+    if (retire_finished_clusters()) return;
     repeats_ = stuck && !can_admit();
     admit(stuck ? running_.size() : 1);
     if (!stuck) patience_ *= 2;
@@ -216,30 +248,32 @@ class Scheduler {
   }
 
   KernelError error(FaultKind kind, const std::string& headline,
-                    const std::vector<ThreadBlock*>& blocks) const {
+                    const std::vector<Cluster*>& clusters) const {
     std::vector<StuckWarp> warps;
-    for (const ThreadBlock* block : blocks) block->list_live_warps(warps);
+    for (const Cluster* cluster : clusters) cluster->list_live_warps(warps);
     return explain(kind, headline, warps, options_.divergence);
   }
 
   const Launch& launch_;
   const ReferenceOptions& options_;
   Monitors monitors_;
+  PhaseTests tests_;
   Executor executor_;
+  std::uint64_t total_, most_running_;  // clusters
   std::optional<SpeculationPolicy> speculation_;
-  std::vector<std::unique_ptr<ThreadBlock>> blocks_;
-  std::vector<ThreadBlock*> running_, idle_;
+  std::vector<std::unique_ptr<Cluster>> clusters_;
+  std::vector<Cluster*> running_, idle_;
   std::uint64_t started_ = 0, finished_ = 0, shared_ = 0;
   std::uint64_t quiet_since_ = 0, patience_ = kFirstProbe, last_report_ = 0;
-  std::size_t turn_ = 0;  // the running block that is next in this round
+  std::size_t turn_ = 0;  // the running cluster that is next in this round
   bool polled_ = false, repeats_ = false;
 };
 
 ReferenceCounts run_monitored(const Launch& launch, GlobalMemory& memory, const ReferenceOptions& options,
-                              Monitors monitors) {
+                              Monitors monitors, PhaseTests tests) {
   if (options.sanitizer != nullptr)
     return run_sanitized(launch, memory, options, {monitors.begin(), monitors.end()});
-  Scheduler scheduler(launch, memory, options, monitors);
+  Scheduler scheduler(launch, memory, options, monitors, tests);
   while (!scheduler.finished()) {
     scheduler.advance();
     if (!scheduler.repeats()) continue;

@@ -137,11 +137,15 @@ void MemoryPort::access(ThreadBlock& block, WarpState& warp, LaneMask lanes, con
     Part part{.lanes = left & lanes_within(range, addresses_, bytes_at_address(access)),
               .base = range.base,
               .data = range.data};
+    if (range.space == Space::kShared) {
+      if (access.space == Space::kGeneric) part.peer = &block.cluster().blocks()[rank_in(range.base)];
+      part.data = (part.peer != nullptr ? *part.peer : block).shared();
+    }
     if (range.read_only) check(request, left);
     if ((part.lanes & bit(first)) == 0) {
       check(request, left);
       if (range.space == Space::kShared) {
-        load(access, {.lanes = LaneMask{1} << first, .base = range.base, .data = block.shared()}, results);
+        load(access, {.lanes = LaneMask{1} << first, .base = range.base, .data = part.data}, results);
         shared |= bit(first);
       } else {
         load_stray(access, first, results);
@@ -152,7 +156,6 @@ void MemoryPort::access(ThreadBlock& block, WarpState& warp, LaneMask lanes, con
     }
     if (range.space == Space::kShared) {
       part.space = Space::kShared;
-      part.data = block.shared();
       shared |= part.lanes;
     } else if (range.space == Space::kLocal) {
       part.space = Space::kLocal;
@@ -192,8 +195,8 @@ void MemoryPort::check(const Request& request, LaneMask lanes) const {
 void MemoryPort::announce(const Request& request, Touch::Kind kind, const Part& part, unsigned bytes,
                           const Row* data) const {
   for (Monitor* monitor : monitors_) {
-    monitor->touching({request.block, request.warp, request.instruction, kind, part.space, part.lanes, bytes,
-                       addresses_, data});
+    monitor->touching({request.block, part.peer != nullptr ? *part.peer : request.block, request.warp,
+                       request.instruction, kind, part.space, part.lanes, bytes, addresses_, data});
   }
 }
 
@@ -265,6 +268,13 @@ void MemoryPort::read_for_copy(std::uint64_t address, std::span<std::byte> bytes
   } else if (!draft_->spoilt()) {
     memory_.read(address, bytes);
   }
+}
+
+void MemoryPort::write_for_copy(std::uint64_t address, std::span<const std::byte> bytes) {
+  const GlobalMemory::Allocation& allocation = *memory_.find(address);
+  std::byte* const home = allocation.data + (address - allocation.address);
+  if (draft_ == nullptr) return put(home, bytes.data(), bytes.size());
+  if (draft_->takes(allocation, Draft::Use::kWrite)) draft_->write(home, bytes);
 }
 
 void MemoryPort::put(std::byte* to, const void* from, unsigned bytes) {
@@ -381,6 +391,7 @@ void MemoryPort::copy(const Request& request, LaneMask lanes) {
   counts_.global_load_sectors += count_sectors(reading);
 
   form_addresses({.space = Space::kShared, .offset = access.shared_offset}, request.sources + 2, addresses_);
+  for (std::uint64_t& address : addresses_) address = offset_in_block(address);
   const Part shared{.space = Space::kShared, .lanes = lanes, .data = request.block.shared()};
   announce(request, Touch::Kind::kWrite, shared, access.bytes);
   for (const unsigned lane : SetBits(lanes)) put(bytes_of(shared, lane), values[lane].data(), access.bytes);

@@ -15,6 +15,11 @@ class MemoryPort {
   // Throws KernelError.
   void access(ThreadBlock& block, WarpState& warp, LaneMask lanes, const Row* sources, Row* results);
 
+  // These check nothing, and tell no monitor.
+  void read_for_copy(std::uint64_t address, std::span<std::byte> bytes) const;
+  void write_for_copy(std::uint64_t address, std::span<const std::byte> bytes);
+  void put(std::byte* to, const void* from, unsigned bytes);
+
   // From now on, global memory changes only in `draft`. There are no monitors.
   void use(Draft& draft) { draft_ = &draft; }
 
@@ -39,6 +44,7 @@ class MemoryPort {
     std::byte* data = nullptr;
     std::size_t lane_stride = 0;  // of local memory
     bool hosts_too = false;       // the host's threads use the same bytes
+    ThreadBlock* peer = nullptr;  // whose shared memory a generic address names
   };
 
   std::byte* bytes_of(const Part& part, unsigned lane) const {
@@ -50,8 +56,6 @@ class MemoryPort {
   void serve(const Request& request, const Part& part);
   void serve_in_draft(const Request& request, const Part& part);
   void each_stretch(const Part& part, unsigned bytes, std::byte* packed, auto visit) const;
-  void read_for_copy(std::uint64_t address, std::span<std::byte> bytes) const;
-  void put(std::byte* to, const void* from, unsigned bytes);
   void load(const Access& access, const Part& part, Row* results) const;
   void load_stray(const Access& access, unsigned lane, Row* results) const;
   void store(const Access& access, const Part& part, const Row* data);

@@ -9,7 +9,7 @@ void Ordering::join(Clock& into, const Clock& other) {
 }
 
 void Ordering::start(const ThreadBlock& block) {
-  block_ = static_cast<std::uint32_t>(block.index());
+  block_ = static_cast<std::uint32_t>(block.cluster().index());
   clocks_ = {};
   barriers_ = {};
   places_.clear();

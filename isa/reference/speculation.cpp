@@ -34,7 +34,7 @@ struct alignas(64) Speculation::Chunk {
 class Speculation::Runner {
  public:
   explicit Runner(const Speculation& owner)
-      : owner_(owner), executor_(owner.launch_, owner.memory_, {}), block_(owner.launch_, 0) {}
+      : owner_(owner), executor_(owner.launch_, owner.memory_, {}), cluster_(owner.launch_, 0) {}
 
   std::array<Chunk, kChunksPerRunner>& chunks() { return chunks_; }
 
@@ -58,20 +58,21 @@ class Speculation::Runner {
   // The warps take the turns that the Scheduler gives them, up to the point where it would step in.
   bool finish_block(std::uint64_t index, const Draft& draft) {
     const std::uint64_t end = now() + kInstructionsPerTurn, limit = owner_.options_.max_cycles;
-    executor_.start(block_, index, owner_.options_.divergence);
-    while (block_.runnable() != 0) {
-      for (const unsigned number : SetBits(block_.runnable())) {
-        WarpState& warp = block_.warps()[number];
-        if (executor_.run(block_, warp, kTurn) == Executor::Pause::kPolling) return false;
+    ThreadBlock& block = cluster_.blocks().front();
+    executor_.start(cluster_, index, owner_.options_.divergence);
+    while (block.awake() != 0) {
+      for (const unsigned number : SetBits(block.awake())) {
+        WarpState& warp = block.warps()[number];
+        if (executor_.run(block, warp, kTurn) == Executor::Pause::kPolling) return false;
         if (draft.spoilt() || now() >= end || (limit != 0 && warp.executed > limit)) return false;
       }
     }
-    return block_.live() == 0;
+    return block.live() == 0;
   }
 
   const Speculation& owner_;
   Executor executor_;
-  ThreadBlock block_;
+  Cluster cluster_;
   std::array<Chunk, kChunksPerRunner> chunks_;
 };
 
@@ -150,10 +151,11 @@ class Speculation::Queue {
 };
 
 // The clock counts the instructions of all earlier blocks, and a texture is read past the draft.
-bool Speculation::suits(const Kernel& kernel) {
-  return std::ranges::none_of(kernel.code, [](const Instruction& instruction) {
-    return reads_clock(instruction) || instruction.action == Action::kTexture;
-  });
+bool Speculation::suits(const Launch& launch) {
+  return launch.cluster_blocks() == 1 &&
+         std::ranges::none_of(launch.kernel->code, [](const Instruction& instruction) {
+           return reads_clock(instruction) || instruction.action == Action::kTexture;
+         });
 }
 
 Speculation::Speculation(const Launch& launch, GlobalMemory& memory, const ReferenceOptions& options)

@@ -23,8 +23,8 @@ class Speculation {
     bool failed = false;  // it was cut short, and another try would probably be too
   };
 
-  // Whether the kernel's code allows it at all.
-  static bool suits(const Kernel& kernel);
+  // Whether the kernel's code and its clusters allow it at all.
+  static bool suits(const Launch& launch);
 
   // `options.team` is not null.
   Speculation(const Launch& launch, GlobalMemory& memory, const ReferenceOptions& options);

@@ -4,11 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "isa/machine/fault.h"
+#include "isa/machine/mbarrier.h"
 
 namespace heddle::reference {
+
+class Cluster;
 
 using WarpSet = std::uint64_t;
 
@@ -19,6 +23,15 @@ struct Arrival {
   std::uint32_t pc = 0;
   BarrierMode mode = BarrierMode::kSync;
   std::uint32_t true_votes = 0, false_votes = 0;
+};
+
+// What a warp waits for, other than a barrier of its block. It polls for a phase or for registers.
+struct Wait {
+  enum class Kind : std::uint8_t { kNothing, kPhase, kRegisters, kCluster, kWarpgroup };
+
+  Kind kind = Kind::kNothing;
+  std::uint32_t pc = 0;
+  std::uint32_t detail = 0;  // the mbarrier's offset, or the registers that it lacks
 };
 
 struct WarpState {
@@ -32,23 +45,41 @@ struct WarpState {
   Arrival arrival;
   std::uint32_t barrier_result = 0;
   std::uint64_t executed = 0;
+  Wait wait;
+  bool may_fail_test = false;        // see PhaseTests
+  std::uint32_t register_limit = 0;  // for each thread
+  std::vector<Row> product_sources;
 };
 
 // A block that has started: its warps, their storage, and its barriers. It can be used again for another.
 class ThreadBlock {
  public:
   // `slot` tells apart the blocks that run at once.
-  ThreadBlock(const Launch& launch, std::uint32_t slot);
+  ThreadBlock(const Launch& launch, Cluster& cluster, std::uint32_t slot, std::uint32_t rank);
 
   // Its registers, shared memory and local memory start as zeros.
-  void start(std::uint64_t index, Divergence divergence);
+  void start(Dim3 index, Divergence divergence);
 
-  std::uint64_t index() const { return index_; }
+  Cluster& cluster() const { return cluster_; }
+  std::uint32_t rank() const { return rank_; }
   std::uint32_t slot() const { return slot_; }
   std::vector<WarpState>& warps() { return warps_; }
   std::byte* shared() { return shared_.data(); }
+  MbarrierState mbarrier(std::uint32_t offset) const;
   WarpSet live() const { return live_; }
   WarpSet runnable() const { return live_ & ~waiting_; }
+
+  // A warp that polls within its block is passed over until a phase ends, or the pool gains registers.
+  WarpSet awake() const { return runnable() & ~asleep_; }
+  void suspend(const WarpState& warp) { asleep_ |= bit(warp.identity.warp_in_block); }
+  void wake() { asleep_ = 0; }
+
+  void hold(WarpState& warp, Wait::Kind kind);
+  void release(WarpState& warp);
+  // Those of the four warps from `first` on that are not held at a product.
+  WarpSet missing_in_warpgroup(unsigned first) const;
+  // Returns false if the pool has too few.
+  bool set_registers(WarpState& warp, std::uint32_t registers);
 
   // Counts the warp in at the barrier of its `arrival`.
   void arrive(WarpState& warp);
@@ -63,7 +94,7 @@ class ThreadBlock {
   // Opens one barrier that is complete, if there is any.
   std::optional<Opening> open_barrier();
 
-  void list_live_warps(std::vector<StuckWarp>& stuck) const;
+  void list_live_warps(const std::string& cluster_barrier, std::vector<StuckWarp>& stuck) const;
 
  private:
   struct Barrier {
@@ -77,16 +108,18 @@ class ThreadBlock {
   }
 
   void clear_local(WarpState& warp) const;
+  std::string wait_text(const WarpState& warp) const;
 
   const Launch& launch_;
-  std::uint32_t slot_;
-  std::uint64_t index_ = 0;
+  Cluster& cluster_;
+  std::uint32_t slot_, rank_;
   std::vector<WarpState> warps_;
   std::vector<Row> registers_;
   std::vector<std::byte> shared_, local_;
   std::array<Barrier, kBarriersPerBlock> barriers_{};
   std::uint32_t barriers_in_use_ = 0;
-  WarpSet live_ = 0, waiting_ = 0;
+  WarpSet live_ = 0, waiting_ = 0, asleep_ = 0;
+  std::uint32_t register_pool_ = 0;  // for each thread of one warp
 };
 
 inline std::size_t local_stride(const Kernel& kernel) { return round_up(kernel.local_bytes, 16); }
