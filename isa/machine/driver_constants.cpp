@@ -1,11 +1,19 @@
 #include "isa/machine/driver_constants.h"
 
+#include <bit>
 #include <bitset>
 
 #include "isa/machine/address_range.h"
 
 namespace heddle {
 namespace {
+
+// ptxas divides a block's index by a cluster's size as a product of floats, which it truncates. So the
+// reciprocal is rounded up.
+std::uint32_t reciprocal_bits(std::uint32_t size) {
+  const float nearest = 1.0F / static_cast<float>(size);
+  return std::bit_cast<std::uint32_t>(nearest) + (double{nearest} * size < 1);
+}
 
 // Calls set(offset, word) for each.
 void list_driver_constants(const Kernel& kernel, const LaunchConstants& launch, auto set) {
@@ -17,7 +25,7 @@ void list_driver_constants(const Kernel& kernel, const LaunchConstants& launch, 
     set(offset, value.x);
     pair(offset + 4, std::uint64_t{value.z} << 32 | value.y);
   };
-  constexpr std::uint32_t kFloatOne = 0x3f80'0000, kEnvironmentRegisters = 0x40;
+  constexpr std::uint32_t kEnvironmentRegisters = 0x40;
   const std::uint32_t shared_bytes = launch.aggregate_shared_bytes;
   const std::uint64_t parameters = launch.bank_address + kernel.parameter_offset;
 
@@ -36,12 +44,13 @@ void list_driver_constants(const Kernel& kernel, const LaunchConstants& launch, 
   set(0x10c, launch.sm_count);
   set(0x114, kReservedSharedBytes);
   set(0x13c, shared_bytes);
-  // Each block is a cluster: whether the launch said so, its shape, the reciprocals of that, and the grid.
-  set(0x140, 0);
-  triple(0x144, {});
-  triple(0x150, {kFloatOne, kFloatOne, kFloatOne});
-  triple(0x15c, launch.grid);
-  set(0x188, 1);
+  const Dim3 cluster{launch.cluster[0], launch.cluster[1], launch.cluster[2]};
+  set(0x140, launch.explicit_cluster);  // if not, the block's barrier stands in for the cluster's
+  triple(0x144, cluster);
+  triple(0x150, {reciprocal_bits(cluster.x), reciprocal_bits(cluster.y), reciprocal_bits(cluster.z)});
+  triple(0x15c, {launch.grid.x / cluster.x, launch.grid.y / cluster.y, launch.grid.z / cluster.z});
+  set(0x188, cluster.count());
+  set(0x18c, 0);  // bit 0 would narrow fence.proxy.alias from the system to the GPU
   pair(0x198, parameters);
   pair(0x1a0, parameters + kernel.parameter_bytes);
   set(kSharedSizeWord, round_up(shared_bytes, kSharedGranule));

@@ -64,6 +64,14 @@ void complete_collective(std::span<Translated> code, std::uint32_t pc) {
   if (std::ranges::any_of(code.subspan(pc, end - pc), is_barrier)) {
     make_idle(code[pc].instruction);
     make_idle(code[end - 1].instruction);
+  } else if (end > pc + 4 && code[end - 2].instruction.action == Action::kClusterArrive &&
+             code[end - 3].statement.mnemonic == "CGAERRBAR") {
+    // Each path runs its own fence, and they gather just before the arrival.
+    Instruction& sync = code[end - 3].instruction;
+    const Instruction idle = std::exchange(sync, code[pc].instruction);
+    sync.control = idle.control;
+    sync.origin = idle.origin;
+    make_idle(code[pc].instruction);
   } else if (end > pc + 4) {
     throw RefusalAt(pc, "a collective of more than two instructions is not supported");
   }
@@ -120,7 +128,8 @@ void complete_flow(std::span<Translated> code) {
   for (std::uint32_t pc = 0; pc < code.size(); ++pc) {
     const Instruction& instruction = code[pc].instruction;
     const bool is_direct = instruction.action == Action::kBranch || instruction.action == Action::kPush;
-    const bool is_collective = instruction.action == Action::kCollectiveSync;
+    const bool is_collective =
+        instruction.action == Action::kCollectiveSync && code[pc].statement.mnemonic == "WARPSYNC";
     if ((is_direct || is_collective) && instruction.target >= code.size() + is_collective)
       throw RefusalAt(pc, "its label lies outside the code");
     if (instruction.action == Action::kPush) tie_breaks(code, pc, has_breaks, tied);

@@ -157,9 +157,7 @@ class Linker final : public Surroundings {
     for (const CodeLine& line : listing_.sections[number].code) {
       const Statement& statement = code_[pc_].statement = parse_statement(line.text);
       if (statement.mnemonic.empty()) throw Refusal("there is no instruction");
-      if (statement.guard) check_registers(*statement.guard);
       for (const Argument& argument : statement.arguments) {
-        check_registers(argument);
         if (argument.text.find('(') != std::string_view::npos) note_functions(argument.text);
         calls_by_pointer_ |= statement.mnemonic == "CALL" && argument.kind == Argument::Kind::kRegister;
       }
@@ -167,13 +165,23 @@ class Linker final : public Surroundings {
     }
   }
 
+  // A warp starts with the kernel's count, and may ask for more.
+  std::uint32_t most_registers() const {
+    std::uint64_t most = kernel_.registers;
+    for (const Translated& each : code_) {
+      if (each.statement.mnemonic == "USETMAXREG" && !each.statement.arguments.empty())
+        most = std::max(most, whole_number(each.statement.arguments.back().text).value_or(0));
+    }
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(most, 255));
+  }
+
   // The further ones are the routines'. The library's functions need no more than any kernel with calls has.
-  void check_registers(const Argument& argument) const {
+  static void check_registers(const Argument& argument, std::uint32_t registers) {
     const RegisterName& name = argument.base;
     if (name.of == RegisterName::Class::kPredicate && name.number >= kPredicatesInSet)
       throw Refusal("there is no register " + quote(argument.text));
-    if (name.of == RegisterName::Class::kGeneral && name.number >= kernel_.registers)
-      throw Refusal(fmt::format("the kernel has only {} registers (EIATTR_REGCOUNT)", kernel_.registers));
+    if (name.of == RegisterName::Class::kGeneral && name.number >= registers)
+      throw Refusal(fmt::format("the kernel has only {} registers (EIATTR_REGCOUNT)", registers));
   }
 
   void note_functions(std::string_view expression) {
@@ -208,9 +216,10 @@ class Linker final : public Surroundings {
   void translate_all() {
     const std::uint32_t count = code_.size();
     if (listing_.sections[own_section_].code.empty()) throw Refusal("it has no instructions");
-    RoutineOptions options{.first_scratch = kernel_.registers};
+    RoutineOptions options{.first_scratch = most_registers()};
     for (const Translated& each : code_) {
       options.has_wide_atomics |= is_wide_atomic(each.statement);
+      options.has_arrival_masks |= each.statement.has("TMASK");
       kernel_.has_wide_system_atomics |= is_wide_atomic(each.statement) && each.statement.has("SYS");
     }
     for (pc_ = 0; pc_ < count; ++pc_) {
@@ -228,6 +237,9 @@ class Linker final : public Surroundings {
   }
 
   void translate_line(const CodeLine& line, const RoutineOptions& options) {
+    const Statement& statement = code_[pc_].statement;
+    if (statement.guard) check_registers(*statement.guard, options.first_scratch);
+    for (const Argument& argument : statement.arguments) check_registers(argument, options.first_scratch);
     ControlBits control = ControlBits::from(line.encoding[1] >> kControlShift);
     for (const unsigned counter : {control.write_counter, control.read_counter}) {
       if (counter == ControlBits::kCounters)

@@ -23,6 +23,7 @@ enum class AttributeId : std::uint8_t {
   kRegisterCount = 0x2f,
   kBlocksPerCluster = 0x3d,
   kExplicitCluster = 0x3e,
+  kMaxClusterRank = 0x3f,
   kLargeParameter = 0x45,
 };
 
@@ -102,10 +103,15 @@ void read_own_attribute(const Attribute& attribute, Metadata& metadata) {
       metadata.externs = attribute.symbols;
       return;
     case kBlocksPerCluster:
-      if (attribute.dimensions().count() == 1) return;
-      [[fallthrough]];
+      kernel.required_cluster = attribute.dimensions();
+      if (kernel.required_cluster->count() == 0) throw Refusal("its clusters have no blocks");
+      return;
     case kExplicitCluster:
-      throw Refusal("thread block clusters are not supported");
+      kernel.explicit_cluster = true;
+      return;
+    case kMaxClusterRank:
+      kernel.max_cluster_blocks = attribute.word(0);
+      return;
     default:
       return;
   }
@@ -155,7 +161,8 @@ Metadata read_metadata(const Listing& listing, std::string_view kernel) {
                      .kind = CodeKind::kSass,
                      .ptx_file = listing.file,
                      .parameter_offset = kDriverConstantBytes,
-                     .reserved_shared_bytes = kReservedSharedBytes}};
+                     .reserved_shared_bytes = kReservedSharedBytes,
+                     .knows_clusters = true}};
   try {
     read_sections(listing, metadata);
   } catch (const Refusal& refusal) {

@@ -2,10 +2,12 @@
 #include <array>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "isa/machine/control_bits.h"
 #include "isa/machine/instruction_table.h"
+#include "isa/machine/warpgroup.h"
 #include "isa/sass/flow.h"
 
 namespace heddle::sass {
@@ -25,7 +27,6 @@ enum class Queue : std::uint8_t {
 
 Queue queue_of(const Instruction& instruction) {
   if (instruction.action == Action::kTexture) return Queue::kTexture;
-  if (instruction.access.arrival != Arrival::kNone) return Queue::kUnordered;
   if (instruction.action == Action::kMemory)
     return instruction.access.space == Space::kShared ? Queue::kShared : Queue::kUnordered;
   if (instruction.action != Action::kCompute) return Queue::kUnordered;
@@ -54,6 +55,11 @@ void change_bits(Instruction& instruction, auto change) {
 
 unsigned counter_bit(unsigned counter) { return counter < ControlBits::kCounters ? 1U << counter : 0; }
 
+bool accumulates_in(const Instruction& instruction, const Operand& operand) {
+  return opcode_of(instruction) == Opcode::kGmma && operand.is_row() &&
+         operand.value - instruction.target < decode<WarpgroupMode>(instruction.modifiers).accumulators();
+}
+
 // Whether it reads a result of `producer`, or writes one without following it through the same queue.
 bool depends(const Instruction& instruction, const Instruction& producer) {
   const auto is_result = [&](const Operand& operand) {
@@ -63,6 +69,8 @@ bool depends(const Instruction& instruction, const Instruction& producer) {
   };
   const bool follows = queue_of(instruction) == queue_of(producer) && queue_of(producer) != Queue::kUnordered;
   return is_result(instruction.guard) || std::ranges::any_of(instruction.sources, is_result) ||
+         std::ranges::any_of(producer.results,
+                             [&](const Operand& result) { return accumulates_in(instruction, result); }) ||
          (!follows && std::ranges::any_of(instruction.results, is_result));
 }
 
@@ -142,8 +150,9 @@ bool may_be_overtaken(const Instruction& instruction) {
   const bool loads_constant =
       instruction.action == Action::kMemory && instruction.access.space == Space::kConstant;
   const bool has_result = std::ranges::any_of(instruction.results, &Operand::is_row);
-  return has_result && (queue == Queue::kShared || queue == Queue::kConstant || queue == Queue::kTexture ||
-                        instruction.unit == Unit::kShuffle || loads_constant);
+  return has_result &&
+         (queue == Queue::kShared || queue == Queue::kConstant || queue == Queue::kTexture ||
+          instruction.unit == Unit::kShuffle || loads_constant || instruction.action == Action::kMbarrier);
 }
 
 constexpr unsigned kLanesLatency = 4;
@@ -210,11 +219,71 @@ void await_uniform_load(std::span<Translated> code, std::uint32_t load_pc, unsig
   }
 }
 
+bool is_asynchronous(const Instruction& instruction) {
+  using enum Action;
+  return instruction.action == kMbarrier || instruction.action == kBulkCopy ||
+         instruction.action == kStoreAsync;
+}
+
+// The chip takes some sources of an asynchronous instruction at issue, but the memory queue only an address's
+// index. Whatever overwrites another must know that it, or a later instruction, has left the queue.
+void protect_late_sources(std::span<Translated> code, std::uint32_t reader_pc, unsigned spare_counter) {
+  Instruction& reader = code[reader_pc].instruction;
+  const std::span late(reader.sources.begin(),
+                       reader.sources.size() - (reader.access.addressing == Addressing::kIndexed));
+  if (std::ranges::none_of(late, &Operand::is_row)) return;
+  const auto counters_of = [](const Instruction& instruction) {
+    return counter_bit(bits_of(instruction).read_counter) | counter_bit(bits_of(instruction).write_counter);
+  };
+  // At each place, the counters that show on every path to it that the sources have been read.
+  std::unordered_map<std::uint32_t, unsigned> seen;
+  for (std::vector work{std::pair{reader_pc, counters_of(reader)}}; !work.empty();) {
+    const auto [pc, before] = work.back();
+    work.pop_back();
+    for (const std::uint32_t next : successors(code, pc)) {
+      const auto [place, is_new] = seen.try_emplace(next, before);
+      if (!is_new && (place->second & ~before) == 0) continue;
+      const unsigned sure = place->second &= before;
+      Instruction& instruction = code[next].instruction;
+      if ((bits_of(instruction).waits & sure) != 0) continue;
+      const bool is_queued = is_asynchronous(instruction) || queue_of(instruction) == Queue::kShared;
+      const bool overwrites = std::ranges::any_of(late, [&](const Operand& source) {
+        return source.is_row() &&
+               (std::ranges::count(instruction.results, source) != 0 || accumulates_in(instruction, source));
+      });
+      if ((overwrites && !is_queued) || instruction.action == Action::kCall ||
+          instruction.action == Action::kReturn) {
+        change_bits(reader, [&](ControlBits& bits) {
+          if (bits.read_counter >= ControlBits::kCounters) bits.read_counter = spare_counter;
+        });
+        change_bits(instruction,
+                    [&](ControlBits& bits) { bits.waits |= counter_bit(bits_of(reader).read_counter); });
+      } else {
+        work.emplace_back(next,
+                          sure | (is_queued && !instruction.guard.is_row() ? counters_of(instruction) : 0));
+      }
+    }
+  }
+}
+
+// A write counter would stay up until the copies have landed. The code waits for that in other ways.
+void count_only_reads(Instruction& instruction) {
+  change_bits(instruction, [](ControlBits& bits) {
+    const unsigned counter = std::exchange(bits.write_counter, ControlBits::kNoCounter);
+    if (bits.read_counter >= ControlBits::kCounters) bits.read_counter = counter;
+  });
+}
+
 }  // namespace
 
 void add_missing_waits(std::span<Translated> code) {
   const unsigned spare_counter = least_used_counter(code);
   const auto stall_fully = [&](ControlBits& bits) { bits.stall = std::max(bits.stall, kLanesLatency); };
+  for (Translated& each : code) {
+    const Action action = each.instruction.action;
+    if (action == Action::kBulkCopy || action == Action::kStoreAsync || each.statement.mnemonic == "ARRIVES")
+      count_only_reads(each.instruction);
+  }
   for (std::uint32_t pc = 0; pc < code.size(); ++pc) {
     Instruction& instruction = code[pc].instruction;
     const Opcode opcode = opcode_of(instruction);
@@ -227,6 +296,7 @@ void add_missing_waits(std::span<Translated> code) {
       await_uniform_load(code, pc, spare_counter);
     if (is_wide_product(opcode)) await_high_addend(code, pc);
     if (may_be_overtaken(instruction)) ResultWatcher(code, pc).run();
+    if (is_asynchronous(instruction)) protect_late_sources(code, pc, spare_counter);
   }
 }
 

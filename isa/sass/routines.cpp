@@ -20,10 +20,14 @@ class RoutineWriter {
     const bool stores_strongly = (mnemonic == "ST" || mnemonic == "STG") && statement_.has("STRONG");
     if (is_wide_atomic(statement_) || (options.has_wide_atomics && stores_strongly && statement_.has("128")))
       return checked(swap_under_lock());
-    if (mnemonic == "ATOM" && argument(0).base.number) return atomic_if_global();
+    if (mnemonic == "ATOM" && argument(0).base.number) return atomic_that_may_fail();
+    if (mnemonic == "QSPC" && take("S")) return checked(query_own_block());
     if (mnemonic == "DMMA" && !statement_.has("8x8x4")) return checked(large_double_product());
-    if (mnemonic == "SYNCS") return checked(memory_barrier());
-    if (mnemonic == "UBLKCP") return checked(copy_in_bulk());
+    if (mnemonic == "SYNCS" && statement_.has("TMASK")) return arrive_with_mask();
+    if (mnemonic == "RPCMOV" && options.has_arrival_masks && take("32")) return checked(move_spare_word());
+    if (mnemonic == "UP2UR" && take("B3")) return checked(save_uniform_predicates());
+    if (mnemonic == "UR2UP") return checked(restore_uniform_predicates());
+    if (is_guarded_sparse_product()) return fmt::format("{} {}", statement_.opcode, arguments_from(0));
     return std::nullopt;
   }
 
@@ -78,15 +82,50 @@ class RoutineWriter {
     return text.substr(open + 1, text.size() - open - 2);
   }
 
-  // A float atomic fails outside global memory, and its predicate tells the code to try another way.
-  std::string atomic_if_global() const {
-    std::string operands = "PT";
-    for (std::size_t index = 1; index < statement_.arguments.size(); ++index)
-      operands += fmt::format(", {}", argument(index).text);
-    return fmt::format(R"(QSPC.E.G P8, RZ, [{}]
-                          @P8 {} {}
-                          PLOP3.LUT {}, PT, P8, PT, PT, 0xf0, 0x0)",
-                       address(2), statement_.opcode, operands, argument(0).text);
+  std::string arguments_from(std::size_t first) const {
+    std::string text;
+    for (std::size_t index = first; index < statement_.arguments.size(); ++index)
+      text += fmt::format("{}{}", index == first ? "" : ", ", argument(index).text);
+    return text;
+  }
+
+  // A generic atomic's predicate tells the code whether to try another way. ptxas has one for floats
+  // anywhere, but for integers and halves none that is atomic in another block's shared memory.
+  std::string atomic_that_may_fail() const {
+    const auto attempt = [&](std::string_view space, bool outside) {
+      return fmt::format(R"(QSPC.E.{} P8, RZ, [{}]
+                            @{}P8 {} PT, {}
+                            PLOP3.LUT {}, PT, P8, PT, PT, {}, 0x0
+                            )",
+                         space, address(2), outside ? "!" : "", statement_.opcode, arguments_from(1),
+                         argument(0).text, outside ? "0xf" : "0xf0");
+    };
+    if (!statement_.has("RN")) return attempt("L", true);
+    if (!statement_.has("F16x2") && !statement_.has("BF16x2")) return attempt("G", false);
+    return fmt::format(R"(QSPC.E.D P9, RZ, [{0}]
+                          {1}
+                          @!P9 BRA `(.L_join)
+                          .L_again:
+                          LD.E.STRONG.GPU $0, [{0}]
+                          HADD2{2} $1, $0, {3}
+                          ATOM.E.CAST.SPIN PT, $1, [{0}], $0, $1
+                          ISETP.NE.AND P8, PT, $1, 0x1, PT
+                          @P8 BRA `(.L_again)
+                          MOV {4}, $0
+                          PLOP3.LUT {5}, PT, PT, PT, PT, 0x80, 0x0)",
+                       address(2), attempt("G", false), statement_.has("BF16x2") ? ".BF16_V2" : "", word(3),
+                       word(1), argument(0).text);
+  }
+
+  // Whether a generic address is shared, and has this block's rank.
+  std::string query_own_block() {
+    if (!take("E") || word(1) != "RZ") refuse();
+    return fmt::format(R"(S2R $0, SR_CgaCtaId
+                          MOV $1, {}
+                          SHF.R.U32.HI $1, RZ, {}, $1
+                          QSPC.E.D P8, RZ, [{}]
+                          ISETP.EQ.AND {}, PT, $0, $1, P8)",
+                       word(2), kRankShift, address(2), argument(0).text);
   }
 
   // The LSU has no room for the operands of a 128-bit atomic. The lock is the one that Heddle's compiler
@@ -147,105 +186,47 @@ class RoutineWriter {
     return text;
   }
 
-  // An mbarrier is laid out as isa/machine/mbarrier.h says, so that one atomic addition updates
-  // it. Leaves the state before in $2 and $3.
-  static std::string update_barrier(std::string_view address, std::string_view arrivals,
-                                    std::string_view bytes, bool completes, bool drops = false) {
-    return fmt::format(R"(MOV $2, {1}
-                          MOV $3, {2}
-                          IMAD.WIDE $0, $2, -0x200000, RZ
-                          IMAD.WIDE $0, $3, {3}, $0
-                          IMAD $1, $2, {4}, $1
-                          ATOMS.ADD.64 $2, [{0}], $0
-                          IADD3 $0, P8, $0, $2, RZ
-                          IADD3.X $1, $1, $3, RZ, P8, !PT
-                          LOP3.LUT P8, RZ, $1, 0x3ff, RZ, 0xc0, !PT
-                          ISETP.NE.OR P8, PT, $0, 0x100000, P8
-                          SHF.R.U32.HI $0, RZ, 0xa, $1
-                          LOP3.LUT $0, $0, 0x1fffff, RZ, 0xc0, !PT
-                          IMAD.WIDE.U32 $0, $0, 0x200000, RZ
-                          LOP3.LUT $1, $1, 0x80000000, RZ, 0x3c, !PT
-                          @!P8 ATOMS.ADD.64 RZ, [{0}], $0
-                          )",
-                       address, arrivals, bytes, completes ? -1 : 1, drops ? -0x400 : 0);
-  }
-
-  // NVIDIA's code writes the first state itself, with minus the count from bit 1 up. It reads the phase from
-  // the top bit of a state, and minus the pending count from the 20 bits below.
-  std::string memory_barrier() {
-    if (take("CCTL")) return take("IV") && !address(0).empty() ? "NOP" : checked("");
-    if (take("EXCH") && take("64")) {
-      if (word(0) != "RZ") refuse();
-      return fmt::format(R"(SHF.R.U32.HI $2, RZ, 0x1, {1}
-                            IADD3 $2, -$2, RZ, RZ
-                            LOP3.LUT $2, $2, 0xfffff, RZ, 0xc0, !PT
-                            IMAD.WIDE.U32 $0, $2, 0x200000, RZ
-                            IADD3 $0, $0, 0x100000, RZ
-                            IMAD $1, $2, 0x400, $1
-                            STS.64.STRONG.CTA [{0}], $0)",
-                         address(1), word(2));
-    }
-    take("TRANS64");
-    if (take("PHASECHK")) {
-      take("TRYWAIT");
-      return fmt::format(R"(LDS.STRONG.CTA $0, [{1}+0x4]
-                            LOP3.LUT $0, $0, {2}, RZ, 0x3c, !PT
-                            ISETP.LT.AND {0}, PT, $0, RZ, PT)",
-                         argument(0).text, address(1), word(2));
-    }
-    if (!take("ARRIVE")) refuse();
-    take("RED");
-    // The modifier gives the arrivals after A and the bytes after T: a number, R for the register, or X for
-    // minus it.
-    const std::string operand = word(2);
-    const bool completes = take("A0TX"), drops = take("OPTOUT");
-    const bool only_bytes = completes || take("A0TR"), one_byte = take("A0T1"), counted = take("ART0"),
-               one = take("A1T0");
-    const std::string arrivals = counted ? operand : only_bytes || one_byte ? "RZ" : "0x1";
-    return update_barrier(address(1), arrivals,
-                          one_byte         ? "0x1"
-                          : counted || one ? "RZ"
-                                           : operand,
-                          completes, drops) +
-           fmt::format(R"(SHF.R.U64 $2, $2, 0x15, $3
-                          IMAD $2, $2, -0x800, RZ
-                          LOP3.LUT {1}, $3, 0x80000000, $2, 0xe2, !PT
-                          MOV {0}, RZ)",
+  // The chip gives all lanes one state, with the mask of those that arrived in its low word, and the code
+  // then counts the lanes before each. Here each lane has its own state already, so the mask is empty.
+  std::string arrive_with_mask() {
+    take("TMASK");
+    return fmt::format("SYNCS.{} $0, {}\nMOV {}, RZ\nMOV {}, $1", fmt::join(left_, "."), arguments_from(1),
                        word(0), word(0, 1));
   }
 
-  // There is no copy engine: one lane moves 16 bytes at a time, and the copy is over when the warp goes on.
-  // The mbarrier's address follows a shared destination's.
-  std::string copy_in_bulk() {
-    const bool to_shared = statement_.opcode == "UBLKCP.S.G";
-    if (!take("S") || !take("G") || statement_.arguments.size() != 3) refuse();
-    const std::size_t shared = to_shared ? 0 : 1, global = 1 - shared;
-    std::string text =
-        fmt::format(R"(ELECT P9, URZ, PT
-                                      @!P9 BRA `(.L_join)
-                                      MOV $0, {0}
-                                      MOV $1, {1}
-                                      MOV $2, {2}
-                                      LOP3.LUT P8, $3, {3}, 0xffff, RZ, 0xc0, !PT
-                                      @!P8 BRA `(.L_join)
-                                      .L_again:
-                                      {4}
-                                      IADD3 $0, P8, $0, 0x10, RZ
-                                      IADD3.X $1, $1, RZ, RZ, P8, !PT
-                                      IADD3 $2, $2, 0x10, RZ
-                                      IADD3 $3, $3, -0x1, RZ
-                                      ISETP.NE.AND P8, PT, $3, RZ, PT
-                                      @P8 BRA `(.L_again)
-                                      )",
-                    word(global), word(global, 1), word(shared), word(2),
-                    to_shared ? "LDGSTS.E.BYPASS.128 [$2], [$0]" : "LDS.128 $4, [$2]\nSTG.E.128 [$0], $4");
-    if (!to_shared) return text;
-    text += fmt::format("LOP3.LUT $4, {}, 0xffff, RZ, 0xc0, !PT\nSHF.L.U32 $4, $4, 0x4, RZ\n{}", word(2),
-                        kWaitForCopies);
-    return text + update_barrier(word(0, 1), "RZ", "$4", true);
+  std::string move_spare_word() const {
+    const auto name = [&](std::size_t index) -> std::string {
+      return argument(index).text == "Rpc.LO" ? "$6" : argument(index).text == "Rpc.HI" ? "$7" : word(index);
+    };
+    return fmt::format("MOV {}, {}", name(0), name(1));
   }
 
-  static constexpr std::string_view kWaitForCopies = "LDGDEPBAR\nDEPBAR.LE SB0, 0x0\n";
+  // Around fence.proxy.alias, ptxas keeps them all in the top byte of a word.
+  std::string save_uniform_predicates() const {
+    if (argument(1).text != "UPR" || argument(3).text != "0xff") refuse();
+    std::string text = fmt::format("ULOP3.LUT {}, {}, 0xffffff, URZ, 0xc0, !UPT\n", word(0), word(2));
+    for (unsigned number = 0; number < kPredicatesInSet; ++number)
+      text += fmt::format("@UP{1} UIADD3 {0}, {0}, {2:#x}, URZ\n", word(0), number, 1U << (24 + number));
+    return text;
+  }
+
+  std::string restore_uniform_predicates() const {
+    std::string_view saved = argument(1).text;
+    const std::string_view name = take_until(saved, ".");
+    if (argument(0).text != "UPR" || saved != "B3") refuse();
+    std::string text;
+    for (unsigned number = 0; number < kPredicatesInSet; ++number)
+      text +=
+          fmt::format("ULOP3.LUT UP{}, URZ, {}, {:#x}, URZ, 0xc0, !UPT\n", number, name, 1U << (24 + number));
+    return text;
+  }
+
+  // With an addend apart from its result, it has no room for the guard, so a routine's branch takes that.
+  bool is_guarded_sparse_product() const {
+    const bool is_product = statement_.mnemonic == "HMMA" || statement_.mnemonic == "IMMA";
+    return is_product && statement_.has("SP") && statement_.guard && argument(3).base.number &&
+           argument(3).base.number != argument(0).base.number;
+  }
 
   const Statement& statement_;
   mutable std::size_t arguments_used_ = 0;

@@ -14,6 +14,7 @@ inline constexpr std::uint32_t kScratchRegisters = 8;
 struct RoutineOptions {
   std::uint32_t first_scratch = 0;  // the first register that the kernel leaves free
   bool has_wide_atomics = false;    // then every strong store of 128 bits takes their lock too
+  bool has_arrival_masks = false;   // after which ptxas keeps two words in the register Rpc
 };
 
 bool is_wide_atomic(const Statement& statement);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/machine/encoding.h"
+#include "isa/machine/warpgroup.h"
 #include "isa/sass/flow.h"
 #include "isa/sass/translate/translator.h"
 
@@ -34,6 +35,11 @@ void assign_rows(Kernel& kernel) {
     counts[of] = std::max<std::uint32_t>(
         counts[of], is_set ? std::bit_width(operand.value) : operand.value - kFirstRows[of] + 1);
   });
+  for (const Instruction& instruction : kernel.code) {
+    if (opcode_of(instruction) == Opcode::kGmma)
+      general =
+          std::max(general, instruction.target + decode<WarpgroupMode>(instruction.modifiers).accumulators());
+  }
   kernel.registers = general;
   kernel.predicates = predicates;
   kernel.uniform_registers = uniform + uniform_predicates;

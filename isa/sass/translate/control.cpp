@@ -152,7 +152,13 @@ Instruction wait_for_counter(Translator& t) {
   return make(kWaitCopies, limit, {}, {});
 }
 
+// With .SYNCS, it only lengthens the wait of a test that has failed, and an mbarrier would end it early.
 Instruction sleep(Translator& t) {
+  if (t.take("SYNCS")) {
+    if (t.next_is_predicate()) t.predicate();
+    t.word();
+    return no_operation();
+  }
   t.take("WARP");
   return make(kSleep, 0, {}, {t.word()});
 }
@@ -176,12 +182,9 @@ Instruction without_operands(Translator& /*t*/) {
   return make(kOpcode, 0, {}, {});
 }
 
-// These wait for, or signal, what Heddle has finished by then: errors of accesses, the other proxy, bulk
-// copies and the launch before.
+// Heddle reports the error of an access at once, and no profiler counts events.
 Instruction nothing_to_do(Translator& t) {
-  if (t.mnemonic() == "FENCE") t.ignore({"VIEW", "ASYNC", "S", "G"});
-  if (t.mnemonic() == "UBLKPF") t.need("L2");
-  while ((t.mnemonic() == "PMTRIG" || t.mnemonic() == "UBLKPF") && t.arguments_left() != 0) t.next();
+  while (t.mnemonic() == "PMTRIG" && t.arguments_left() != 0) t.next();
   return no_operation();
 }
 
@@ -202,8 +205,13 @@ constexpr Rule kControlRules[] = {
     {"ENDCOLLECTIVE", without_operands<kCollectiveEnd>},
     {"BAR", barrier},
     {"B2R", barrier_result},
+    {"UCGABAR_ARV", without_operands<kClusterArrive>},
+    {"UCGABAR_WAIT", without_operands<kClusterWait>},
+    {"PREEXIT", without_operands<kTriggerGrids>},
+    {"ACQBULK", without_operands<kAwaitGrids>},
     {"MEMBAR", fence},
     {"LDGDEPBAR", without_operands<kCommitCopies>},
+    {"UTMACMDFLUSH", without_operands<kCommitCopies>},
     {"DEPBAR", wait_for_counter},
     {"NANOSLEEP", sleep},
     {"BPT", trap},
@@ -211,12 +219,7 @@ constexpr Rule kControlRules[] = {
     {"NOP", nothing_to_do},
     {"ERRBAR", nothing_to_do},
     {"CGAERRBAR", nothing_to_do},
-    {"FENCE", nothing_to_do},
-    {"ACQBULK", nothing_to_do},
-    {"PREEXIT", nothing_to_do},
     {"PMTRIG", nothing_to_do},
-    {"UBLKPF", nothing_to_do},
-    {"UTMACMDFLUSH", nothing_to_do},
 };
 
 }  // namespace

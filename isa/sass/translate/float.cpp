@@ -145,31 +145,60 @@ Instruction compare_doubles(Translator& t) {
   return test;
 }
 
+// `mode` comes with B's depth, of which a sparse A stores half.
 Instruction matrix_product(Translator& t, Opcode opcode, MatrixMode mode) {
-  if (mode.a_words() > 4 || mode.b_words() > 2 || mode.b_words() == 0) t.refuse_operands();
-  Instruction product = make(opcode, encode(mode), t.results(mode.c_words()), {});
-  const bool names_layouts = opcode == kImma;
+  mode.sparse = opcode != kBmma && t.take("SP");
+  if (mode.sparse) mode.depth /= 2;
+  if (mode.a_words() > 4 || mode.b_words() > (mode.sparse ? 4 : 2) || mode.a_words() == 0 ||
+      mode.b_words() == 0)
+    t.refuse_operands();
+  const auto results = t.results(mode.c_words());
+  const bool names_layouts = opcode != kHmma;
+  InlineVector<Operand, kMaxSources> sources;
   for (const auto& fragment :
        {t.words(mode.a_words(), names_layouts ? "ROW" : ""),
         t.words(mode.b_words(), names_layouts ? "COL" : ""), t.words(mode.c_words())}) {
-    for (const Operand word : fragment) product.sources.push_back(word);
+    for (const Operand word : fragment) sources.push_back(word);
   }
-  return product;
+  if (mode.sparse) {
+    sources.push_back(t.word());
+    const std::uint32_t selector = t.immediate();
+    if (selector > 3) t.refuse_operands();
+    mode.selector = selector;
+  }
+  return make(opcode, encode(mode), results, sources);
 }
 
 Instruction float_product(Translator& t) {
-  const auto depth = static_cast<std::uint8_t>(4 << t.need_one_of({"1684", "1688", "16816"}));
+  const auto depth = static_cast<std::uint8_t>(4 << t.need_one_of({"1684", "1688", "16816", "16832"}));
   const bool half_sums = t.need_one_of({"F32", "F16"}) == 1;
   const Number type = t.take("BF16") ? Number::kBf16 : t.take("TF32") ? Number::kTf32 : Number::kF16;
-  return matrix_product(t, kHmma, MatrixMode{type, type, depth, true, half_sums});
+  return matrix_product(
+      t, kHmma,
+      MatrixMode{.a = type, .b = type, .depth = depth, .sixteen_rows = true, .half_accumulator = half_sums});
 }
 
 Instruction integer_product(Translator& t) {
-  const unsigned shape = t.need_one_of({"8816", "16816", "16832"});
+  const unsigned shape = t.need_one_of({"8816", "16816", "16832", "16864"});
   const auto type = [&] { return t.need_one_of({"U8", "S8"}) == 1 ? Number::kS8 : Number::kU8; };
   return matrix_product(t, kImma,
-                        MatrixMode{type(), type(), static_cast<std::uint8_t>(shape == 2 ? 32 : 16),
-                                   shape != 0, false, t.take("SAT")});
+                        MatrixMode{.a = type(),
+                                   .b = type(),
+                                   .depth = static_cast<std::uint8_t>(8 << std::max(shape, 1U)),
+                                   .sixteen_rows = shape != 0,
+                                   .saturate = t.take("SAT")});
+}
+
+// Its depth counts groups of four bits.
+Instruction bit_product(Translator& t) {
+  const unsigned shape = t.need_one_of({"88128", "168128", "168256"});
+  t.need("AND");
+  t.need("POPC");
+  return matrix_product(t, kBmma,
+                        MatrixMode{.a = Number::kU4,
+                                   .b = Number::kU4,
+                                   .depth = static_cast<std::uint8_t>(shape == 2 ? 64 : 32),
+                                   .sixteen_rows = shape != 0});
 }
 
 Instruction double_product(Translator& t) {
@@ -208,6 +237,7 @@ constexpr Rule kFloatRules[] = {
     {"DSETP", compare_doubles},
     {"HMMA", float_product},
     {"IMMA", integer_product},
+    {"BMMA", bit_product},
     {"DMMA", double_product},
 };
 

@@ -1,29 +1,11 @@
-#include "isa/machine/mbarrier.h"
 #include "isa/machine/texture.h"
-#include "isa/sass/translate/translator.h"
+#include "isa/sass/translate/addresses.h"
 
 // Loads, stores, atomics, copies and textures. A descriptor holds only hints for the caches, and is not read.
 namespace heddle::sass {
 namespace {
 
 using enum Opcode;
-
-const Argument& address_argument(Translator& t) {
-  const Argument& address = t.next();
-  if (address.kind != Argument::Kind::kAddress) t.refuse_operands();
-  return address;
-}
-
-Operand index_of(const Argument& address, unsigned place = 0) {
-  return Translator::row({RegisterName::Class::kUniform, address.index}, place);
-}
-
-// The two words of a global or generic address, without its offset.
-WordPair pointer_of(Translator& t, const Argument& address) {
-  if (address.index && !address.base.number) return {index_of(address), index_of(address, 1)};
-  if (address.index || (!address.part.empty() && address.part != "64")) t.refuse_operands();
-  return {Translator::row(address.base), Translator::row(address.base, 1)};
-}
 
 // `data` are the sources that follow the address.
 Instruction access_at(Translator& t, Access access, const Argument& address,
@@ -232,10 +214,11 @@ Instruction control_cache(Translator& t) {
                    address);
 }
 
-// The windows lie above every global address. Without clusters, distributed shared memory is the block's own.
+// The windows lie above every global address. D is the shared memory of the whole cluster; a routine tells
+// the block's own.
 Instruction query_space(Translator& t) {
   t.need("E");
-  const unsigned space = t.need_one_of({"G", "L", "S", "D"});
+  const unsigned space = t.need_one_of({"G", "L", "D"});
   const Operand p = t.predicate_result();
   if (t.result().is_row()) t.refuse_operands();
   const CompareMode mode{.compare = space == 0 ? Compare::kLt : Compare::kEq, .type = Number::kU32};
@@ -302,14 +285,6 @@ Instruction query_texture(Translator& t) {
   return query;
 }
 
-Instruction arrive_after_copies(Translator& t) {
-  t.need("LDGSTSBAR");
-  t.need("64");
-  const Arrival arrival =
-      t.need_one_of({"ARVCNT", "TRANSCNT"}) == 0 ? Arrival::kOneArrival : Arrival::kOneByte;
-  return access_at(t, mbarrier::arrival_access(arrival), address_argument(t));
-}
-
 constexpr Rule kMemoryRules[] = {
     {"LD", load<Space::kGeneric>},
     {"LDG", load<Space::kGlobal>},
@@ -329,7 +304,6 @@ constexpr Rule kMemoryRules[] = {
     {"REDG", atomic<Space::kGlobal>},
     {"ATOMS", atomic<Space::kShared>},
     {"LDGSTS", copy_to_shared},
-    {"ARRIVES", arrive_after_copies},
     {"CCTL", control_cache},
     {"CCTLL", control_cache},
     {"QSPC", query_space},

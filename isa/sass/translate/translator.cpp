@@ -326,7 +326,7 @@ Instruction translate(const Statement& statement, std::uint64_t encoding, std::u
   static const auto kRules = [] {
     std::unordered_map<std::string_view, const Rule*> rules;
     for (const auto family : {integer_rules(), float_rules(), conversion_rules(), memory_rules(),
-                              warp_rules(), control_rules()}) {
+                              warp_rules(), control_rules(), asynchronous_rules(), warpgroup_rules()}) {
       for (const Rule& rule : family) rules[rule.mnemonic] = &rule;
     }
     return rules;

@@ -125,7 +125,7 @@ struct Rule {
   bool has_uniform_twin = false;  // whose mnemonic has a U in front
 };
 std::span<const Rule> integer_rules(), float_rules(), conversion_rules(), memory_rules(), warp_rules(),
-    control_rules();
+    control_rules(), asynchronous_rules(), warpgroup_rules();
 
 // Gives all but the control bits and the origin. Throws Refusal.
 Instruction translate(const Statement& statement, std::uint64_t encoding, std::uint32_t pc,

@@ -69,7 +69,7 @@ Operand special(SpecialRegister which) {
   return {.kind = Operand::Kind::kSpecial, .value = static_cast<std::uint32_t>(which)};
 }
 
-// A block is the only one of its cluster, a stack may grow down to address 0, and no profiler counts events.
+// A stack may grow down to address 0, and no profiler counts events.
 SpecialRegister special_register(Translator& t) {
   using enum SpecialRegister;
   constexpr std::pair<std::string_view, SpecialRegister> kNames[] = {
@@ -92,7 +92,7 @@ SpecialRegister special_register(Translator& t) {
       {"SR_GLOBALTIMERLO", kNanosecondsLow},
       {"SR_GLOBALTIMERHI", kNanosecondsHigh},
       {"SR_SWINHI", kSharedWindowHigh},
-      {"SR_CgaCtaId", kAlwaysZero},
+      {"SR_CgaCtaId", kClusterRank},
       {"SR_LMEMHIOFF", kAlwaysZero},
   };
   const std::string_view name = t.next().text;
