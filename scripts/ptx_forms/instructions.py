@@ -6,7 +6,7 @@ from ptx_forms.table import SCALARS, VECTORS, Instruction, Table
 
 # Valid somewhere in PTX, but in no row.
 OTHER_MODIFIERS = (
-    "v8 x8 b1 f32x2 sp async cluster tensor weak uni rs sat ftz noftz relu aligned sync 2dms"
+    "v8 x8 f32x2 cta_group::1 weak uni rs sat ftz noftz relu aligned sync 2dms"
 ).split()
 ODD_OPERANDS = (
     "0 1 -1 17 300 0x100000000 WARP_SZ 1.5 0f3F800000 0d3FF8000000000000 (2+3)*4 _ G G+4 G[1] S C L a F end "

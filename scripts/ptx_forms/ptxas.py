@@ -13,7 +13,7 @@ def assemble(text: str) -> subprocess.CompletedProcess[str]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "m.ptx").write_text(text)
         # Some nonsense sends ptxas into an endless loop, so the system stops it after a second of work.
-        command = ["prlimit", "--cpu=1", "--core=0", "ptxas", "-O0", "-arch=sm_90", "m.ptx", "-o", "m.cubin"]
+        command = ["prlimit", "--cpu=1", "--core=0", "ptxas", "-O0", "-arch=sm_90a", "m.ptx", "-o", "m.cubin"]
         return subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
 
 

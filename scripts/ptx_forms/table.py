@@ -43,7 +43,7 @@ def bits_of(type_name: str) -> int:
 
 
 class Table:
-    def __init__(self, random: Random) -> None:
+    def __init__(self, random: Random, wanted: str = "") -> None:
         text = re.sub(r'"\s+"', "", SOURCE.read_text())
         sets = text[:text.index("kNameParts")]
         forms = text[text.index("kIntegerForms"):text.index("kFamilies")]
@@ -52,10 +52,15 @@ class Table:
         self.rows: list[str] = [row for row in re.findall(r'\{"(.*?)"', forms) if "..." not in row]
         slots = [slot for row in self.rows for slot in re.split(r"[.{}]+", row.split()[0])[1:] if slot]
         self.slots = [self.choices(slot) for slot in slots]
+        self.rows = [row for row in self.rows if re.search(wanted, row)]
 
     def choices(self, text: str) -> list[str]:
-        groups = [self.choices(self.sets[name]) if name in self.sets else [name] for name in text.split("|")]
-        return [choice for group in groups for choice in group]
+        return [choice for name in text.split("|") for choice in self.meanings(name)]
+
+    def meanings(self, name: str) -> list[str]:
+        if name.startswith("m64n"):  # small shapes keep a recording short
+            return [re.sub("[NI]", str(columns), name) for columns in (8, 16, 24, 32, 40, 48)]
+        return self.choices(self.sets[name]) if name in self.sets else [name]
 
     def opcode(self, row: str) -> list[str]:
         kept = re.sub(r"\{(.*?)\}", lambda group: group[1] if self.chance(0.5) else "", row.split()[0])
@@ -88,15 +93,18 @@ class Table:
 
     def number(self, values: str) -> str:
         values = values.partition("&")[0]
+        if values == "sign":
+            return self.random.choice(["1", "-1"])
         if values == "share":
             return self.random.choice(["0.5", "0f3F800000"])
-        values = {"positive": "1|32", "bit": "0|1", "size": "0|4|16"}.get(values, values)
+        values = {"positive": "1|32", "natural": "0|3", "bit": "0|1", "size": "0|4|16"}.get(values, values)
         if values.endswith("n"):
             return str(32 << self.random.randrange(3))
         return str(self.random.choice(re.findall(r"\d+", values)))
 
     def address(self, words: list[str], index: int) -> str:
         spaces = [word.split(":")[0] for word in words if word.split(":")[0] in VARIABLES]
+        index = 0 if words[0] in ("st", "red") else index
         space = spaces[index] if index < len(spaces) else "shared" if index else ""
         base = VARIABLES[space] if space and self.chance(0.3) else "b32_0" if space == "shared" else "b64_0"
         return f"[{base}{self.random.choice(['', '', '+16'])}]"
@@ -113,10 +121,14 @@ class Table:
             type_name = f"b{max(bits_of(type_name) // count, 8)}"
         elif count_name == "G":
             count = 1 if "1d." in opcode else 2 if "2d." in opcode else 4
+        elif count_name in "OT":
+            count = max(int((re.findall(r"\.(\d)d\.", opcode) or "3")[0]) - 2 * (count_name == "O"), 1)
         elif count_name in "ABC":
             m, n, k = map(int, (re.findall(r"m(\d+)n(\d+)k(\d+)", opcode) or [("8", "8", "4")])[0])
             word_bits = max(bits_of(type_name), 32)
             count = {"A": m * k, "B": n * k, "C": m * n}[count_name] * bits_of(type_name) // 32 // word_bits
+            count //= 4 if words[0] == "wgmma" else 1
+            count //= 2 if count_name == "A" and re.search(r"\.sp\b", opcode) else 1
             count = 8 if words[0] == "wmma" and type_name == "f16" and count_name != "C" else max(count, 1)
             type_name = type_name if bits_of(type_name) >= 32 else "f16x2" if type_name == "f16" else "b32"
         else:
@@ -139,6 +151,8 @@ class Table:
             geometry = next((word for word in words if re.fullmatch(r"a?(\dd|cube)", word)), "3d")
             count = {"1d": 1, "2d": 2, "a1d": 2}.get(geometry, 4)
             return f"[b64_0,{self.vector(str(count), 'b32', words, False)}]"
+        if match["address"] == "map coordinates":
+            return f"[{self.random.choice(['b64_0', 'b64_0', 'G'])},{self.vector('T', 's32', words, False)}]"
         if match["address"]:
             suffix = ".unified" if match["suffixes"] else ""
             return self.address(words, sum(operand.startswith("[") for operand in earlier)) + suffix

@@ -16,22 +16,25 @@ std::optional<ptx::StateSpace> space_named(std::string_view modifier) {
       {"const", ptx::StateSpace::kConst},
       {"param", ptx::StateSpace::kParam}};
   for (const auto& [name, space] : kSpaces) {
-    if (modifier.starts_with(name)) return space;
+    if (modifier.substr(0, modifier.find(':')) == name) return space;
   }
   return std::nullopt;
 }
 
 // Whether ptxas widens a global or generic address of 32 bits.
 bool may_be_short(const ptx::Instruction& instruction) {
-  static const Choices kMnemonics = choices_of("cp|wmma|ldmatrix|stmatrix|createpolicy|fence");
-  return std::ranges::count(kMnemonics, instruction.mnemonic) != 0 || has_any(instruction, {{"tensormap"}});
+  static const Choices kMnemonics = choices_of("cp|wmma|ldmatrix|stmatrix|createpolicy|fence|tensormap");
+  return std::ranges::count(kMnemonics, instruction.mnemonic) != 0 ||
+         has_any(instruction, {{"tensormap", "async"}});
 }
 
 }  // namespace
 
-// The state space of the n-th address, of which a bulk copy has three. Empty for a generic one.
+// The state space of the n-th address, of which a bulk copy has three, and st.async two in one space. Empty
+// for a generic one.
 std::optional<ptx::StateSpace> OperandChecker::space_of(unsigned address) const {
   if (address == 2) return StateSpace::kShared;
+  if (instruction_.mnemonic == "st" || instruction_.mnemonic == "red") address = 0;
   return space_named(
       modifier_like([&](std::string_view modifier) { return space_named(modifier) && address-- == 0; }));
 }
@@ -123,6 +126,15 @@ Verdict OperandChecker::check_address(const ptx::Operand& operand, const Signatu
   if (instruction_.guard && is_argument(*variable))
     return object(operand, "an access to an argument of a call cannot have a guard");
   return check_index(operand, *variable);
+}
+
+Verdict OperandChecker::check_tensor(const ptx::Operand& operand) {
+  if (operand.kind != Kind::kAddress || operand.items.size() != 1 || operand.value != 0)
+    return object(operand, "expected [tensor map, {coordinates}]");
+  ptx::Operand map = operand;
+  map.items.clear();
+  if (Verdict verdict = check_address(map, {})) return verdict;
+  return check_vector(operand.items[0], {}, type_for("s32"), dimensions());
 }
 
 Verdict OperandChecker::check_texture(const ptx::Operand& operand, const Signature& signature) const {

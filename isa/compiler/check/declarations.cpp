@@ -80,6 +80,8 @@ void check_directives(const ptx::Module& tree, const ptx::Function& function) {
     if (name == "noreturn" && std::ranges::count(function.directives, name, &ptx::Directive::name) > 1)
       fail("stands twice");
     if (name == "reqntid" && function.directive("maxntid") != nullptr) fail("conflicts with .maxntid");
+    if (name == "reqnctapercluster" && function.directive("maxclusterrank") != nullptr)
+      fail("conflicts with .maxclusterrank");
     const bool is_shape = name == "maxntid" || name == "reqntid" || name == "reqnctapercluster";
     if (values.size() > (is_shape ? 3 : 1)) fail(is_shape ? "takes one to three sizes" : "takes one number");
     if (!for_functions && name != "maxclusterrank" && std::ranges::count(values, 0) != 0) fail("cannot be 0");

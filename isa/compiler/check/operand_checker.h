@@ -82,6 +82,7 @@ class OperandChecker {
   bool is_argument(const ptx::Variable& variable) const;
   static Verdict check_pointer(const ptx::Operand& operand, const Names::Meaning& meaning);
   Verdict check_address(const ptx::Operand& operand, const Signature& signature);
+  Verdict check_tensor(const ptx::Operand& operand);
   Verdict check_texture(const ptx::Operand& operand, const Signature& signature) const;
   Verdict check_target(const ptx::Operand& operand, const Signature& signature) const;
 

@@ -75,6 +75,8 @@ Verdict OperandChecker::check(const ptx::Operand& operand, const Signature& sign
       return check_address(operand, signature);
     case Role::kTexture:
       return check_texture(operand, signature);
+    case Role::kTensor:
+      return check_tensor(operand);
     case Role::kResult:
       return check_result(operand, signature);
     case Role::kSource:

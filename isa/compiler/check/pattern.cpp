@@ -55,7 +55,9 @@ Signature take_signature(std::string_view& text, bool is_first) {
   signature.symbol = skip(text, "&");
   if (skip(text, "[")) {
     signature.name = take_until(text, "]");
-    signature.role = signature.name.starts_with("texture") ? kTexture : kAddress;
+    signature.role = signature.name.starts_with("texture") ? kTexture
+                     : signature.name.starts_with("map")   ? kTensor
+                                                           : kAddress;
     skip(text, "]");
   } else {
     if (skip(text, "#")) signature.role = kConstant;

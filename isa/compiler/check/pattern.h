@@ -20,7 +20,7 @@ bool has_any(const ptx::Instruction& instruction, std::span<const std::string_vi
 
 // What a form asks of one operand.
 struct Signature {
-  enum class Role : std::uint8_t { kResult, kSink, kSource, kConstant, kAddress, kTexture };
+  enum class Role : std::uint8_t { kResult, kSink, kSource, kConstant, kAddress, kTexture, kTensor };
   enum class Presence : std::uint8_t { kNever, kOptional, kNeeded };
 
   Role role = Role::kSource;

@@ -1,6 +1,7 @@
 // Operands of several elements: vectors, the parts of a value, and fragments of matrices.
 
 #include <bit>
+#include <cctype>
 #include <fmt/core.h>
 
 #include "isa/compiler/check/operand_checker.h"
@@ -143,11 +144,13 @@ Verdict OperandChecker::check_fragment(const ptx::Operand& operand, const Signat
   return {};
 }
 
-// The coordinates of a texture's geometry, without the layer.
+// The coordinates of a tensor, or of a texture's geometry without the layer.
 unsigned OperandChecker::dimensions() const {
-  const std::string_view geometry = modifier_like(
-      [](std::string_view modifier) { return modifier.ends_with("1d") || modifier.ends_with("2d"); });
-  return geometry.empty() ? 3 : geometry.ends_with("1d") ? 1 : 2;
+  const std::string_view geometry = modifier_like([](std::string_view modifier) {
+    return modifier.size() > 1 && modifier.size() < 4 && modifier.back() == 'd' &&
+           std::isdigit(modifier[modifier.size() - 2]);
+  });
+  return geometry.empty() ? 3 : geometry[geometry.size() - 2] - '0';
 }
 
 Verdict OperandChecker::check_value(const ptx::Operand& operand, const Signature& signature) const {
@@ -164,6 +167,8 @@ Verdict OperandChecker::check_value(const ptx::Operand& operand, const Signature
       return check_vector(operand, signature, type, counted_by('x'));
     case 'G':
       return check_vector(operand, signature, type, std::bit_ceil(dimensions()));
+    case 'O':
+      return check_vector(operand, signature, type, dimensions() - 2);
     case 'V':
       break;
     default:

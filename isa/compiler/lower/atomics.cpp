@@ -13,13 +13,6 @@ struct Atomic {
   Words operand, expected, old;
 };
 
-AtomicType atomic_type(std::string_view name) {
-  if (name.starts_with("bf16")) return AtomicType::kBf16;
-  if (name.starts_with("f16")) return AtomicType::kF16;
-  if (name.starts_with("f")) return name == "f32" ? AtomicType::kF32 : AtomicType::kF64;
-  return name.starts_with("s") ? AtomicType::kSigned : AtomicType::kUnsigned;
-}
-
 bool on_floats(const Access& access) { return access.atomic_type >= AtomicType::kF16; }
 
 void refuse_if_impossible(Translator& translator, const Access& access) {
@@ -97,7 +90,8 @@ void emit_swap_loop(Translator& translator, const Atomic& atomic) {
   const bool half = atomic.access.bytes == 2;
   Atomic swap{.access = atomic.access, .address = atomic.address};
   swap.access.kind = AccessKind::kAtomic;
-  swap.access.space = Space::kShared;
+  // In a cluster, a generic address may name another block.
+  if (!translator.knows_clusters()) swap.access.space = Space::kShared;
   swap.access.atomic_op = AtomicOp::kCompareAndSwap;
   swap.access.atomic_type = AtomicType::kUnsigned;
   Operand upper;
@@ -118,7 +112,7 @@ void emit_swap_loop(Translator& translator, const Atomic& atomic) {
 
   const Builder::Label again = translator.new_label(), done = translator.new_label();
   translator.bind(again);
-  const Access load{.space = Space::kShared,
+  const Access load{.space = swap.access.space,
                     .bytes = swap.access.bytes,
                     .synchronizing = true,
                     .offset = swap.access.offset};
@@ -173,6 +167,13 @@ void emit_in_any_space(Translator& translator, const Atomic& atomic) {
 
 }  // namespace
 
+AtomicType atomic_type_named(std::string_view name) {
+  if (name.starts_with("bf16")) return AtomicType::kBf16;
+  if (name.starts_with("f16")) return AtomicType::kF16;
+  if (name.starts_with("f")) return name == "f32" ? AtomicType::kF32 : AtomicType::kF64;
+  return name.starts_with("s") ? AtomicType::kSigned : AtomicType::kUnsigned;
+}
+
 // The winners finish inside the loop, so it ends in a lockstep warp too.
 void swap_under_lock(Translator& translator, const Address& address, const Words& value,
                      const Words& expected, const Words& old) {
@@ -216,29 +217,30 @@ void swap_under_lock(Translator& translator, const Address& address, const Words
 bool lower_atomic(Translator& translator, Qualifiers& qualifiers) {
   const bool returns = translator.instruction().mnemonic == "atom";
   if (!returns && translator.instruction().mnemonic != "red") return false;
-  const auto op =
-      qualifiers.take_one_of({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
-  const bool compares = static_cast<AtomicOp>(*op) == AtomicOp::kCompareAndSwap;
+  const AtomicOp op = *take_atomic_op(qualifiers);
+  const bool compares = op == AtomicOp::kCompareAndSwap;
   const unsigned first = returns ? 1 : 0;
   take_cache_hints(qualifiers);
   qualifiers.ignore({"noftz"});
   const Ordering ordering = Ordering::take(qualifiers);
   const unsigned count = qualifiers.take_vector();
   const ptx::Type type = qualifiers.take_type();
-  const Address address = translator.read_address(translator.operand(first), qualifiers.take_space());
+  const Space named = qualifiers.take_space();
+  const Address address = translator.read_access_address(translator.operand(first), named);
 
   Atomic atomic{
       .access = {.kind = returns ? AccessKind::kAtomic : AccessKind::kReduce,
                  .space = count > 1 && address.space == Space::kGeneric ? Space::kGlobal : address.space,
                  .bytes = static_cast<std::uint8_t>(type.bits / 8 * count),
                  .synchronizing = true,
-                 .atomic_op = static_cast<AtomicOp>(*op),
-                 .atomic_type = atomic_type(qualifiers.type_name()),
+                 .atomic_op = op,
+                 .atomic_type = atomic_type_named(qualifiers.type_name()),
                  .cache = CachePolicy::kBypassL1,
                  .offset = address.offset},
       .address = address.base};
   refuse_if_impossible(translator, atomic.access);
-  if (type.bits == 128 && ordering.scope == FenceScope::kSystem && address.space != Space::kShared)
+  if (type.bits == 128 && ordering.scope == FenceScope::kSystem && named != Space::kShared &&
+      address.space != Space::kShared)
     translator.context().program.kernel.has_wide_system_atomics = true;
   const bool packs = type.bits == 16 && count > 1;
   atomic.operand =
@@ -248,7 +250,7 @@ bool lower_atomic(Translator& translator, Qualifiers& qualifiers) {
     atomic.old.push_back(translator.fresh_register());
 
   const Space space = atomic.access.space;
-  ordering.fence_if(ordering.releases && space != Space::kShared, translator);
+  ordering.fence_if(ordering.releases && is_seen_outside_block(translator, space), translator);
   if (type.bits == 128) {
     swap_under_lock(translator, address, atomic.operand, atomic.expected, atomic.old);
   } else if (space == Space::kGlobal || is_native_in_shared(atomic.access)) {
@@ -258,7 +260,7 @@ bool lower_atomic(Translator& translator, Qualifiers& qualifiers) {
   } else {
     emit_in_any_space(translator, atomic);
   }
-  ordering.fence_if(ordering.acquires && space != Space::kShared, translator);
+  ordering.fence_if(ordering.acquires && is_seen_outside_block(translator, space), translator);
 
   const Words results = returns ? translator.write(translator.operand(0), type) : Words{};
   for (std::size_t index = 0; index < results.size(); ++index) {

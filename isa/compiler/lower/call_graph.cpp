@@ -23,6 +23,22 @@ bool wants_inlining(const Callee& callee, const LinkedModule& module, const Comp
           words_of(callee.function->results) > ir::kResultRegisters);
 }
 
+// A shared::cluster address alone does not count: it names the block itself, unless one of these made it.
+bool concerns_cluster(const ptx::Instruction& instruction) {
+  const auto has = [&](std::string_view modifier) {
+    return std::ranges::count(instruction.modifiers, modifier) != 0;
+  };
+  const auto reads = [&](std::string_view name) {
+    return instruction.text.find(name) != std::string_view::npos;
+  };
+  const std::string_view mnemonic = instruction.mnemonic;
+  if (mnemonic == "mapa" || mnemonic == "getctarank") return true;
+  if (mnemonic == "barrier") return has("cluster");
+  if (mnemonic == "st" || mnemonic == "red") return has("async");
+  if (mnemonic == "cp") return has("multicast::cluster") || (has("shared::cluster") && has("shared::cta"));
+  return reads("%cluster") || reads("%ncluster") || reads("%is_explicit_cluster");
+}
+
 }  // namespace
 
 Callee find_callee(const LinkedModule& module, std::string_view name) {
@@ -76,6 +92,7 @@ void CallGraph::scan(Info& info) {
         std::ranges::count(scope.variables, ptx::StateSpace::kLocal, &ptx::Variable::space) != 0;
   for (const ptx::Instruction& instruction : info.callee.function->body) {
     uses_alloca_ |= instruction.mnemonic == "alloca" || instruction.mnemonic.starts_with("stack");
+    uses_clusters_ |= concerns_cluster(instruction);
     if (instruction.mnemonic != "call") continue;
     const CallOperands call(instruction);
     if (call.target == nullptr) continue;

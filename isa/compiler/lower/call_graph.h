@@ -36,6 +36,8 @@ class CallGraph {
   bool inlines(const ptx::Function& function) const { return functions_.at(&function).inlined; }
   bool recursive() const { return recursive_; }
   bool uses_alloca() const { return uses_alloca_; }
+  // Whether a block must know its place in a cluster.
+  bool uses_clusters() const { return uses_clusters_; }
   // The most words that a function which is really called takes or gives.
   std::uint64_t widest_signature() const { return widest_signature_; }
 
@@ -58,7 +60,7 @@ class CallGraph {
 
   std::unordered_map<const ptx::Function*, Info> functions_;
   std::vector<Info*> found_;
-  bool calls_pointers_ = false, recursive_ = false, uses_alloca_ = false;
+  bool calls_pointers_ = false, recursive_ = false, uses_alloca_ = false, uses_clusters_ = false;
   std::uint64_t widest_signature_ = 0;
 };
 

@@ -71,12 +71,16 @@ void Context::declare_kernel(const ptx::Function& kernel) {
     if (directive.name == "maxntid")
       declared.max_threads = std::min(dimensions(module, directive).count(), bit(31));
     if (directive.name == "reqntid") declared.required_block = dimensions(module, directive);
-    if (directive.name == "explicitcluster" ||
-        (directive.name == "reqnctapercluster" && dimensions(module, directive).count() > 1)) {
-      throw module.tree().error(directive.position, "." + std::string(directive.name) +
-                                                        ": thread block clusters are not supported");
+    if (directive.name == "reqnctapercluster") declared.required_cluster = dimensions(module, directive);
+    if (directive.name == "maxclusterrank" && directive.values[0] != 0)
+      declared.max_cluster_blocks = std::min(directive.values[0], bit(31));
+    declared.explicit_cluster |= directive.name == "explicitcluster";
+    if (directive.name == "blocksareclusters") {
+      throw module.tree().error(directive.position,
+                                ".blocksareclusters: grids that count clusters are not supported");
     }
   }
+  declared.knows_clusters = calls.uses_clusters();
 }
 
 ir::Program Context::run() {

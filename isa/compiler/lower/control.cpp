@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "isa/compiler/lower/translator.h"
 
 namespace heddle::lower {
@@ -27,16 +29,19 @@ void barrier(Translator& translator, Qualifiers& qualifiers) {
   translator.set_result(type, translator.compute(Opcode::kBarrierResult, 0, {}));
 }
 
-// A proxy fence orders two ways into the same memory, which are one and the same here.
+// Copies and warpgroups reach memory by ways of their own, so a proxy fence waits until ordinary accesses
+// have got as far as those read: this block's shared memory, or else the L2. A device's fence also makes the
+// copy unit forget its tensor maps.
 void fence(Translator& translator, Qualifiers& qualifiers) {
-  qualifiers.ignore({"sc", "acq_rel", "acquire", "release", "mbarrier_init", "sync_restrict::shared::cta",
-                     "sync_restrict::shared::cluster"});
-  if (qualifiers.take("proxy")) {
-    qualifiers.ignore({"alias", "async", "async::generic", "tensormap::generic"});
-    qualifiers.take_space();
-  }
-  const FenceScope scope =
-      qualifiers.take("gl") ? FenceScope::kDevice : qualifiers.take_scope(FenceScope::kBlock);
+  qualifiers.ignore({"sc", "acq_rel", "acquire", "release", "proxy", "alias", "async::generic"});
+  FenceScope scope = qualifiers.take("gl") ? FenceScope::kDevice : qualifiers.take_scope(FenceScope::kBlock);
+  const bool own_block = qualifiers.take("shared::cta");
+  qualifiers.take_space();
+  if (qualifiers.take("tensormap::generic") || (qualifiers.take("async") && !own_block))
+    scope = std::max(scope, FenceScope::kDevice);
+  // No cache lies before shared memory, so there is nothing to acquire.
+  if (qualifiers.take("sync_restrict::shared::cluster")) return;
+  if (qualifiers.take_one_of({"mbarrier_init", "sync_restrict::shared::cta"})) scope = FenceScope::kBlock;
   translator.append(Opcode::kFence, encode(scope), {}, {});
 }
 
@@ -94,8 +99,8 @@ bool lower_control(Translator& translator, Qualifiers& qualifiers) {
   } else if (mnemonic == "elect") {
     elect(translator, qualifiers);
   } else if (mnemonic == "griddepcontrol") {
-    // A grid starts only when the one before it in its stream has ended, so there is nothing to wait for.
-    qualifiers.ignore({"wait", "launch_dependents"});
+    const bool waits = qualifiers.take_one_of({"launch_dependents", "wait"}) == 1U;
+    translator.append(waits ? Opcode::kAwaitGrids : Opcode::kTriggerGrids, 0, {}, {});
   } else if (mnemonic == "pmevent") {
     // Only a profiler sees these events.
     qualifiers.ignore({"mask"});

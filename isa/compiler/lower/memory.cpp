@@ -51,7 +51,7 @@ Transfer take_transfer(Qualifiers& qualifiers, AccessKind kind) {
 // address.
 void access_words(Translator& translator, const Transfer& transfer, const ptx::Operand& operand,
                   const Words& words) {
-  Address address = translator.read_address(operand, transfer.access.space);
+  Address address = translator.read_access_address(operand, transfer.access.space);
   const bool in_bank =
       transfer.parameter && address.space != Space::kLocal && (transfer.of_kernel || translator.is_kernel());
   if (transfer.parameter) address.space = in_bank ? Space::kConstant : Space::kLocal;
@@ -64,7 +64,7 @@ void access_words(Translator& translator, const Transfer& transfer, const ptx::O
   access.offset = address.offset;
   if (access.space == Space::kConstant && access.kind == AccessKind::kStore)
     translator.fail("a kernel's stores through a pointer to its parameters are not supported");
-  const bool ordered = access.space != Space::kShared;
+  const bool ordered = is_seen_outside_block(translator, access.space);
   transfer.ordering.fence_if(ordered && transfer.ordering.releases, translator);
   for (std::size_t first = 0; first < words.size(); first += access.data_words()) {
     Words part;
@@ -143,12 +143,15 @@ void move_matrices(Translator& translator, Qualifiers& qualifiers, bool loads) {
 }
 
 void prefetch(Translator& translator, Qualifiers& qualifiers) {
-  // No cache holds tensor maps.
-  if (qualifiers.take("tensormap")) return qualifiers.ignore({"const", "param", "global"});
+  const bool of_map = qualifiers.take("tensormap"), of_parameter = qualifiers.take("param");
   take_cache_hints(qualifiers);
   qualifiers.ignore({"L2"});
   const CachePolicy cache = qualifiers.take("L1") ? CachePolicy::kAllLevels : CachePolicy::kBypassL1;
-  const Address address = translator.read_address(translator.operand(0), qualifiers.take_space());
+  Address address = translator.read_address(translator.operand(0), qualifiers.take_space());
+  if (of_parameter)
+    address.base = translator.add_pairs(constant_pair(offsetof(LaunchConstants, bank_address)), address.base);
+  // Constants and parameters lie in global memory, where the copy unit reads a tensor map.
+  if (of_map && address.space == Space::kConstant) address.space = Space::kGlobal;
   if (address.space == Space::kShared || address.space == Space::kConstant) return;
   translator.access({.kind = AccessKind::kPrefetch,
                      .space = address.space,

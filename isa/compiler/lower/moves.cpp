@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstddef>
 
 #include "isa/compiler/lower/translator.h"
@@ -65,12 +66,19 @@ void test_space(Translator& translator, Qualifiers& qualifiers) {
   const auto in_window = [&](Space space, Compare relation, Operand also) {
     return translator.compare(address[1], relation, immediate(window_of(space)), also);
   };
+  const bool in_any_block = !translator.knows_clusters() ||
+                            std::ranges::count(translator.instruction().modifiers, "shared::cluster") != 0;
   Operand answer = immediate(0);
   if (take_parameter_space(qualifiers)) {
     const std::uint32_t bytes = kParameterOffset + translator.context().program.kernel.parameter_bytes;
     answer = is_within(translator, address, constant_pair(offsetof(LaunchConstants, bank_address)), bytes);
   } else if (const Space space = qualifiers.take_space(); space == Space::kGlobal) {
     answer = in_window(Space::kShared, Compare::kNe, in_window(Space::kLocal, Compare::kNe, immediate(1)));
+  } else if (space == Space::kShared && !in_any_block) {
+    const Operand rank = translator.compute(Opcode::kShr, 0, {address[0], immediate(kRankShift)});
+    answer =
+        in_window(space, Compare::kEq,
+                  translator.compare(rank, Compare::kEq, translator.special(SpecialRegister::kClusterRank)));
   } else if (space != Space::kConstant) {
     answer = in_window(space, Compare::kEq, immediate(1));
   } else {

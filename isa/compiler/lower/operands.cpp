@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 
 #include "isa/compiler/check/special_registers.h"
@@ -220,14 +221,14 @@ Address Translator::address_of(const ptx::Variable& variable) {
           immediate_pair(*address)};
 }
 
-// A shared address on Hopper holds its block's rank in the cluster. That is zero here, but takes as long to
-// read.
+// A shared address on Hopper holds its block's rank in the cluster. In a kernel that knows no clusters that
+// is zero, but takes as long to read.
 WordPair Translator::in_own_block(Operand offset) {
-  constexpr std::uint32_t kRankShift = 24;
-  if (!options().is_like_hopper() || context_.program.debug) return {offset, immediate(0)};
-  const Operand base =
-      compute(Opcode::kShl, 0, {special(SpecialRegister::kAlwaysZero), immediate(kRankShift)});
-  return {add(base, offset), immediate(0)};
+  if (!knows_clusters() && (!options().is_like_hopper() || context_.program.debug))
+    return {offset, immediate(0)};
+  const Operand rank =
+      special(knows_clusters() ? SpecialRegister::kClusterRank : SpecialRegister::kAlwaysZero);
+  return {add(compute(Opcode::kShl, 0, {rank, immediate(kRankShift)}), offset), immediate(0)};
 }
 
 Address Translator::read_address(const ptx::Operand& operand, Space space) {
@@ -240,6 +241,18 @@ Address Translator::read_address(const ptx::Operand& operand, Space space) {
     return {space, add_pairs(base, immediate_pair(operand.value))};
   }
   return {address_of(*variable).space, named_value(operand)};
+}
+
+Address Translator::read_access_address(const ptx::Operand& operand, Space space) {
+  const Address address = read_address(operand, space);
+  if (!knows_clusters() || std::ranges::count(instruction_->modifiers, "shared::cluster") == 0)
+    return address;
+  return {Space::kGeneric, {address.base[0], immediate(kSharedWindow)}, address.offset};
+}
+
+Operand Translator::read_shared_word(const ptx::Operand& operand) {
+  const Address address = read_address(operand, Space::kShared);
+  return add(address.base[0], immediate(address.offset));
 }
 
 std::optional<Translator::ParameterWords> Translator::find_parameter(const ptx::Operand& address,

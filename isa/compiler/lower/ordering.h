@@ -28,6 +28,19 @@ struct Ordering {
   }
 };
 
+// Only the blocks of a cluster can signal to each other through shared memory.
+inline bool is_seen_outside_block(const Translator& translator, Space space) {
+  return space != Space::kShared || translator.knows_clusters();
+}
+
+AtomicType atomic_type_named(std::string_view name);
+// Empty for an instruction that names none.
+inline std::optional<AtomicOp> take_atomic_op(Qualifiers& qualifiers) {
+  const auto op =
+      qualifiers.take_one_of({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
+  return op ? std::optional(static_cast<AtomicOp>(*op)) : std::nullopt;
+}
+
 // The LSU has no room for the operands of a 128-bit compare-and-swap, so every strong write of that width
 // takes a lock. Stores `value` unless `expected` differs from `old`, which gets what was there. Both may be
 // empty.

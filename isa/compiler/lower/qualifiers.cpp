@@ -31,7 +31,6 @@ unsigned Qualifiers::take_vector() {
   return width ? 2U << *width : 1;
 }
 
-// A block is a cluster of one, so its cluster's shared memory is its own.
 Space Qualifiers::take_space() {
   if (take("global")) return Space::kGlobal;
   if (take_one_of({"shared", "shared::cta", "shared::cluster"})) return Space::kShared;
@@ -40,8 +39,9 @@ Space Qualifiers::take_space() {
 }
 
 FenceScope Qualifiers::take_scope(FenceScope otherwise) {
-  if (take_one_of({"cta", "cluster"})) return FenceScope::kBlock;
-  if (take("gpu")) return FenceScope::kDevice;
+  if (take("cta")) return FenceScope::kBlock;
+  // A cluster's blocks meet in the L2, like any others.
+  if (take_one_of({"cluster", "gpu"})) return FenceScope::kDevice;
   return take("sys") ? FenceScope::kSystem : otherwise;
 }
 

@@ -44,11 +44,13 @@ std::optional<Operand> read_coordinate(Translator& translator, const ptx::Operan
 
 // The driver's scratch space in shared memory, through which cooperative groups join several warps. Only a
 // kernel that asks for it has one.
-std::uint32_t reserved_shared(Translator& translator, std::string_view name) {
+WordPair reserved_shared(Translator& translator, std::string_view name) {
   static const ptx::Variable kScratch{.type_bytes = 1, .alignment = 16, .elements = 1024};
-  if (name.ends_with("_cap")) return kScratch.bytes();
+  if (name.ends_with("_cap")) return immediate_pair(kScratch.bytes());
   Context& context = translator.context();
-  return context.shared_address(context.module, kScratch) + (name.ends_with("_end") ? kScratch.bytes() : 0);
+  const WordPair place = immediate_pair(context.shared_address(context.module, kScratch) +
+                                        (name.ends_with("_end") ? kScratch.bytes() : 0));
+  return translator.knows_clusters() ? translator.in_own_block(place[0]) : place;
 }
 
 }  // namespace
@@ -68,10 +70,9 @@ WordPair read_special_register(Translator& translator, const ptx::Operand& opera
     return WordPair{translator.special(kNanosecondsLow), translator.special(kNanosecondsHigh)};
   if (name == "%gridid") return constant_pair(offsetof(LaunchConstants, grid_id));
   if (name == "%heddle_services") return constant_pair(offsetof(LaunchConstants, services_address));
-  if (name.starts_with("%reserved_smem_offset_")) return immediate_pair(reserved_shared(translator, name));
-  if (name.find("cluster") != std::string_view::npos) {
-    translator.fail(std::string(name) + ": thread block clusters are not supported");
-  }
+  if (name.starts_with("%reserved_smem_offset_")) return reserved_shared(translator, name);
+  if (name.find("cluster") != std::string_view::npos)
+    return WordPair{read_cluster_register(translator, operand), immediate(0)};
   // No profiler sets up %pm0 to %pm7, no kernel is part of a device graph, and the other %envreg are unused.
   return immediate_pair(0);
 }

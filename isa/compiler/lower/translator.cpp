@@ -23,7 +23,9 @@ bool has_modifier(const ptx::Instruction& instruction, std::initializer_list<std
 bool needs_no_branch(const ir::Node& node, Operand carry) {
   if (carry.is_row() && std::find(node.results.begin(), node.results.end(), carry) != node.results.end())
     return false;
-  return node.pure() || (node.action == Action::kMemory && !node.guarded());
+  const bool accesses = node.action == Action::kMemory || node.action == Action::kMbarrier ||
+                        node.action == Action::kBulkCopy || node.action == Action::kStoreAsync;
+  return node.pure() || (accesses && !node.guarded());
 }
 
 }  // namespace
@@ -162,8 +164,10 @@ void Translator::translate_instruction() {
   anchors_ = is_one_of(instruction.mnemonic, {"div", "rem", "rcp", "sqrt"}) &&
              (rounds || has_modifier(instruction, {"u64", "s64"}));
   Qualifiers qualifiers(instruction, *this);
+  // Those that take only some forms of a mnemonic come before the one that takes the rest.
   for (const auto family :
-       {lower_move, lower_memory, lower_atomic, lower_control, lower_asynchronous, lower_warpgroup}) {
+       {lower_move, lower_cluster, lower_memory, lower_atomic, lower_control, lower_mbarrier, lower_bulk_copy,
+        lower_asynchronous, lower_tensor_map, lower_warpgroup}) {
     if (family(*this, qualifiers)) return qualifiers.finish();
   }
   select_instruction(instruction, *this);
@@ -175,9 +179,18 @@ void Translator::converge() {
   if (is_one_of(instruction_->mnemonic, {"shfl", "vote", "match", "redux", "elect"})) {
     append(ir::Pseudo::kConverge, 0, {}, {read_word(instruction_->operands.back())});
     exchanges_ = true;
-  } else if (is_one_of(instruction_->mnemonic, {"mma", "wmma", "ldmatrix", "stmatrix", "movmatrix"})) {
+  } else if (is_one_of(instruction_->mnemonic,
+                       {"mma", "wmma", "ldmatrix", "stmatrix", "movmatrix", "tensormap"})) {
     append(ir::Pseudo::kConverge, 0, {}, {immediate(kAllLanes)});
   }
+}
+
+Operand Translator::gather_warp() {
+  append(ir::Pseudo::kConverge, 0, {}, {immediate(kAllLanes)});
+  exchanges_ = true;
+  const Operand lanes = compute(Opcode::kVote, 0, {immediate(1), immediate(kAllLanes)});
+  exchanges_ = false;
+  return lanes;
 }
 
 // Returns how many copies end the block.

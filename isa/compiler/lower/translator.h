@@ -36,6 +36,7 @@ class Translator final : public Emitter {
   [[noreturn]] void fail(const std::string& cause) const override;
 
   Context& context() { return context_; }
+  bool knows_clusters() const { return context_.program.kernel.knows_clusters; }
   bool is_kernel() const { return function_.is_kernel; }
 
   // Of the instruction that is being translated.
@@ -56,6 +57,14 @@ class Translator final : public Emitter {
   unsigned elements_of(const ptx::Operand& operand) const;
   // A generic access to a named variable takes that variable's space.
   Address read_address(const ptx::Operand& operand, Space space);
+  // Likewise, for an access that may be shared::cluster. That becomes a generic one, which reaches other
+  // blocks.
+  Address read_access_address(const ptx::Operand& operand, Space space);
+  // A shared address in one word, offset included. It may be written as a generic one.
+  Operand read_shared_word(const ptx::Operand& operand);
+  WordPair in_own_block(Operand offset);
+  // Waits for the warp's other lanes, even at another such place, and gives a mask of them all.
+  Operand gather_warp();
 
   // The words of the .param variable that an address names, unless it is in memory or a pointer.
   struct ParameterWords {
@@ -94,7 +103,6 @@ class Translator final : public Emitter {
   std::vector<Operand> translate_function(const std::vector<Operand>& arguments);
   void translate_body();
   void refuse_if_unsupported() const;
-  WordPair in_own_block(Operand offset);
   void pad();
   void translate_guarded(Operand guard);
   void translate_instruction();
@@ -139,6 +147,7 @@ class Translator final : public Emitter {
 
 // What %tid.x, %clock64 and the like hold.
 WordPair read_special_register(Translator& translator, const ptx::Operand& operand);
+Operand read_cluster_register(Translator& translator, const ptx::Operand& operand);
 
 // Each translates the instructions of one family, and returns false for any other.
 bool lower_move(Translator& translator, Qualifiers& qualifiers);
@@ -146,6 +155,10 @@ bool lower_memory(Translator& translator, Qualifiers& qualifiers);
 bool lower_atomic(Translator& translator, Qualifiers& qualifiers);
 bool lower_control(Translator& translator, Qualifiers& qualifiers);
 bool lower_asynchronous(Translator& translator, Qualifiers& qualifiers);
+bool lower_mbarrier(Translator& translator, Qualifiers& qualifiers);
+bool lower_bulk_copy(Translator& translator, Qualifiers& qualifiers);
+bool lower_tensor_map(Translator& translator, Qualifiers& qualifiers);
+bool lower_cluster(Translator& translator, Qualifiers& qualifiers);
 bool lower_warpgroup(Translator& translator, Qualifiers& qualifiers);
 
 }  // namespace heddle::lower

@@ -100,6 +100,8 @@ class Emitter {
   WordPair multiply_wide(Operand a, Operand b, bool is_signed = false, WordPair c = kZeroPair);
   WordPair multiply_low(WordPair a, WordPair b, WordPair c = kZeroPair);
   WordPair multiply_high(WordPair a, WordPair b, bool is_signed = false);
+  // Unsigned. Defined in integer_division.cpp.
+  Operand quotient(Operand a, Operand b);
 
  private:
   Builder::Label begin_rare(Operand condition, WordPair& value);

@@ -43,6 +43,9 @@ constexpr ModifierSet kSets[] = {
     {"FETCH", "L2::64B|L2::128B|L2::256B"},
     {"HINT", "L2::cache_hint"},
     {"TX", "mbarrier::complete_tx::bytes"},
+    {"MULTI", "multicast::cluster"},
+    {"DIM", "1d|2d|DIM3"},
+    {"DIM3", "3d|4d|5d"},
 };
 
 constexpr OpcodeClass kNameParts[] = {
@@ -51,14 +54,16 @@ constexpr OpcodeClass kNameParts[] = {
     {"div", "full"},
     {"cvt", "pack"},
     {"cvta", "to"},
-    {"bar|barrier", "cta|warp|arrive|red"},
+    {"bar|barrier", "cta|cluster|warp|arrive|wait|red"},
     {"fence|membar", "proxy"},
     {"brx", "idx"},
     {"pmevent", "mask"},
     {"createpolicy", "fractional|range|cvt"},
-    {"cp", "async|bulk|prefetch|mbarrier|arrive|commit_group|wait_group|wait_all"},
+    {"cp", "reduce|async|bulk|prefetch|tensor|mbarrier|arrive|commit_group|wait_group|wait_all"},
     {"mbarrier",
      "init|inval|expect_tx|complete_tx|arrive|arrive_drop|test_wait|try_wait|parity|pending_count"},
+    {"st|red", "async"},
+    {"tensormap", "replace|cp_fenceproxy"},
     {"wmma", "load|store|mma|a|b|c|d"},
     {"wgmma", "mma_async|fence|commit_group|wait_group"},
     {"setmaxnreg", "inc|dec"},
@@ -66,18 +71,10 @@ constexpr OpcodeClass kNameParts[] = {
 };
 
 constexpr MissingFeature kMissingFeatures[] = {
-    {{"tcgen05"}, "Blackwell's tensor instructions"},
+    {{"tcgen05|clusterlaunchcontrol"}, "Blackwell's instructions"},
     {{"suld|sust|sured|suq"}, "surfaces"},
-    {{"tensormap"}, "bulk tensor copies"},
-    {{"cp", "tensor"}, "bulk tensor copies"},
-    {{"cp", "reduce"}, "bulk reductions"},
     {{"multimem"}, "multicast addresses"},
-    {{"mapa|getctarank|clusterlaunchcontrol"}, "thread block clusters"},
-    {{"barrier", "cluster"}, "thread block clusters"},
-    {{"st|red", "async"}, "thread block clusters"},
-    {{"cp", "multicast::cluster"}, "thread block clusters"},
     {{"mma", "m8n8k4"}, "mixed products of the shape m8n8k4"},
-    {{"cp", "bulk"}, "bulk copies of this form"},
     {{"tex|tld4|txq"}, "texture instructions of this form"},
 };
 
@@ -513,14 +510,6 @@ constexpr PtxForm kAsynchronousForms[] = {
     {"cp.async.commit_group|wait_all"},
     {"cp.async.wait_group #groups"},
     {"cp.async.mbarrier.arrive{.noinc}{.CTA}.b64 [a]"},
-    {"cp.async.bulk.shared::cta|shared::cluster.global.TX{.HINT} [to], [from], size:u32=16n&0..1048560, "
-     "[a]{, "
-     "policy:u64 if HINT}"},
-    {"cp.async.bulk.global.shared::cta.bulk_group{.HINT} [to], [from], size:u32=16n&0..1048560{, policy:u64 "
-     "if HINT}"},
-    {"cp.async.bulk.prefetch.L2.global{.HINT} [a], size:u32=16n&0..1048560{, policy:u64 if HINT}"},
-    {"cp.async.bulk.commit_group"},
-    {"cp.async.bulk.wait_group{.read} #groups"},
     {"mbarrier.init{.CTA}.b64 [a], count:u32"},
     {"mbarrier.inval{.CTA}.b64 [a]"},
     {"mbarrier.expect_tx|complete_tx{.relaxed.cta|cluster}{.SHARED}.b64 [a], bytes:u32"},
@@ -537,6 +526,79 @@ constexpr PtxForm kAsynchronousForms[] = {
     {"mbarrier.try_wait.parity{.acquire|relaxed.cta|cluster}{.CTA}.b64 p:pred, [a], parity:u32=bit{, "
      "time:u32}"},
     {"mbarrier.pending_count.b64 d:u32, state:u64"},
+};
+
+constexpr PtxForm kBulkForms[] = {
+    {"cp.async.bulk.shared::cta.global.TX{.HINT} [to], [from], size:u32=16n&0..1048560, [a]{, policy:u64 if "
+     "HINT}"},
+    {"cp.async.bulk.shared::cluster.global.TX{.MULTI}{.HINT} [to], [from], size:u32=16n&0..1048560, [a]{, "
+     "mask:u16 if MULTI}{, policy:u64 if HINT}"},
+    {"cp.async.bulk.shared::cluster.shared::cta.TX [to], [from], size:u32=16n&0..1048560, [a]"},
+    {"cp.async.bulk.global.shared::cta.bulk_group{.HINT} [to], [from], size:u32=16n&0..1048560{, policy:u64 "
+     "if HINT}"},
+    {"cp.async.bulk.prefetch.L2.global{.HINT} [a], size:u32=16n&0..1048560{, policy:u64 if HINT}"},
+    {"cp.reduce.async.bulk.shared::cluster.shared::cta.TX.BOOL.b32 [to], [from], size:u32=16n&0..1048560, "
+     "[a]"},
+    {"cp.reduce.async.bulk.shared::cluster.shared::cta.TX.add.I32|u64 [to], [from], size:u32=16n&0..1048560, "
+     "[a]"},
+    {"cp.reduce.async.bulk.shared::cluster.shared::cta.TX.inc|dec.u32 [to], [from], size:u32=16n&0..1048560, "
+     "[a]"},
+    {"cp.reduce.async.bulk.shared::cluster.shared::cta.TX.min|max.I32 [to], [from], size:u32=16n&0..1048560, "
+     "[a]"},
+    {"cp.reduce.async.bulk.global.shared::cta.bulk_group{.HINT}.BOOL.b32|b64 [to], [from], "
+     "size:u32=16n&0..1048560{, policy:u64 if HINT}"},
+    {"cp.reduce.async.bulk.global.shared::cta.bulk_group{.HINT}.add.I32|u64|f32|f64 [to], [from], "
+     "size:u32=16n&0..1048560{, policy:u64 if HINT}"},
+    {"cp.reduce.async.bulk.global.shared::cta.bulk_group{.HINT}.add.noftz.f16|bf16 [to], [from], "
+     "size:u32=16n&0..1048560{, policy:u64 if HINT}"},
+    {"cp.reduce.async.bulk.global.shared::cta.bulk_group{.HINT}.inc|dec.u32 [to], [from], "
+     "size:u32=16n&0..1048560{, policy:u64 if HINT}"},
+    {"cp.reduce.async.bulk.global.shared::cta.bulk_group{.HINT}.min|max.LONG|f16|bf16 [to], [from], "
+     "size:u32=16n&0..1048560{, policy:u64 if HINT}"},
+    {"cp.async.bulk.tensor.DIM.shared::cta.global{.tile}.TX{.HINT} [to], [map coordinates], [a]{, policy:u64 "
+     "if HINT}"},
+    {"cp.async.bulk.tensor.DIM.shared::cluster.global{.tile}.TX{.MULTI}{.HINT} [to], [map coordinates], "
+     "[a]{, mask:u16 if MULTI}{, policy:u64 if HINT}"},
+    {"cp.async.bulk.prefetch.tensor.DIM.L2.global{.tile}{.HINT} [map coordinates]{, policy:u64 if HINT}"},
+    {"cp.async.bulk.tensor.DIM3.shared::cta.global.im2col.TX{.HINT} [to], [map coordinates], [a], "
+     "offsets:u16*O{, policy:u64 if HINT}"},
+    {"cp.async.bulk.tensor.DIM3.shared::cluster.global.im2col.TX{.MULTI}{.HINT} [to], [map coordinates], "
+     "[a], offsets:u16*O{, mask:u16 if MULTI}{, policy:u64 if HINT}"},
+    {"cp.async.bulk.prefetch.tensor.DIM3.L2.global.im2col{.HINT} [map coordinates], offsets:u16*O{, "
+     "policy:u64 if HINT}"},
+    {"cp.async.bulk.tensor.DIM.global.shared::cta{.tile}.bulk_group{.HINT} [map coordinates], [from]{, "
+     "policy:u64 if HINT}"},
+    {"cp.reduce.async.bulk.tensor.DIM.global.shared::cta.BOOL|add|min|max|inc|dec{.tile}.bulk_group{.HINT} "
+     "[map coordinates], [from]{, policy:u64 if HINT}"},
+    {"cp.async.bulk.tensor.DIM3.global.shared::cta.im2col_no_offs.bulk_group{.HINT} [map coordinates], "
+     "[from]{, policy:u64 if HINT}"},
+    {"cp.reduce.async.bulk.tensor.DIM3.global.shared::cta.BOOL|add|min|max|inc|dec.im2col_no_offs.bulk_group{"
+     ".HINT} [map coordinates], [from]{, policy:u64 if HINT}"},
+    {"cp.async.bulk.commit_group"},
+    {"cp.async.bulk.wait_group{.read} #groups"},
+    {"tensormap.replace.tile.global_address{.global|shared::cta}.b1024.b64 [a], b"},
+    {"tensormap.replace.tile.global_stride{.global|shared::cta}.b1024.b64 [a], #dimension=0..4, b"},
+    {"tensormap.replace.tile.rank{.global|shared::cta}.b1024.b32 [a], b"},
+    {"tensormap.replace.tile.box_dim|global_dim|element_stride{.global|shared::cta}.b1024.b32 [a], "
+     "#dimension=0..4, b"},
+    {"tensormap.replace.tile.elemtype{.global|shared::cta}.b1024.b32 [a], #b=0..12"},
+    {"tensormap.replace.tile.interleave_layout{.global|shared::cta}.b1024.b32 [a], #b=0..2"},
+    {"tensormap.replace.tile.swizzle_mode{.global|shared::cta}.b1024.b32 [a], #b=0..3"},
+    {"tensormap.replace.tile.fill_mode{.global|shared::cta}.b1024.b32 [a], #b=0..1"},
+    {"tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.SCOPE.sync.aligned [to], [from], "
+     "#size=128"},
+};
+
+constexpr PtxForm kClusterForms[] = {
+    {"mapa{.shared::cluster}.u32|u64 d, &a, rank:u32"},
+    {"getctarank{.shared::cluster}.u32|u64 d:u32, &a"},
+    {"barrier.cluster.arrive{.release|relaxed}{.aligned}"},
+    {"barrier.cluster.wait{.acquire}{.aligned}"},
+    {"st.async{.weak|cluster}{.SHARED}.TX{.v2|v4}.b32|b64|LONG|f32|f64 [a], b*V, [mbarrier]"},
+    {"red.async.relaxed.cluster{.shared::cluster}.TX.BOOL.b32 [a], b, [mbarrier]"},
+    {"red.async.relaxed.cluster{.shared::cluster}.TX.add.LONG [a], b, [mbarrier]"},
+    {"red.async.relaxed.cluster{.shared::cluster}.TX.inc|dec.u32 [a], b, [mbarrier]"},
+    {"red.async.relaxed.cluster{.shared::cluster}.TX.min|max.I32 [a], b, [mbarrier]"},
 };
 
 constexpr PtxForm kControlForms[] = {
@@ -577,6 +639,8 @@ constexpr PtxFamily kFamilies[] = {
     {"Loads, stores and cache hints", kMemoryForms},
     {"Atomics and fences", kAtomicForms},
     {"Asynchronous copies and their barriers", kAsynchronousForms},
+    {"Bulk copies and tensor maps", kBulkForms},
+    {"Clusters", kClusterForms},
     {"Control", kControlForms},
 };
 

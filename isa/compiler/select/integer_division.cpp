@@ -133,6 +133,8 @@ Operand magnitude(Emitter& out, Operand word) {
 
 }  // namespace
 
+Operand Emitter::quotient(Operand a, Operand b) { return divide_unsigned(*this, a, b).quotient; }
+
 void integer_divide(Selection& s) {
   if (s.type().wide()) return divide_pairs(s);
   const Operand a = s.extended(1), b = s.extended(2);
