@@ -6,9 +6,12 @@
 #include <utility>
 
 #include "isa/compiler/ir/aliasing.h"
+#include "isa/machine/warpgroup.h"
 
 namespace heddle::ir {
 namespace {
+
+constexpr std::uint32_t kCyclesPerGmmaStep = 4;
 
 // An access, with the versions of its address registers.
 struct Touch {
@@ -20,13 +23,15 @@ struct Touch {
 }  // namespace
 
 std::uint32_t latency_of(const Node& node, const CompileOptions& options) {
+  if (node.is(Opcode::kGmma)) return kCyclesPerGmmaStep * decode<WarpgroupMode>(node.modifiers).steps;
   if (node.unit == Unit::kMemory && node.access.space == Space::kShared) return options.shared_latency;
   return options.units[static_cast<unsigned>(node.unit)].latency;
 }
 
 bool is_fixed(const Node& node) {
   return node.pseudo != Pseudo::kNone || node.reads_clock() || node.is(Opcode::kCall) ||
-         node.is(Opcode::kReturn) || node.is(Opcode::kExit) || node.is(Opcode::kTrap);
+         node.is(Opcode::kReturn) || node.is(Opcode::kExit) || node.is(Opcode::kTrap) ||
+         node.is(Opcode::kGmmaWait) || node.is(Opcode::kAwaitGrids);
 }
 
 Dependences::Dependences(std::span<Node* const> code, const CompileOptions& options) : vertices(code.size()) {

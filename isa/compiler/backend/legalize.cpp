@@ -4,6 +4,7 @@
 #include "isa/compiler/backend/passes.h"
 #include "isa/compiler/ir/ssa.h"
 #include "isa/compiler/ir/uniformity.h"
+#include "isa/machine/warpgroup.h"
 #include "isa/support/bits.h"
 
 namespace heddle::ir {
@@ -155,7 +156,11 @@ void legalize(Procedure& procedure, const CompileOptions& options) {
     std::vector<Node*> code;
     for (Node* node : block.code) {
       if (options.optimize) read_halves_in_place(definitions, *node);
-      if (node->action == Action::kMemory) fit_offsets(procedure, *node, code);
+      if (node->action == Action::kMemory || node->action == Action::kMbarrier)
+        fit_offsets(procedure, *node, code);
+      // Its word has fields for the old state, even if nothing reads that.
+      while (node->is(kMbarrierUpdate) && node->results.size() < 2) node->results.push_back({});
+      if (node->is(kGmma) && node->sources[kGmmaAdds] == kZero) node->addends = {};
       node->pseudo == Pseudo::kAddWide ? wide_adds.expand(*node, id, code) : code.push_back(node);
     }
     block.code = std::move(code);

@@ -7,6 +7,7 @@
 #include "isa/compiler/ir/ssa.h"
 #include "isa/compiler/ir/uniformity.h"
 #include "isa/machine/launch.h"
+#include "isa/machine/warpgroup.h"
 
 namespace heddle::ir {
 namespace {
@@ -37,6 +38,9 @@ Slots slots_of(const Node& node) {
     const bool takes_uniform = node.form->encoding.format == Format::kMemory;
     add(0, 1, one_word ? 1 : 2, takes_uniform && (one_word || node.access.space == Space::kConstant));
     if (!node.access.counts_lanes) add(address, node.is(kCopyAsync) ? 3 : count, 1, false);
+  } else if (node.action == Action::kMbarrier) {
+    add(0, 1, 1, true);
+    add(1, count, 1, false);
   } else if (node.is(kTexture)) {
     add(0, 2, 2, true);
     add(2, count, 1, false);
@@ -61,6 +65,11 @@ WordPair words_in(const Node& node, Slot slot) {
   return {plain(node.sources[slot.first]), slot.words == 2 ? plain(node.sources[slot.first + 1]) : Operand{}};
 }
 
+bool is_rank(Operand special) {
+  const auto which = static_cast<SpecialRegister>(special.value);
+  return which == SpecialRegister::kAlwaysZero || which == SpecialRegister::kClusterRank;
+}
+
 class Placer {
  public:
   Placer(Procedure& procedure, const CompileOptions& options)
@@ -73,6 +82,7 @@ class Placer {
       for (Node* node : procedure_.blocks[id].code) {
         origin_ = node->origin;
         place_sources(*node);
+        if (node->is(kGmma)) place_descriptors(*node);
         load_what_does_not_fit(*node);
         code_.push_back(node);
       }
@@ -154,8 +164,7 @@ class Placer {
       for (Node* node : procedure_.blocks[id].code) {
         const bool reads_constant = node->is(kLoad) && node->access.space == Space::kConstant &&
                                     is_immediate(node->sources[0]) && node->results.size() <= 2;
-        const bool reads_rank = node->is(kS2r) && node->sources[0].value == static_cast<std::uint32_t>(
-                                                                                SpecialRegister::kAlwaysZero);
+        const bool reads_rank = node->is(kS2r) && is_rank(node->sources[0]);
         if (!node->guarded() && (node->form->is(Form::kUniform) || reads_constant || reads_rank))
           node->for_each_result(propose);
       }
@@ -226,6 +235,16 @@ class Placer {
         load(node, slot,
              uniform || (&slot == kept && has_uniform) ? RegisterClass::kUniform : RegisterClass::kGeneral);
       }
+    }
+  }
+
+  void place_descriptors(Node& product) {
+    if (!options_.has_uniform_datapath || !procedure_.is_kernel) return;
+    const bool a_in_registers = decode<WarpgroupMode>(product.modifiers).a_in_registers;
+    for (const std::uint8_t index : {kGmmaB, kGmmaB + 1, kGmmaA, kGmmaA + 1}) {
+      const Operand word = product.sources[index];
+      if (!word.is_row() && word != kZero && (index < kGmmaA || !a_in_registers))
+        load(product, {index, 1}, RegisterClass::kUniform);
     }
   }
 

@@ -17,6 +17,12 @@ bool is_global_load(const Node& node) {
   return node.is(Opcode::kLoad) && node.access.space == Space::kGlobal;
 }
 
+bool may_take_guard(const Node& node) {
+  using enum Action;
+  return node.pure() || node.action == kMemory || node.action == kTexture || node.action == kMbarrier ||
+         node.action == kBulkCopy || node.action == kStoreAsync;
+}
+
 class Predicator {
  public:
   explicit Predicator(Procedure& procedure) : procedure_(procedure), liveness_(procedure) {}
@@ -79,7 +85,7 @@ class Predicator {
                                         : head.divergent ? kMaxDivergentArm
                                                          : kMaxUniformArm;
     for (Node* node : arm.code) {
-      bool allowed = node->pure() || node->action == Action::kMemory || node->action == Action::kTexture;
+      bool allowed = may_take_guard(*node);
       node->for_each_result([&](const Operand& result) { allowed &= result.value != head.condition.value; });
       if (!allowed) return false;
       length += node->guarded() ? 2 : 1;

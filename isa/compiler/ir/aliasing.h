@@ -9,7 +9,7 @@ inline bool reads_memory(const Node& node) {
   return node.action == Action::kMemory || node.action == Action::kTexture;
 }
 
-// Nothing writes its data while the kernel runs.
+// Nothing writes its data while the kernel runs, but for the grids that it has yet to wait for.
 inline bool is_read_only(const Node& node) {
   return reads_memory(node) && !node.has_effect() &&
          (node.action == Action::kTexture || node.access.space == Space::kConstant ||
@@ -45,7 +45,7 @@ inline bool may_overlap(const Node& left, const Node& right, bool one_base) {
 
 // Whether `access` may find other data after `node` than before. Its address must not change between them.
 inline bool may_change(const Node& node, const Node& access) {
-  if (is_read_only(access)) return false;
+  if (is_read_only(access)) return node.is(Opcode::kAwaitGrids);
   return is_fence(node) || (writes_memory(node) && may_overlap(node, access, have_one_base(node, access)));
 }
 

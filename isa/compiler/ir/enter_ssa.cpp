@@ -178,6 +178,7 @@ Definitions::Definitions(Procedure& procedure) : entries(procedure.value_count()
       for (std::uint8_t which = 0; which < node->results.size(); ++which) {
         if (node->results[which].is_row()) define(node->results[which], node, index, which);
       }
+      for (const Operand& sum : node->sums) define(sum, node, index, 0);
     }
     for_each_use(block, [&](const Operand& operand) { ++entries[operand.value].uses; });
   }

@@ -15,7 +15,7 @@ constexpr Form kPinnedPseudo{.opcode = kNoOpcode};
 
 bool Node::reads_clock() const {
   return !sources.empty() && sources[0].kind == Operand::Kind::kSpecial &&
-         static_cast<SpecialRegister>(sources[0].value) >= SpecialRegister::kClockLow;
+         is_clock(static_cast<SpecialRegister>(sources[0].value));
 }
 
 bool Node::has_effect() const {
@@ -68,7 +68,16 @@ Node* Procedure::add(const Instruction& instruction) { return clone(Node{instruc
 
 Node* Procedure::clone(const Node& node) {
   static_assert(std::is_trivially_destructible_v<Node>);
-  return std::pmr::polymorphic_allocator<>(nodes_.get()).new_object<Node>(node);
+  Node* copy = std::pmr::polymorphic_allocator<>(nodes_.get()).new_object<Node>(node);
+  copy->addends = store(node.addends);
+  copy->sums = store(node.sums);
+  return copy;
+}
+
+std::span<Operand> Procedure::store(std::span<const Operand> operands) {
+  if (operands.empty()) return {};
+  Operand* first = std::pmr::polymorphic_allocator<Operand>(nodes_.get()).allocate(operands.size());
+  return {first, std::uninitialized_copy(operands.begin(), operands.end(), first)};
 }
 
 void Procedure::pack_nodes() {

@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <memory>
 #include <memory_resource>
+#include <span>
 #include <vector>
 
 #include "isa/compiler/builder.h"
@@ -52,6 +53,9 @@ struct Node : Instruction {
   // Under a guard: what each result is in the lanes that fail it, or none if that does not matter.
   // Outside SSA form this is the result itself.
   std::array<Operand, kMaxResults> kept{};
+  // The accumulators of a kGmma, before and after it. Outside SSA form they are the same registers, but a
+  // product that never adds has no addends. A kGmmaWait's addends keep the registers that it waits for.
+  std::span<Operand> addends, sums;
 
   Opcode opcode() const { return form->opcode; }
   bool is(Opcode wanted) const { return form->opcode == wanted; }
@@ -71,6 +75,9 @@ struct Node : Instruction {
     for (Operand& source : sources) {
       if (source.is_row()) visit(source);
     }
+    for (Operand& addend : addends) {
+      if (addend.is_row()) visit(addend);
+    }
     if (!guarded()) return;
     if (guard.is_row()) visit(guard);
     for (Operand& old : kept) {
@@ -82,6 +89,7 @@ struct Node : Instruction {
     for (Operand& result : results) {
       if (result.is_row()) visit(result);
     }
+    for (Operand& sum : sums) visit(sum);
   }
 };
 
@@ -163,6 +171,8 @@ class Procedure {
   Node* make_copy(Operand result, Operand source, std::uint32_t origin) {
     return make(Opcode::kMov, 0, {result}, {source}, origin);
   }
+  // A copy that lasts as long as the nodes do.
+  std::span<Operand> store(std::span<const Operand> operands);
   // Moves the blocks' nodes side by side, for the host's caches, and frees the rest. Pointers to nodes that
   // are held elsewhere no longer count.
   void pack_nodes();

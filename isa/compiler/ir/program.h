@@ -33,6 +33,7 @@ struct Program {
   bool uses_dynamic_shared = false;
   bool debug = false;  // built with -G
   std::uint32_t frame_alignment = 8;
+  std::deque<std::vector<Operand>> accumulators;  // the addends and sums of the nodes that lowering makes
 
   bool preserves_registers() const { return recursive || debug; }
   bool has_stack() const { return procedures.size() > 1 || !call_table.empty(); }

@@ -15,12 +15,13 @@ bool gives_same_to_whole_warp(const Node& node) {
     return node.access.kind == AccessKind::kLoad && node.access.space != Space::kLocal &&
            node.access.space != Space::kGeneric;
   }
-  return node.action == Action::kBarrierResult || node.is(Opcode::kVote) || node.is(Opcode::kRedux);
+  return node.action == Action::kBarrierResult || node.is(Opcode::kVote) || node.is(Opcode::kRedux) ||
+         node.is(Opcode::kMbarrierTest) || node.is(Opcode::kSetRegisters);
 }
 
 bool may_join_paths(const Node& node) {
   return node.exchanges || node.is(Opcode::kWarpSync) || node.is(Opcode::kBarrier) ||
-         node.is(Opcode::kCall) || may_wait(node);
+         node.is(Opcode::kClusterWait) || node.is(Opcode::kCall) || may_wait(node);
 }
 
 // Starts from a warp that agrees on everything, and spreads disagreement: from a value to its readers, from a
@@ -307,7 +308,7 @@ bool Uniformity::varies(Operand operand) const {
   using enum SpecialRegister;
   const auto which = static_cast<SpecialRegister>(operand.value);
   return which != kBlockX && which != kBlockY && which != kBlockZ && which != kWarpSlot && which != kSm &&
-         which != kAlwaysZero;
+         which != kAlwaysZero && which != kClusterRank;
 }
 
 }  // namespace heddle::ir

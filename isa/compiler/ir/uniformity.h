@@ -23,6 +23,7 @@ struct Uniformity {
 
 // Whether a loop around the node may be waiting for another thread.
 inline bool may_wait(const Node& node) {
+  if (node.is(Opcode::kMbarrierTest)) return true;
   return node.polls && (node.action != Action::kMemory || !node.results.empty());
 }
 

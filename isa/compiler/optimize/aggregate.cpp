@@ -34,7 +34,7 @@ std::optional<ReduceMode> reduction_of(const Access& access) {
 
 // The hardware merges the lanes of such an atomic that have the same address.
 bool counts_lanes(const Node& node) {
-  return node.is(kReduce) && node.access.space == Space::kShared && node.access.arrival == Arrival::kNone &&
+  return node.is(kReduce) && node.access.space == Space::kShared &&
          reduction_of(node.access) == ReduceMode::kAdd && is_immediate(node.sources[1], 1);
 }
 
@@ -58,7 +58,6 @@ class Aggregator {
     const Access& access = atomic.access;
     const bool returns = access.kind == AccessKind::kAtomic;
     if (atomic.action != Action::kMemory || (!returns && access.kind != AccessKind::kReduce)) return false;
-    if (access.arrival != Arrival::kNone) return false;
     const auto mode = reduction_of(access);
     if (!mode || atomic.guarded()) return false;
     for (unsigned word = 0; word < access.address_words(); ++word) {

@@ -18,6 +18,7 @@ std::vector<bool> find_needed_values(Procedure& procedure) {
   const auto need_inputs = [&](const Node& node) {
     need(node.guard);
     std::for_each(node.sources.begin(), node.sources.end(), need);
+    std::ranges::for_each(node.addends, need);
   };
   for (const Block& block : procedure.blocks) {
     for (const Node* node : block.code) {

@@ -108,7 +108,7 @@ void Simplifier::visit(Node* node) {
       outcome = replace(*node, {source});
     } else if (!thorough_) {
       outcome = Outcome::kUnchanged;
-    } else if (node->action == Action::kMemory) {
+    } else if (node->action == Action::kMemory || node->action == Action::kMbarrier) {
       outcome = fold_address(*node);
     } else {
       outcome = node->pure() ? fold_constants(*node) : Outcome::kUnchanged;

@@ -180,6 +180,7 @@ bool is_worth_unrolling(const Procedure& procedure, CountedLoop& loop) {
   bool waits_for_lanes = false;
   for (const Node* node : block.code) {
     if (node->is(kCall) || node->reads_clock() || (node->polls && !node->results.empty())) return false;
+    if (node->is(kMbarrierTest) || node->action == Action::kWarpgroup) return false;
     waits_for_lanes |= node->exchanges || node->is(kWarpSync);
   }
   const Operand start = block.phis[loop.counter].inputs[block.predecessor_index(loop.preheader)];
