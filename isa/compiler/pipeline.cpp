@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/compiler/backend/passes.h"
+#include "isa/compiler/backend/register_budget.h"
 #include "isa/compiler/ir/ssa.h"
 #include "isa/compiler/ir/tidy.h"
 #include "isa/compiler/lower/lower.h"
@@ -15,33 +16,7 @@ namespace {
 
 using namespace ir;
 
-constexpr std::uint32_t kMaxRegisters = 255, kRegisterGranule = 8, kRoomForReloads = 4;
-
-std::uint64_t directive_value(const ptx::Function& kernel, std::string_view name, std::uint64_t otherwise) {
-  const ptx::Directive* directive = kernel.directive(name);
-  return directive == nullptr || directive->values.empty() ? otherwise : directive->values[0];
-}
-
-// Launch bounds promise that so many blocks of so many threads fit on an SM.
-std::uint32_t register_limit(const ptx::Function& source, const Program& program,
-                             const CompileOptions& options) {
-  const Kernel& kernel = program.kernel;
-  std::uint64_t limit =
-      std::min<std::uint64_t>(options.max_registers, directive_value(source, "maxnreg", kMaxRegisters));
-  if (kernel.max_threads || kernel.required_block) {
-    const std::uint64_t warps =
-        divide_up(kernel.required_block ? kernel.required_block->count() : *kernel.max_threads, kWarpSize);
-    const std::uint64_t blocks =
-        std::clamp<std::uint64_t>(directive_value(source, "minnctapersm", 1), 1, bit(8));
-    const std::uint64_t resident = warps * blocks <= options.max_warps_per_sm ? warps * blocks : warps;
-    limit = std::min(limit,
-                     options.registers_per_sm / (resident * kWarpSize) / kRegisterGranule * kRegisterGranule);
-  }
-  // A matrix product or a call reads many registers at once.
-  const std::uint64_t least =
-      options.has_tensor_cores || program.has_stack() ? kLeastRegisterLimit : kLeastRegisterLimit / 2;
-  return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(limit, least, kMaxRegisters));
-}
+constexpr std::uint32_t kRoomForReloads = 4;
 
 void clean_up(Procedure& procedure, bool thorough) {
   simplify(procedure, thorough);
@@ -114,20 +89,22 @@ std::vector<std::uint32_t> find_held_registers(Program& program) {
 }
 
 // Scheduling may use up the registers that cost no resident warp. Returns how many those are.
-std::uint32_t schedule_for_occupancy(Program& program, std::uint32_t limit, const CompileOptions& options) {
+std::uint32_t schedule_for_occupancy(Program& program, RegisterBudget budget, const CompileOptions& options) {
+  const std::uint32_t limit = budget.limit;
   const std::vector<std::uint32_t> held = find_held_registers(program);
   const auto usable = [&](std::uint32_t registers, std::size_t procedure) {
     return registers - std::min(registers, options.reserved_registers + held[procedure]);
   };
   std::vector<std::uint32_t> needed;
-  std::uint32_t target = std::min(registers_at_same_occupancy(0, options), limit), most = 0;
+  std::uint32_t target = std::min(registers_at_same_occupancy(budget.least, options), limit), most = 0;
   for (std::size_t index = 0; index < held.size(); ++index) {
     free_predicates(program.procedures[index], options);
     needed.push_back(lower_pressure(program.procedures[index], options, usable(target, index)));
     most = std::max(most, held[index] + needed[index]);
   }
   // By recomputing values, ptxas wins back all but one of the registers that it reserves.
-  target = std::min(registers_at_same_occupancy(most + (options.reserved_registers != 0), options), limit);
+  target = std::clamp(registers_at_same_occupancy(most + (options.reserved_registers != 0), options), target,
+                      limit);
   for (std::size_t index = 0; index < held.size(); ++index) {
     if (reload_constants(program.procedures[index], usable(target, index)))
       needed[index] = lower_pressure(program.procedures[index], options, usable(target, index));
@@ -146,6 +123,7 @@ std::uint32_t schedule_for_occupancy(Program& program, std::uint32_t limit, cons
 }
 
 void refine(Procedure& procedure, const Program& program, const CompileOptions& options) {
+  procedure.knows_clusters = program.kernel.knows_clusters;
   if (options.optimize) rotate_loops(procedure);
   // Independent paths can still reconverge where they must, at barriers and collectives.
   if (options.optimize || !options.independent_scheduling) make_reducible(procedure);
@@ -167,6 +145,7 @@ void fit_to_machine(Procedure& procedure, const CompileOptions& options) {
   if (options.optimize) predicate_branches(procedure);
   share_exchanges(procedure);
   if (options.optimize && options.pair_zeros) pair_zeros(procedure);
+  hold_accumulators(procedure);
 }
 
 RegisterCounts most_of(const RegisterCounts& left, const RegisterCounts& right) {
@@ -227,17 +206,20 @@ Kernel compile_kernel(const LinkedModule& module, const ptx::Function& kernel, C
   const FloatEnvironment environment;
   Program program = lower::lower_kernel(module, kernel, options);
   options.optimize &= !program.debug;
-  const std::uint32_t limit = register_limit(kernel, program, options);
+  const RegisterBudget budget = plan_registers(module.tree(), kernel, program, options);
+  const std::uint32_t limit = budget.limit;
   for (Procedure& procedure : program.procedures) refine(procedure, program, options);
   if (options.independent_scheduling) place_yields(program);
   place_warp_syncs(program, options);
   for (Procedure& procedure : program.procedures) fit_to_machine(procedure, options);
-  const std::uint32_t target = options.optimize ? schedule_for_occupancy(program, limit, options) : limit;
+  const std::uint32_t target = options.optimize ? schedule_for_occupancy(program, budget, options) : limit;
   const std::vector<Allocation> allocations = allocate(program, limit, options);
   std::uint32_t& registers = program.kernel.registers;
   const std::uint32_t ceiling =
       registers <= target ? target : std::min<std::uint32_t>(round_up(registers, kRegisterGranule), limit);
-  registers = std::max(std::min(registers + options.reserved_registers, ceiling), kLeastRegisters);
+  registers =
+      std::max({std::min(registers + options.reserved_registers, ceiling), kLeastRegisters, budget.least});
+  program.kernel.scratch_registers = registers - budget.at_launch.value_or(registers);
   const std::uint64_t local_bytes = lay_out_frames(program, options);
   if (local_bytes > kMaxLocalBytes) {
     throw module.tree().error(kernel.position,
@@ -245,7 +227,10 @@ Kernel compile_kernel(const LinkedModule& module, const ptx::Function& kernel, C
                                   " bytes of local memory with its stack; the most is 512 KiB");
   }
   program.kernel.local_bytes = static_cast<std::uint32_t>(local_bytes);
-  for (Procedure& procedure : program.procedures) mark_divergence(procedure);
+  for (std::size_t index = 0; index < allocations.size(); ++index) {
+    mark_divergence(program.procedures[index]);
+    wait_for_products(program.procedures[index], allocations[index]);
+  }
   emit_code(program, allocations, options);
   return std::move(program.kernel);
 }

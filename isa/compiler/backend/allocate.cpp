@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -7,6 +8,7 @@
 #include "isa/compiler/backend/passes.h"
 #include "isa/compiler/ir/flow.h"
 #include "isa/compiler/ir/liveness.h"
+#include "isa/compiler/ir/runs.h"
 
 namespace heddle::ir {
 namespace {
@@ -14,6 +16,7 @@ namespace {
 constexpr std::uint32_t kMaxPredicates = 16, kMaxUniform = 48;
 static_assert(255 + kMaxPredicates + kMaxUniform <= kMaxRows);
 constexpr float kPinned = std::numeric_limits<float>::infinity();
+constexpr float kWeightInRun = 1e30F;  // only a pinned value displaces a run
 
 // The live intervals that are assigned to one register.
 class IntervalUnion {
@@ -68,7 +71,8 @@ class IntervalUnion {
 
 // Takes the values in the order in which they start, and gives each the first register that is free for all
 // of its life. If there is none, the least used values are spilled, and it starts again. A predicate
-// spills to a general register, and a general register to memory.
+// spills to a general register, and a general register to memory. Runs of consecutive registers come before
+// all other values, and spill as a whole.
 class Allocator {
  public:
   Allocator(Procedure& procedure, std::uint32_t limit, RegisterCounts clobbered, bool has_stack,
@@ -111,10 +115,15 @@ class Allocator {
   struct Usage {
     float weight = 0;
     std::uint32_t writes = 0;
+    bool starts_run = false;
     const Node* constant = nullptr;  // its only writer, if that can be repeated at each use
     // Copies, and instructions that read it with other registers.
     boost::container::small_vector<const Node*, 2> related;
   };
+
+  using Run = std::vector<Operand>;
+
+  bool is_temporary(const Run& run) const { return run[0].value >= first_temporary_; }
 
   bool shares_register(Value left, Value right) const {
     return procedure_.classes[left] == procedure_.classes[right] &&
@@ -178,6 +187,7 @@ class Allocator {
     lifetimes_ = find_lifetimes(procedure_, layout_);
     usages_.assign(procedure_.value_count(), {});
     call_times_.clear();
+    runs_.clear();
     std::uint32_t time = 0;
     for (const BlockId id : layout_) {
       const Block& block = procedure_.blocks[id];
@@ -196,6 +206,10 @@ class Allocator {
           usage.constant = ++usage.writes == 1 && repeatable ? node : nullptr;
           if (node->is_copy()) usage.related.push_back(node);
         });
+        for (const std::span<Operand> run : runs_of(*node)) {
+          if (!std::exchange(usages_[run[0].value].starts_run, true))
+            runs_.emplace_back(run.begin(), run.end());
+        }
         if (node->is(Opcode::kCall)) call_times_.push_back(time);
         time += 2;
       }
@@ -209,6 +223,10 @@ class Allocator {
       usage.weight = value >= first_temporary_
                          ? kPinned
                          : usage.weight / length / (usage.constant != nullptr ? 4.0F : 1.0F);
+    }
+    for (const Run& run : runs_) {
+      for (const Operand& member : run)
+        usages_[member.value].weight = is_temporary(run) ? kPinned : kWeightInRun;
     }
     for (const Value value : fixed_) usages_[value].weight = kPinned;
     for (const Value value : procedure_.ports) usages_[value].weight = kPinned;
@@ -233,9 +251,10 @@ class Allocator {
       if (general && number == kStackRegister) lifetimes_[pinned[number]] = {{0, kAbsent}};
       if (!lifetimes_[pinned[number]].empty()) take(pinned[number], number);
     }
+    const std::vector<bool> in_run = general ? assign_runs(clobbered) : std::vector<bool>(lifetimes_.size());
     std::vector<std::pair<std::uint32_t, Value>> starts;
     for (Value value = 0; value < lifetimes_.size(); ++value) {
-      if (procedure_.classes[value] == wanted && !lifetimes_[value].empty() &&
+      if (procedure_.classes[value] == wanted && !lifetimes_[value].empty() && !in_run[value] &&
           result_.registers[value] == kAbsent) {
         starts.emplace_back(lifetimes_[value][0].start, value);
       }
@@ -251,7 +270,37 @@ class Allocator {
       if (wanted == RegisterClass::kUniform && result_.registers[value] == kAbsent)
         procedure_.classes[value] = RegisterClass::kGeneral;
     }
+    for (const Run& run : runs_) {
+      const auto is_homeless = [&](Operand member) { return result_.registers[member.value] == kAbsent; };
+      if (!general || std::ranges::none_of(run, is_homeless)) continue;
+      for (const Operand& member : run) result_.registers[member.value] = kAbsent;
+    }
     return used_;
+  }
+
+  // Gives each run the lowest registers that are free, if any are. Returns which values are in runs.
+  std::vector<bool> assign_runs(std::uint32_t clobbered) {
+    std::ranges::stable_sort(runs_, std::greater(),
+                             [&](const Run& run) { return std::pair(is_temporary(run), run.size()); });
+    std::vector<bool> in_run(lifetimes_.size());
+    for (const Run& run : runs_) {
+      std::uint32_t first = 0;
+      for (const Operand& member : run) {
+        in_run[member.value] = true;
+        if (crosses_call(member.value)) first = clobbered;
+      }
+      while (first + run.size() <= unions_.size() && !has_room(run, first)) ++first;
+      if (first + run.size() > unions_.size()) continue;
+      for (const Operand& member : run) take(member.value, first++);
+    }
+    return in_run;
+  }
+
+  bool has_room(const Run& run, std::uint32_t number) const {
+    return std::ranges::all_of(run, [&](Operand member) {
+      return unions_[number++].for_each_interference(lifetimes_[member.value],
+                                                     [](const auto&) { return false; });
+    });
   }
 
   void take(Value value, std::uint32_t number) {
@@ -365,9 +414,9 @@ class Allocator {
 
   void rewrite_spills(Block& block) {
     std::vector<Node*> code;
-    InlineVector<std::pair<Value, Value>, kMaxSources + 2 * kMaxResults + 1> temporaries;
+    std::vector<std::pair<Value, Value>> temporaries;
     const auto is_spilled = [&](const Operand& operand) {
-      return operand.value < slots_.size() && slots_[operand.value];
+      return operand.is_row() && operand.value < slots_.size() && slots_[operand.value];
     };
     // Returns whether the temporary is new.
     const auto rename = [&](Operand& operand) {
@@ -395,6 +444,7 @@ class Allocator {
       if (node->is(Opcode::kMov) && is_spilled(node->results[0]) &&
           usages_[node->results[0].value].constant == node)
         continue;
+      if (node->is(Opcode::kGmmaWait)) std::ranges::replace_if(node->addends, is_spilled, kZero);
       node->for_each_use([&](Operand& use) { reload(use, node->origin); });
       code.push_back(node);
       node->for_each_result([&](Operand& result) {
@@ -421,6 +471,7 @@ class Allocator {
   Lifetimes lifetimes_;
   std::vector<Usage> usages_;
   std::vector<std::uint32_t> call_times_;
+  std::vector<Run> runs_;
   std::vector<IntervalUnion> unions_;
   std::uint32_t used_ = 0;
   std::vector<std::optional<std::int32_t>> slots_;

@@ -206,6 +206,7 @@ class Assembler {
     } else if (node.is(Opcode::kMov) && node.results[0].kind == Operand::Kind::kPredicate) {
       reshape(physical, Opcode::kPlop3, kTruthA, {node.sources[0], immediate(0), immediate(0)});
     }
+    if (node.is(Opcode::kGmma)) physical.target = row_of(node.sums[0]).value;
     physical.guard = row_of(node.guard);
     for (Operand& result : physical.results) result = row_of(result);
     for (Operand& source : physical.sources) source = row_of(source);

@@ -34,6 +34,12 @@ void share_exchanges(Procedure& procedure);
 // Clears two registers with one instruction, where many are cleared in a row.
 void pair_zeros(Procedure& procedure);
 
+// The kGmma with the most accumulators, or null.
+const Node* widest_product(const Procedure& procedure);
+
+// Outside SSA form: keeps a product's accumulators live until its wait, even those that nothing reads.
+void hold_accumulators(Procedure& procedure);
+
 // Where a loop could use many more than `registers` general registers, its blocks load their constants
 // themselves. Returns whether any does.
 bool reload_constants(Procedure& procedure, std::uint32_t registers);
@@ -80,6 +86,10 @@ Allocation allocate_registers(Procedure& procedure, std::uint32_t limit, Registe
 
 // Adds the pushes and pops of the sync stack. A push's target is a block.
 void mark_divergence(Procedure& procedure);
+
+// Waits wherever the code touches a register that a product may still be writing. Then lets each product
+// close its group itself, where it can.
+void wait_for_products(Procedure& procedure, const Allocation& allocation);
 
 // Lays out all procedures as the kernel's code. Each instruction is what its word decodes to.
 void emit_code(Program& program, const std::vector<Allocation>& allocations, const CompileOptions& options);

@@ -3,24 +3,28 @@
 #include <memory_resource>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include "isa/compiler/ir/flow.h"
 #include "isa/compiler/ir/liveness.h"
+#include "isa/compiler/ir/runs.h"
 #include "isa/compiler/ir/ssa.h"
 
 namespace heddle::ir {
 namespace {
 
 // A matrix product adds to its result registers, unless it starts from zero.
-bool accumulates_in_place(const Node& node) {
-  return node.unit == Unit::kTensor &&
-         std::any_of(node.sources.end() - node.results.size(), node.sources.end(),
-                     [](Operand sum) { return sum != kZero; });
+std::span<Operand> addends_in_place(Node& node) {
+  if (node.unit != Unit::kTensor) return {};
+  const auto mode = decode<MatrixMode>(node.modifiers);
+  const std::span<Operand> addends(&node.sources[mode.a_words() + mode.b_words()], node.results.size());
+  return std::ranges::all_of(addends, [](Operand addend) { return addend == kZero; }) ? std::span<Operand>()
+                                                                                      : addends;
 }
 
-// Each phi, each accumulator, and each result that a guard may leave unchanged, gets a carrier: a register of
-// its own that is copied into and out of. That is always right, and coalescing then removes most of the
-// copies.
+// Each phi, each accumulator, each member of a run, and each result that a guard may leave unchanged, gets a
+// carrier: a register of its own that is copied into and out of. That is always right, and coalescing then
+// removes most of the copies.
 class Coalescer {
  public:
   explicit Coalescer(Procedure& procedure) : procedure_(procedure), first_carrier_(procedure.value_count()) {}
@@ -53,6 +57,11 @@ class Coalescer {
   };
   using Holdings = std::pmr::map<std::uint32_t, Holding>;  // by their ends
 
+  struct PlaceInRun {
+    std::span<Operand> run;
+    std::size_t index;
+  };
+
   Operand make_carrier(Operand result) {
     carried_.push_back(result.value);
     return procedure_.fresh_like(result);
@@ -61,7 +70,7 @@ class Coalescer {
   void carry_tied_values(Block& block) {
     std::vector<Node*> code;
     for (Node* node : block.code) {
-      InlineVector<Node*, kMaxResults> after;
+      boost::container::small_vector<Node*, kMaxResults> after;
       for (std::size_t index = 0; node->guarded() && index < node->results.size(); ++index) {
         Operand &result = node->results[index], &kept = node->kept[index];
         if (is_none(result)) kept = {};
@@ -71,15 +80,26 @@ class Coalescer {
         after.push_back(procedure_.make_copy(result, carrier, node->origin));
         result = kept = carrier;
       }
-      const bool accumulates = accumulates_in_place(*node);
-      for (std::size_t index = 0; accumulates && index < node->results.size(); ++index) {
-        Operand &result = node->results[index],
-                &sum = node->sources[node->sources.size() - node->results.size() + index];
+      // Either may be null.
+      const auto tie = [&](Operand* source, Operand* result) {
         const Operand carrier = procedure_.fresh();
-        carried_.push_back(result.is_row() ? result.value : carrier.value);
-        code.push_back(procedure_.make_copy(carrier, sum, node->origin));
-        if (result.is_row()) after.push_back(procedure_.make_copy(result, carrier, node->origin));
-        result = sum = carrier;
+        const bool delivers = result != nullptr && result->is_row();
+        carried_.push_back(delivers ? result->value : carrier.value);
+        if (source != nullptr)
+          code.push_back(procedure_.make_copy(carrier, std::exchange(*source, carrier), node->origin));
+        if (delivers) after.push_back(procedure_.make_copy(*result, carrier, node->origin));
+        if (result != nullptr) *result = carrier;
+      };
+      const std::span<Operand> addends = addends_in_place(*node);
+      for (std::size_t index = 0; index < addends.size(); ++index)
+        tie(&addends[index], &node->results[index]);
+      for (std::size_t index = 0; index < node->sums.size(); ++index)
+        tie(node->addends.empty() ? nullptr : &node->addends[index], &node->sums[index]);
+      for (const std::span<Operand> factor : sparse_factors(*node)) {
+        for (Operand& word : factor) tie(&word, nullptr);
+      }
+      for (const std::span<Operand> run : runs_of(*node)) {
+        for (std::size_t index = 0; index < run.size(); ++index) places_[run[index].value] = {run, index};
       }
       code.push_back(node);
       code.insert(code.end(), after.begin(), after.end());
@@ -94,7 +114,8 @@ class Coalescer {
     for (const Segment& segment : lifetimes_[value]) {
       Value content = value;
       if (value >= first_carrier_) {
-        if (segment.writer == nullptr || segment.writer->guarded() || segment.writer->unit == Unit::kTensor) {
+        if (segment.writer == nullptr || segment.writer->guarded() || segment.writer->unit == Unit::kTensor ||
+            segment.writer->is(Opcode::kGmma)) {
           content = carried_[value - first_carrier_];
         } else if (segment.writer->is_copy()) {
           content = segment.writer->sources[0].value;
@@ -110,18 +131,39 @@ class Coalescer {
     return value;
   }
 
-  void try_to_merge(Value small, Value large) {
-    small = find(small);
-    large = find(large);
-    if (small == large || procedure_.classes[small] != procedure_.classes[large]) return;
+  // Two runs merge as a whole, or not at all.
+  void try_to_merge(Value left, Value right) {
+    left = find(left);
+    right = find(right);
+    if (left == right || procedure_.classes[left] != procedure_.classes[right]) return;
+    if (!places_.contains(left) || !places_.contains(right)) {
+      if (!interfere(left, right)) merge(left, right);
+      return;
+    }
+    const PlaceInRun one = places_[left], other = places_[right];
+    if (one.index != other.index || one.run.size() != other.run.size()) return;
+    for (std::size_t index = 0; index < one.run.size(); ++index) {
+      if (interfere(find(one.run[index].value), find(other.run[index].value))) return;
+    }
+    for (std::size_t index = 0; index < one.run.size(); ++index)
+      merge(find(one.run[index].value), find(other.run[index].value));
+  }
+
+  bool interfere(Value small, Value large) {
     if (holdings_of(small).size() > holdings_of(large).size()) std::swap(small, large);
-    Holdings& into = holdings_of(large);
+    const Holdings& into = holdings_of(large);
     for (const auto& [end, holding] : holdings_of(small)) {
       for (auto other = into.upper_bound(holding.start); other != into.end() && other->second.start < end;
            ++other) {
-        if (other->second.content != holding.content) return;
+        if (other->second.content != holding.content) return true;
       }
     }
+    return false;
+  }
+
+  void merge(Value small, Value large) {
+    if (holdings_of(small).size() > holdings_of(large).size()) std::swap(small, large);
+    Holdings& into = holdings_of(large);
     for (const auto& [own_end, holding] : holdings_of(small)) {
       std::uint32_t start = holding.start, end = own_end;
       auto other = into.upper_bound(start);
@@ -133,12 +175,18 @@ class Coalescer {
     }
     holdings_.erase(small);
     leader_[small] = large;
+    if (places_.contains(small)) places_.try_emplace(large, places_[small]);
   }
 
   void rewrite(Block& block) {
     const auto rename = [&](Operand& operand) { operand.value = find(operand.value); };
     for_each_use(block, rename);
-    for (Node* node : block.code) node->for_each_result(rename);
+    for (Node* node : block.code) {
+      node->for_each_result(rename);
+      // Loading it again would take it out of its run.
+      node->for_each_result(
+          [&](const Operand& result) { node->preloads &= !places_.contains(result.value); });
+    }
     std::erase_if(block.code,
                   [](const Node* node) { return node->is_copy() && node->results[0] == node->sources[0]; });
   }
@@ -150,6 +198,7 @@ class Coalescer {
   std::pmr::unsynchronized_pool_resource pool_;
   std::pmr::unordered_map<Value, Holdings> holdings_{&pool_};  // of the leaders that a copy has named
   std::vector<Value> leader_;
+  std::unordered_map<Value, PlaceInRun> places_;
 };
 
 }  // namespace

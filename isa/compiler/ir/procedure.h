@@ -148,6 +148,7 @@ class Procedure {
   std::vector<RegisterClass> classes;  // of each value
   std::vector<Value> ports;            // the operands of every kSharedExchange; never spilled
   bool is_kernel = true;
+  bool knows_clusters = false;  // a generic address may lead to another block's shared memory
   std::uint32_t frame_bytes = 0;
   std::uint32_t parameter_bytes = 0;  // of a kernel
 

@@ -83,7 +83,8 @@ Simplifier::Outcome Simplifier::fold_address(Node& node) {
   Access& access = node.access;
   auto& in = node.sources;
   if (access.space == Space::kGeneric &&
-      (is_immediate(in[1], kSharedWindow) || is_immediate(in[1], kLocalWindow)) &&
+      ((is_immediate(in[1], kSharedWindow) && !procedure_.knows_clusters) ||
+       is_immediate(in[1], kLocalWindow)) &&
       (node.is(kLoad) || node.is(kStore))) {
     access.space = in[1].value == kSharedWindow ? Space::kShared : Space::kLocal;
     in.erase(in.begin() + 1);

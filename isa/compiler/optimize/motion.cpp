@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "isa/compiler/ir/flow.h"
@@ -23,6 +24,12 @@ void hoist_invariants(Procedure& procedure) {
     std::erase_if(procedure.blocks[id].code, [&](Node* node) {
       // Predicates are few, so ptxas tests again in each turn.
       if (!node->pure() || node->anchored || node->results[0].kind == Operand::Kind::kPredicate) return false;
+      // Its wait may be in the loop.
+      const auto is_accumulator = [&](Operand source) {
+        const Node* writer = source.is_row() ? definitions[source].node : nullptr;
+        return writer != nullptr && writer->is(Opcode::kGmma);
+      };
+      if (std::ranges::any_of(node->sources, is_accumulator)) return false;
       BlockId home = id;
       for (LoopId loop = flow.loop_of[id]; loop != kAbsent; loop = flow.loop_of[home]) {
         const Loop& around = flow.loops[loop];

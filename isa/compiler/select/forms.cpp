@@ -74,7 +74,6 @@ constexpr MissingFeature kMissingFeatures[] = {
     {{"tcgen05|clusterlaunchcontrol"}, "Blackwell's instructions"},
     {{"suld|sust|sured|suq"}, "surfaces"},
     {{"multimem"}, "multicast addresses"},
-    {{"mma", "m8n8k4"}, "mixed products of the shape m8n8k4"},
     {{"tex|tld4|txq"}, "texture instructions of this form"},
 };
 
@@ -286,6 +285,8 @@ constexpr PtxForm kTensorForms[] = {
     {"mma.sync.aligned.m16n8k8|m16n8k16.row.col.f16.f16.f16.f16 d*C, a:2*A, b:3*B, c*C", matrix_multiply},
     {"mma.sync.aligned.m16n8k8|m16n8k16.row.col.f32.f16.f16.f32 d*C, a:2*A, b:3*B, c*C", matrix_multiply},
     {"mma.sync.aligned.m8n8k4.LAYOUT.LAYOUT.f16.f16.f16.f16 d:f16x2*4, a:f16x2*2, b:f16x2*2, c:f16x2*4",
+     quad_pair_multiply},
+    {"mma.sync.aligned.m8n8k4.LAYOUT.LAYOUT.f32.f16.f16.f16 d*8, a:f16x2*2, b:f16x2*2, c:f16x2*4",
      quad_pair_multiply},
     {"mma.sync.aligned.m8n8k4.LAYOUT.LAYOUT.f32.f16.f16.f32 d*8, a:f16x2*2, b:f16x2*2, c*8",
      quad_pair_multiply},

@@ -62,20 +62,58 @@ Words fresh_words(Emitter& out, unsigned count) {
   return words;
 }
 
-Words product(Emitter& out, MatrixMode mode, const Words& a, const Words& b, const Words& c,
-              unsigned passes = 1) {
-  Instruction instruction = make_instruction(mode.a == Number::kF64 ? kDmma
-                                             : is_float(mode.a)     ? kHmma
-                                                                    : kImma,
-                                             encode(mode));
-  instruction.passes = passes;
-  for (const Words* fragment : {&a, &b, &c}) {
-    for (const Operand& word : *fragment) instruction.sources.push_back(word);
+Words zero_words(unsigned count) {
+  Words words;
+  while (words.size() < count) words.push_back(kZero);
+  return words;
+}
+
+Opcode opcode_for(MatrixMode mode) {
+  return mode.a == Number::kF64 ? kDmma : is_float(mode.a) ? kHmma : kImma;
+}
+
+Words emit_product(Emitter& out, Instruction instruction, std::initializer_list<Words> sources,
+                   unsigned results) {
+  for (const Words& fragment : sources) {
+    for (const Operand& word : fragment) instruction.sources.push_back(word);
   }
-  const Words d = fresh_words(out, c.size());
+  const Words d = fresh_words(out, results);
   for (const Operand& word : d) instruction.results.push_back(word);
   out.builder().emit(instruction);
   return d;
+}
+
+Words product(Emitter& out, MatrixMode mode, const Words& a, const Words& b, const Words& c,
+              unsigned passes = 1) {
+  Instruction instruction = make_instruction(opcode_for(mode), encode(mode));
+  instruction.passes = passes;
+  return emit_product(out, instruction, {a, b, c}, c.size());
+}
+
+Words sparse_product(Emitter& out, MatrixMode mode, const Words& a, const Words& b, const Words& c,
+                     Operand metadata) {
+  return emit_product(out, make_instruction(opcode_for(mode), encode(mode)), {a, b, c, {metadata}}, c.size());
+}
+
+// The hardware counts only the bits that are set in both. Those that differ take two products.
+Words bit_product(Selection& s, Shape shape, const Words& a, const Words& b, const Words& c) {
+  const MatrixMode mode{.a = Number::kU4,
+                        .b = Number::kU4,
+                        .depth = static_cast<std::uint8_t>(shape.k / 4),
+                        .sixteen_rows = shape.m == 16};
+  const auto count = [&](const Words& left, const Words& right, const Words& addends) {
+    return emit_product(s, make_instruction(kBmma, encode(mode)), {left, right, addends}, c.size());
+  };
+  if (s.has("and")) return count(a, b, c);
+  const auto inverted = [&](Words words) {
+    for (Operand& word : words) word = s.logic(~kTruthA & 0xff, word);
+    return words;
+  };
+  Words sums = count(a, inverted(b), zero_words(c.size()));
+  const Words others = count(inverted(a), b, zero_words(c.size()));
+  for (unsigned index = 0; index < c.size(); ++index)
+    sums[index] = s.word(kIadd3, {c[index], sums[index], others[index]});
+  return sums;
 }
 
 // A product in steps of 4 along the depth, and for FP64 of 8 rows.
@@ -103,8 +141,7 @@ Words fp8_product(Emitter& out, MatrixMode mode, const Words& a, const Words& b,
   MatrixMode step = mode;
   step.a = step.b = Number::kF16;
   step.depth = mode.depth / 2;
-  Words sums;
-  while (sums.size() < c.size()) sums.push_back(kZero);
+  Words sums = zero_words(c.size());
   for (const bool high : {false, true}) {
     const auto widen = [&](Words words, Number type) {
       for (Operand& word : words)
@@ -167,10 +204,98 @@ Operand lane_number(Emitter& out) {
       kS2r, {{.kind = Operand::Kind::kSpecial, .value = static_cast<std::uint32_t>(SpecialRegister::kLane)}});
 }
 
+Operand shuffled_from(Emitter& out, Operand word, Operand lane) {
+  return out.word(kShfl, {word, lane, immediate(kWarpSize - 1)});
+}
+
+// The metadata of two FP16 products, for the even and for the odd groups of four columns. Lanes 0 and 1 of a
+// quad get that of the first, and lanes 2 and 3 that of the second.
+Operand split_metadata(Emitter& out, Operand metadata, Operand lane) {
+  const Operand column = out.shift_left(out.masked(lane, 1), immediate(1));
+  const Operand first_lane = out.add(out.masked(lane, ~3U), column);
+  const Operand shift = out.shift_left(out.masked(lane, 2), immediate(1));
+  WordPair rows;
+  for (const unsigned row : {0U, 1U}) {
+    const Operand all = shuffled_from(out, metadata, out.add(first_lane, immediate(row)));
+    const Operand groups = out.masked(out.shift_right(all, shift), 0x0f0f'0f0f);
+    rows[row] = out.logic(kTruthA | kTruthB, groups, out.shift_right(groups, immediate(4)));
+  }
+  return out.word(kPrmt, {rows[0], rows[1], immediate(0x6420)});
+}
+
+// As a dense one, it is widened to FP16. Each half of a word of A belongs to one group of four columns, whose
+// elements of B lie in one lane.
+Words sparse_fp8_product(Emitter& out, MatrixMode mode, const Words& a, const Words& b, const Words& c,
+                         Operand metadata) {
+  MatrixMode step = mode;
+  step.a = step.b = Number::kF16;
+  step.depth = mode.depth / 2;
+  const Operand lane = lane_number(out), halves = split_metadata(out, metadata, lane);
+  const Operand own_half = out.shift_left(out.masked(lane, 1), immediate(4));
+  const auto widen = [&](Operand word, Operand shift, Number type) {
+    return out.word({kHwiden, ConvertMode{.to = Number::kF16, .from = type}}, {out.shift_right(word, shift)});
+  };
+  Words sums = zero_words(c.size());
+  for (const unsigned odd : {0U, 1U}) {
+    const Operand holder = out.add(out.masked(lane, ~1U), immediate(odd));
+    Words left = a, right = b;
+    for (Operand& word : left) word = widen(word, immediate(16 * odd), mode.a);
+    for (Operand& word : right) word = widen(shuffled_from(out, word, holder), own_half, mode.b);
+    step.selector = odd;
+    sums = sparse_product(out, step, left, right, sums, halves);
+  }
+  for (unsigned index = 0; index < c.size(); ++index) sums[index] = out.word(kFadd, {c[index], sums[index]});
+  return sums;
+}
+
+// Four bits are widened to eight: first the low half of each byte, then the high half. C is added last.
+Words sparse_nibble_product(Emitter& out, MatrixMode mode, const Words& a, const Words& b, const Words& c,
+                            Operand metadata) {
+  const auto byte_type = [](Number type) { return is_signed_integer(type) ? Number::kS8 : Number::kU8; };
+  MatrixMode step = mode;
+  step.a = byte_type(mode.a);
+  step.b = byte_type(mode.b);
+  step.depth = mode.depth / 2;
+  step.saturate = false;
+  Words sums = zero_words(c.size());
+  for (const unsigned shift : {0U, 4U}) {
+    const auto widen = [&](Words words, Number type) {
+      for (Operand& word : words) {
+        word = out.masked(out.shift_right(word, immediate(shift)), 0x0f0f'0f0f);
+        if (is_signed_integer(type))
+          word = out.multiply_low(out.masked(word, 0x0808'0808), immediate(0xf0 / 8), word);
+      }
+      return words;
+    };
+    const Words left = widen(a, mode.a), right = widen(b, mode.b);
+    sums = sparse_product(out, step, left, right, sums, metadata);
+  }
+  const Op clamped(
+      kVideo,
+      VideoMode{.mask = 1, .signed_a = true, .signed_b = true, .signed_result = true, .saturate = true});
+  for (unsigned index = 0; index < c.size(); ++index)
+    sums[index] = out.word(mode.saturate ? clamped : Op(kIadd3), {c[index], sums[index], kZero});
+  return sums;
+}
+
+// A lane's FP16 sums of m8n8k4 are one row. Its FP32 sums are half of each of two rows.
+Words in_float_layout(Emitter& out, const Words& halves, Operand lane) {
+  const Operand takes_second = out.compare(Compare::kNe, Number::kU32, out.masked(lane, 2), kZero);
+  Words words;
+  for (unsigned pair = 0; pair < halves.size(); ++pair) {
+    const Operand holder = out.add(out.masked(lane, ~2U), immediate(pair % 2 * 2));
+    const Operand first = shuffled_from(out, halves[pair / 2 * 2], holder),
+                  second = shuffled_from(out, halves[pair / 2 * 2 + 1], holder);
+    words.push_back(out.choose(takes_second, second, first));
+  }
+  return words;
+}
+
 // A matrix in memory, as a fragment sees it: `lines` of `length` elements, cut into blocks.
 class Tile {
  public:
-  explicit Tile(Selection& s) : s_(s), bits_(bits_of(s.type().number)), stores_(s.has("store")) {
+  explicit Tile(Selection& s)
+      : s_(s), bits_(s.has("b1") ? 1 : bits_of(s.type().number)), stores_(s.has("store")) {
     const Shape shape = shape_of(s);
     const bool is_a = s.has("a"), is_b = s.has("b"), sums = !is_a && !is_b;
     const bool lines_are_columns = is_b || (sums && shape.swapped());
@@ -186,7 +311,7 @@ class Tile {
     const Operand stride =
         s.operand_count() > 2 ? s.source(2, kWord) : immediate(contiguous_ ? length_ : lines_);
     stride_ = is_immediate(stride) ? immediate(stride.value * bits_ / 8)
-              : bits_ < 8          ? s.shift_right(stride, immediate(1))
+              : bits_ < 8          ? s.shift_right(stride, immediate(bits_ == 1 ? 3 : 1))
                                    : s.multiply_low(stride, immediate(bits_ / 8));
     lane_ = lane_number(s);
   }
@@ -291,8 +416,26 @@ class Tile {
 
 }  // namespace
 
+void sparse_matrix_multiply(Selection& s) {
+  Shape stored = shape_of(s);
+  stored.k /= 2;
+  MatrixMode mode = mode_of(s, stored, s.type(1).number, s.type(2).number, accumulates_halves(s));
+  mode.sparse = true;
+  mode.selector = s.ptx().operands[5].value;
+  const Words a = read_fragment(s, 1, mode.a), b = read_fragment(s, 2, mode.b);
+  const Operand metadata = s.source(4, kWord);
+  const auto multiply = bits_of(mode.a) == 4                       ? sparse_nibble_product
+                        : is_float(mode.a) && bits_of(mode.a) == 8 ? sparse_fp8_product
+                                                                   : sparse_product;
+  accumulate(s, [&](const Words& c) { return multiply(s, mode, a, b, c, metadata); });
+}
+
 void matrix_multiply(Selection& s) {
   const Shape shape = shape_of(s);
+  if (s.has("b1")) {
+    const Words a = read_fragment(s, 1, Number::kU32), b = read_fragment(s, 2, Number::kU32);
+    return accumulate(s, [&](const Words& c) { return bit_product(s, shape, a, b, c); });
+  }
   const MatrixMode mode = mode_of(s, shape, s.type(1).number, s.type(2).number, accumulates_halves(s));
   const Words a = read_fragment(s, 1, mode.a), b = read_fragment(s, 2, mode.b);
   accumulate(s, [&](const Words& c) {
@@ -314,14 +457,15 @@ void quad_pair_multiply(Selection& s) {
   const auto element = [&](const Words& fragment, bool own_line, Operand place, Operand half,
                            unsigned depth) {
     const Operand from = s.word(kIadd3, {quad, half, own_line ? place : immediate(depth)});
-    const auto shuffled = [&](unsigned word) { return s.word(kShfl, {fragment[word], from, immediate(31)}); };
+    const auto shuffled = [&](unsigned word) { return shuffled_from(s, fragment[word], from); };
     const Operand picked = s.word(
         kPrmt, {shuffled(0), shuffled(1),
                 s.multiply_low(own_line ? immediate(depth) : place, immediate(0x22), immediate(0x10))});
     return s.word({kHwiden, ConvertMode{.from = Number::kF16}}, {picked});
   };
-  Words sums = read_fragment(s, 3, s.type().number);
-  if (halves) sums = widened(s, sums);
+  const Number addend_type = s.type(s.type_count() - 1).number;
+  Words sums = read_fragment(s, 3, addend_type);
+  if (addend_type == Number::kF16) sums = widened(s, halves ? sums : in_float_layout(s, sums, lane));
   for (unsigned index = 0; index < sums.size(); ++index) {
     const Operand row = halves ? s.masked(lane, 3) : s.add(s.masked(lane, 1), immediate(index & 2));
     const Operand column = halves ? immediate(index & 3) : s.add(s.masked(lane, 2), immediate(index & 1));
@@ -337,6 +481,7 @@ void quad_pair_multiply(Selection& s) {
 }
 
 void tile_multiply(Selection& s) {
+  if (s.has("b1")) return matrix_multiply(s);
   const Shape shape = shape_of(s);
   Number a_type = s.type_count() == 2 ? Number::kF16 : s.type(1).number,
          b_type = s.type_count() == 2 ? Number::kF16 : s.type(2).number;
@@ -364,7 +509,7 @@ void tile_multiply(Selection& s) {
 
 void tile_access(Selection& s) {
   Tile tile(s);
-  const Number type = s.type().number;
+  const Number type = s.has("b1") ? Number::kU32 : s.type().number;
   if (s.has("store")) return tile.store(read_fragment(s, 1, type));
   write_fragment(s, type, tile.load());
 }

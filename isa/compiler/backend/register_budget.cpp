@@ -1,0 +1,96 @@
+#include "isa/compiler/backend/register_budget.h"
+
+#include <algorithm>
+#include <string>
+
+#include "isa/compiler/backend/passes.h"
+#include "isa/compiler/pipeline.h"
+#include "isa/support/bits.h"
+
+namespace heddle::ir {
+namespace {
+
+// Beside a product's accumulators, ptxas takes at least so many registers, and we need so many.
+constexpr std::uint32_t kPtxasBesideProduct = 26, kNeededBesideProduct = 16;
+
+std::uint64_t directive_value(const ptx::Function& kernel, std::string_view name, std::uint64_t otherwise) {
+  const ptx::Directive* directive = kernel.directive(name);
+  return directive == nullptr || directive->values.empty() ? otherwise : directive->values[0];
+}
+
+// Launch bounds promise that so many blocks of so many threads fit on an SM.
+std::uint32_t register_limit(const ptx::Function& source, const Program& program,
+                             const CompileOptions& options) {
+  const Kernel& kernel = program.kernel;
+  std::uint64_t limit =
+      std::min<std::uint64_t>(options.max_registers, directive_value(source, "maxnreg", kMaxRegisters));
+  if (kernel.max_threads || kernel.required_block) {
+    const std::uint64_t warps =
+        divide_up(kernel.required_block ? kernel.required_block->count() : *kernel.max_threads, kWarpSize);
+    const std::uint64_t blocks =
+        std::clamp<std::uint64_t>(directive_value(source, "minnctapersm", 1), 1, bit(8));
+    const std::uint64_t resident = warps * blocks <= options.max_warps_per_sm ? warps * blocks : warps;
+    limit = std::min(limit,
+                     options.registers_per_sm / (resident * kWarpSize) / kRegisterGranule * kRegisterGranule);
+  }
+  // A matrix product or a call reads many registers at once.
+  const std::uint64_t least =
+      options.has_tensor_cores || program.has_stack() ? kLeastRegisterLimit : kLeastRegisterLimit / 2;
+  return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(limit, least, kMaxRegisters));
+}
+
+// Only then does ptxas know how many registers a thread starts with.
+bool has_stated_limit(const ptx::Function& source, const Kernel& kernel, const CompileOptions& options) {
+  return options.max_registers < kMaxRegisters || source.directive("maxnreg") != nullptr ||
+         ((kernel.max_threads || kernel.required_block) && source.directive("minnctapersm") != nullptr);
+}
+
+std::vector<Node*> find_register_requests(const Program& program) {
+  std::vector<Node*> requests;
+  for (const Procedure& procedure : program.procedures) {
+    for (const Block& block : procedure.blocks) {
+      for (Node* node : block.code) {
+        if (node->is(Opcode::kSetRegisters)) requests.push_back(node);
+      }
+    }
+  }
+  return requests;
+}
+
+// As in ptxas, a kernel starts with its limit, or with its largest increase if that is less.
+RegisterBudget budget_with(const std::vector<Node*>& requests, std::uint32_t limit) {
+  std::uint32_t largest = 0;
+  for (const Node* request : requests) {
+    if (request->results[0].is_row()) largest = std::max(largest, request->modifiers);
+  }
+  const std::uint32_t most = largest == 0 ? limit : std::min(largest, kMaxRegisters);
+  return {most, most, std::min(limit, most)};
+}
+
+}  // namespace
+
+RegisterBudget plan_registers(const ptx::Module& module, const ptx::Function& source, Program& program,
+                              const CompileOptions& options) {
+  RegisterBudget budget{.limit = register_limit(source, program, options)};
+  const std::vector<Node*> requests = find_register_requests(program);
+  if (!requests.empty() && !program.debug && has_stated_limit(source, program.kernel, options)) {
+    budget = budget_with(requests, budget.limit);
+  } else {
+    for (Node* request : requests) reshape(*request, Opcode::kMov, 0, {immediate(1)});
+  }
+  for (const Procedure& procedure : program.procedures) {
+    const Node* product = widest_product(procedure);
+    if (product == nullptr) continue;
+    const auto accumulators = static_cast<std::uint32_t>(product->sums.size());
+    if (accumulators + kNeededBesideProduct > budget.limit) {
+      const Origin& origin = program.kernel.origins[product->origin];
+      throw module.error({origin.ptx_line, origin.ptx_column},
+                         "this wgmma needs " + std::to_string(accumulators + kNeededBesideProduct) +
+                             " registers, but the kernel's limit is " + std::to_string(budget.limit));
+    }
+    budget.least = std::clamp(accumulators + kPtxasBesideProduct, budget.least, budget.limit);
+  }
+  return budget;
+}
+
+}  // namespace heddle::ir
