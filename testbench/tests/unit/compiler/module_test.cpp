@@ -56,11 +56,11 @@ TEST(Module, PlacesSymbolsAndResolvesTheirInitialisers) {
 
 TEST(Module, RefusesOnlyWhatTheLaunchedKernelUses) {
   Module module(
-      kHeader + ".func f() {\nwgmma.fence.sync.aligned; }\n.entry good() { ret; } .entry bad() { call f; }",
+      kHeader + ".func f() {\nmultimem.st.u32 [0], 1; }\n.entry good() { ret; } .entry bad() { call f; }",
       "m.ptx");
   EXPECT_NO_THROW(module.compile("good", {}));
   EXPECT_THAT([&] { module.compile("bad", {}); },
-              ThrowsMessage<InputError>(AllOf(HasSubstr("m.ptx:5:1"), HasSubstr("wgmma.fence"))));
+              ThrowsMessage<InputError>(AllOf(HasSubstr("m.ptx:5:1"), HasSubstr("multimem.st"))));
 }
 
 TEST(Module, ChecksEvenWhatNoKernelUses) {
@@ -123,10 +123,7 @@ TEST(Module, LoadsCodeForNewerChipsThatNoFormFits) {
 
 TEST(Module, RefusalsNameTheLineAndTheCause) {
   const std::pair<const char*, const char*> cases[] = {
-      {"barrier.cluster.arrive;", "clusters are not supported"},
-      {"mov.u32 %r1, %cluster_ctarank;", "clusters are not supported"},
       {"suld.b.1d.b32.trap {%r1}, [%d0, {%r2}];", "surfaces are not supported"},
-      {"cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%d0, {%r1}], [%slot];", "bulk tensor copies"},
       {"txq.num_mipmap_levels.b32 %r1, [%d0];", "texture instructions of this form are not supported"},
       {"ld.param.u64 %d0, [out+8];", "outside the parameter"},
       {"call missing;", "does not define it"}};
