@@ -23,6 +23,7 @@ Pair double_sum(double old, double operand) {
 }
 
 Pair arithmetic(AtomicOp op, AtomicType type, unsigned bytes, Pair old, Pair operand) {
+  if (type == kF32WithSubnormals) return canonical(as_float(old) + as_float(operand));
   switch (type) {
     case AtomicType::kF16:
       return half_atomic<Float16>(op, old, operand);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "isa/machine/atomics.h"
 #include "isa/machine/modifiers.h"
 #include "isa/machine/tensor_map.h"
 #include "isa/machine/tensor_walk.h"
@@ -12,7 +13,7 @@ namespace heddle {
 namespace {
 
 CopyPlan plan_run(const BulkCopy& copy) {
-  CopyPlan plan{.type = copy.mode.type};
+  CopyPlan plan{.type = copy.mode.type == AtomicType::kF32 ? kF32WithSubnormals : copy.mode.type};
   if (copy.mode.wide || plan.type == AtomicType::kF64) plan.element_bytes = 8;
   if (plan.type == AtomicType::kF16 || plan.type == AtomicType::kBf16) plan.element_bytes = 2;
   plan.granules.reserve(copy.bytes / kGranuleBytes);
@@ -23,8 +24,8 @@ CopyPlan plan_run(const BulkCopy& copy) {
 
 AtomicType reduced_as(TensorType type) {
   using enum AtomicType;
-  constexpr AtomicType kTypes[] = {kUnsigned, kUnsigned, kUnsigned, kSigned, kUnsigned, kSigned,
-                                   kF16,      kF32,      kF32,      kF64,    kBf16};
+  constexpr AtomicType kTypes[] = {kUnsigned, kUnsigned,          kUnsigned, kSigned, kUnsigned, kSigned,
+                                   kF16,      kF32WithSubnormals, kF32,      kF64,    kBf16};
   return kTypes[static_cast<unsigned>(type)];
 }
 
@@ -66,7 +67,7 @@ CopyPlan plan_copy(const BulkCopy& copy, const TensorMapBytes& bytes) {
   const TensorMap map = unpack_tensor_map(bytes);
   if (!flaw_of(map).empty() || !mismatch_of(copy, map).empty()) return {};
   CopyPlan plan{.granules = walk_tensor(copy, map),
-                .rounds_to_tf32 = map.rounds_to_tf32 && map.element_bytes() == 4,
+                .rounds_to_tf32 = map.rounds_to_tf32,
                 .type = reduced_as(map.type),
                 .element_bytes = static_cast<std::uint8_t>(map.element_bytes())};
   // 0x7ff7, repeated, is a NaN of every type.

@@ -33,6 +33,7 @@ class CopyChecker {
   }
 
   void check_map(const TensorMap& map) const {
+    check_alignment("its tensor", Space::kGlobal, map.address, kGranuleBytes);
     if (const std::string flaw = flaw_of(map); !flaw.empty()) {
       fail(FaultKind::kIllegalInstruction, Space::kGlobal, copy_.far, "has a bad tensor map: " + flaw,
            fmt::format("the map is at {:#x}; was it encoded, and copied there, before this launch?",
@@ -110,6 +111,8 @@ class CopyChecker {
     for (const Granule& granule : plan.granules) {
       if (granule.bytes == 0 || holds(range, granule.far, granule.bytes)) continue;
       range = range_at(Space::kGlobal, granule.far, launch_, memory_);
+      // A store through a map that fits its buffer may still finish the last granule in the padding.
+      if (writes && copy_.mode.dimensions != 0) range.bytes = round_up(range.bytes, kGranuleBytes);
       if (!holds(range, granule.far, granule.bytes)) return outside_buffers(granule.far, writes);
       if (writes && range.read_only) {
         fail(FaultKind::kReadOnly, Space::kGlobal, granule.far,

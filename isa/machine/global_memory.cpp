@@ -30,7 +30,8 @@ std::uint64_t gap_after(std::uint64_t bytes) {
 }
 
 std::byte* reserve_storage(std::uint64_t bytes) {
-  if (bytes < kMappedFrom) return static_cast<std::byte*>(std::calloc(bytes / 4 + 1, 4));
+  // A narrow atomic touches a whole word, and a tensor store a whole 16 bytes.
+  if (bytes < kMappedFrom) return static_cast<std::byte*>(std::calloc(bytes / 16 + 1, 16));
   void* data =
       mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (data == MAP_FAILED) return nullptr;

@@ -11,6 +11,7 @@
 namespace heddle {
 
 inline constexpr unsigned kMaxTensorRank = 5, kTensorMapAlignment = 64;
+inline constexpr std::uint32_t kLargestBoxBytes = 256 << 10;  // more than any SM's shared memory
 
 namespace map_field {
 
@@ -19,7 +20,9 @@ struct Field {
 };
 
 inline constexpr Field kAddress{0, 64}, kIm2col{64, 1}, kRank{68, 3}, kType{71, 4}, kInterleave{75, 2},
-    kSwizzle{77, 2}, kFillsWithNan{79, 1}, kRoundsToTf32{80, 1}, kPromotion{81, 2}, kPixels{448, 10};
+    kSwizzle{77, 2}, kFillsWithNan{79, 1}, kRoundsToTf32{80, 1}, kPromotion{81, 2}, kPixels{480, 10};
+// The driver derives these two from the rest, and the hardware does not read them.
+inline constexpr Field kBoxBytes{512, 32}, kSwizzlePeriod{576, 32};
 // The stride of dimension `index` + 1, in units of 16 bytes, lies in two pieces.
 constexpr Field stride_low(unsigned index) { return {96 + 32 * index, 32}; }
 constexpr Field stride_high(unsigned index) { return {224 + 4 * index, 4}; }
@@ -31,7 +34,20 @@ constexpr Field box(unsigned dimension) { return {440 + 8 * dimension, 8}; }
 }  // namespace map_field
 
 // In the order of tensormap.replace's .elemtype, which is not that of CUtensorMapDataType.
-enum class TensorType : std::uint8_t { kU8, kU16, kU32, kS32, kU64, kS64, kF16, kF32, kF32Ftz, kF64, kBf16 };
+enum class TensorType : std::uint8_t {
+  kU8,
+  kU16,
+  kU32,
+  kS32,
+  kU64,
+  kS64,
+  kF16,
+  kF32,
+  kF32Ftz,
+  kF64,
+  kBf16,
+  kUnknown
+};
 
 // The bits that each of an im2col copy's offsets has, and each corner of its map.
 constexpr unsigned im2col_bits(unsigned rank) { return 16 / (rank - 2); }
@@ -55,10 +71,14 @@ struct TensorMap {
   std::uint32_t pixels = 1;
   std::array<std::int32_t, 3> lower_corner{}, upper_corner{};
 
+  void set_cuda_type(std::size_t number);  // a CUtensorMapDataType
   unsigned element_bytes() const;
+  // A tensor's dimensions are (C, W, H, D, N), but an interleaved one's are (W, H, D, C, N): there each pixel
+  // has a slice of 16 or 32 bytes of its channels, and C counts the slices. A unit is an element, or a slice.
+  unsigned unit_bytes() const { return interleave == 0 ? element_bytes() : 8U << interleave; }
+  unsigned first_spatial_dimension() const { return interleave == 0 ? 1 : 0; }
   bool holds_floats() const { return type >= TensorType::kF16; }
   unsigned swizzle_bytes() const { return kGranuleBytes << swizzle; }
-  bool operator==(const TensorMap&) const = default;
 };
 
 TensorMapBytes pack(const TensorMap& map);
@@ -66,5 +86,7 @@ TensorMap unpack_tensor_map(const TensorMapBytes& bytes);
 
 // Why the hardware cannot copy with this map, or nothing if it can.
 std::string flaw_of(const TensorMap& map);
+// Why NVIDIA's driver would not encode it, or nothing. It checks all that the hardware does, and more.
+std::string encoding_flaw_of(const TensorMap& map, std::uint32_t sm_shared_bytes);
 
 }  // namespace heddle

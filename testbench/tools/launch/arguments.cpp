@@ -2,16 +2,18 @@
 
 #include <fmt/core.h>
 
+#include "isa/machine/tensor_map.h"
 #include "isa/support/bits.h"
 #include "isa/support/error.h"
 #include "systemc/host/io/names.h"
+#include "testbench/tools/launch/tensor_map_argument.h"
 
 namespace heddle {
 namespace {
 
 using Kind = TomlValue::Kind;
 
-// A struct is padded to its alignment, which is at most this.
+// A struct is padded to its alignment, which is at most this unless it holds a tensor map.
 constexpr unsigned kMaxAlignment = 16;
 
 std::string bytes_of(std::uint64_t bits, unsigned size) {
@@ -34,6 +36,7 @@ std::string number_bytes(ElementType type, const TomlValue& value) {
 std::string member_bytes(const TomlValue& value, const AddressOf& address_of) {
   if (value.is(Kind::kString)) return bytes_of(address_of(value), sizeof(Address));
   if (value.is(Kind::kBoolean)) return bytes_of(value.boolean(), 1);
+  if (is_tensor_map(value)) return tensor_map_argument(value, address_of);
   if (!value.is(Kind::kTable))
     return number_bytes(value.is(Kind::kFloat) ? ElementType::kF32 : ElementType::kS32, value);
   const std::vector<TomlValue>& members = value.members();
@@ -47,12 +50,14 @@ std::string member_bytes(const TomlValue& value, const AddressOf& address_of) {
 std::string struct_bytes(const TomlValue& value, const ParameterInfo& parameter,
                          const AddressOf& address_of) {
   std::string bytes;
+  std::size_t max_alignment = kMaxAlignment;
   for (const TomlValue* item : value.items()) {
     const std::string member = member_bytes(*item, address_of);
-    bytes.resize(round_up(bytes.size(), member.size()));
+    bytes.resize(round_up(bytes.size(), std::min<std::size_t>(member.size(), kTensorMapAlignment)));
+    max_alignment = std::max(max_alignment, member.size());
     bytes += member;
   }
-  for (unsigned alignment = 2; alignment <= kMaxAlignment; alignment *= 2) {
+  for (unsigned alignment = 2; alignment <= max_alignment; alignment *= 2) {
     if (round_up(bytes.size(), alignment) == parameter.bytes) bytes.resize(parameter.bytes);
   }
   return bytes;
