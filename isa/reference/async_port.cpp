@@ -54,12 +54,14 @@ AsyncPort::Place AsyncPort::mbarrier_of(Thread thread, bool may_be_remote) const
                 may_be_remote);
 }
 
-void AsyncPort::announce(Thread thread, Touch::Kind kind, Place place, unsigned bytes, const Row* data,
+void AsyncPort::announce(Thread thread, Touch::Kind kind, Place place, const Row* data,
                          std::optional<Touch::Async> async) const {
   if (monitors_.empty()) return;
   const Request& request = thread.request;
   LaneAddresses addresses{};
   addresses[thread.lane] = place.offset;
+  const bool is_data =
+      request.instruction.action == Action::kStoreAsync && async->mbarrier != place.address();
   const Touch touch{request.block,
                     place.owner,
                     request.warp,
@@ -67,10 +69,11 @@ void AsyncPort::announce(Thread thread, Touch::Kind kind, Place place, unsigned 
                     kind,
                     Space::kShared,
                     LaneMask{1} << thread.lane,
-                    bytes,
+                    is_data ? request.instruction.access.bytes : kMbarrierBytes,
                     addresses,
                     data,
-                    async};
+                    async,
+                    !is_data};
   for (Monitor* monitor : monitors_) monitor->touching(touch);
 }
 
@@ -90,17 +93,18 @@ void AsyncPort::announce(Thread thread, Touch::Kind kind, Space space, ThreadBlo
     for (; next != plan.granules.end() && count < kWarpSize && size_of(*next) == bytes; ++next)
       addresses[count++] = far ? next->far : next->offset;
     if (bytes == 0) continue;
-    const Touch touch{request.block,
-                      owner,
-                      request.warp,
-                      request.instruction,
-                      kind,
-                      space,
-                      static_cast<LaneMask>(low_bits(count)),
-                      bytes,
-                      addresses,
-                      nullptr,
-                      Touch::Async{thread.lane, mbarrier}};
+    const Touch touch{
+        request.block,
+        owner,
+        request.warp,
+        request.instruction,
+        kind,
+        space,
+        static_cast<LaneMask>(low_bits(count)),
+        bytes,
+        addresses,
+        nullptr,
+        Touch::Async{thread.lane, mbarrier, decode<BulkMode>(request.instruction.modifiers).op, plan.type}};
     for (Monitor* monitor : monitors_) monitor->touching(touch);
   }
 }
@@ -109,7 +113,7 @@ void AsyncPort::announce(Thread thread, Touch::Kind kind, Space space, ThreadBlo
 MbarrierState AsyncPort::signal(Thread thread, Place mbarrier, const MbarrierChange& change, bool by_copy) {
   std::optional<Touch::Async> async;
   if (by_copy) async = {thread.lane, mbarrier.address()};
-  announce(thread, Touch::Kind::kUpdate, mbarrier, kMbarrierBytes, nullptr, async);
+  announce(thread, Touch::Kind::kUpdate, mbarrier, nullptr, async);
   const MbarrierState before = mbarrier.owner.mbarrier(mbarrier.offset), after = before.after(change);
   port_.put(mbarrier.data(), &after, kMbarrierBytes);
   const bool ends_phase = after.parity() != before.parity();
@@ -128,7 +132,7 @@ void AsyncPort::update_mbarriers(const Request& request) {
     const Thread thread{request, lane};
     const Place mbarrier = mbarrier_of(thread, may_be_remote);
     if (opcode == Opcode::kMbarrierInit) {
-      announce(thread, Touch::Kind::kWrite, mbarrier, kMbarrierBytes, request.sources + 1);
+      announce(thread, Touch::Kind::kWrite, mbarrier, request.sources + 1);
       port_.put(mbarrier.data(), lane_words(request.sources + 1, 2, lane).data(), kMbarrierBytes);
     } else if (opcode == Opcode::kMbarrierUpdate) {
       const MbarrierChange change =
@@ -148,7 +152,7 @@ LaneMask AsyncPort::test_mbarriers(const Request& request) {
     const Thread thread{request, lane};
     const Place mbarrier = mbarrier_of(thread, false);
     const bool is_new = observed != mbarrier.offset;
-    if (is_new) announce(thread, Touch::Kind::kRead, mbarrier, kMbarrierBytes);
+    if (is_new) announce(thread, Touch::Kind::kRead, mbarrier);
     const bool passed = request.block.mbarrier(mbarrier.offset).has_passed(request.sources[1][lane]);
     request.results[0][lane] = passed;
     if (!passed) {
@@ -169,8 +173,8 @@ void AsyncPort::store(const Request& request) {
     const Thread thread{request, lane};
     const Place place = locate(thread, request.sources[0][lane] + access.offset, access.bytes, true);
     const Place mbarrier{place.owner, locate(thread, request.sources[1][lane], kMbarrierBytes, true).offset};
-    announce(thread, reduces ? Touch::Kind::kUpdate : Touch::Kind::kWrite, place, access.bytes, nullptr,
-             Touch::Async{lane, mbarrier.address()});
+    announce(thread, reduces ? Touch::Kind::kUpdate : Touch::Kind::kWrite, place, nullptr,
+             Touch::Async{lane, mbarrier.address(), access.atomic_op, access.atomic_type});
     Words old{};
     std::memcpy(old.data(), place.data(), access.bytes);
     const Words data = lane_words(request.sources + 2, access.data_words(), lane);

@@ -45,7 +45,7 @@ class AsyncPort {
 
   Place locate(Thread thread, std::uint32_t address, unsigned bytes, bool may_be_remote) const;
   Place mbarrier_of(Thread thread, bool may_be_remote) const;
-  void announce(Thread thread, Touch::Kind kind, Place place, unsigned bytes, const Row* data = nullptr,
+  void announce(Thread thread, Touch::Kind kind, Place place, const Row* data = nullptr,
                 std::optional<Touch::Async> async = {}) const;
   void announce(Thread thread, Touch::Kind kind, Space space, ThreadBlock& owner, const CopyPlan& plan,
                 bool far, std::optional<std::uint32_t> mbarrier) const;

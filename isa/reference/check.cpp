@@ -81,7 +81,7 @@ struct LaunchCheck::State {
     if (!writer) return values + "\n    no thread stores to it";
     const Kernel& kernel = *launch.kernel;
     return fmt::format("{}\n    stored by block {}, {}, with the {} at {}", values,
-                       coordinates_text(launch.grid.coordinates(writer->block)),
+                       coordinates_text(reference::block_of(launch, writer->cluster, writer->rank)),
                        thread_text(launch, writer->warp, writer->lane), ptx_opcode(kernel, writer->pc),
                        ptx_line(kernel, writer->pc));
   }

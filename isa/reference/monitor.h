@@ -15,6 +15,8 @@ struct Touch {
   struct Async {
     unsigned lane = 0;                      // which asked for it
     std::optional<std::uint32_t> mbarrier;  // which it signals; otherwise the warp waits for its group
+    AtomicOp op = AtomicOp::kAdd;           // of an update
+    AtomicType type = AtomicType::kUnsigned;
   };
 
   ThreadBlock& block;
@@ -28,6 +30,7 @@ struct Touch {
   const LaneAddresses& addresses;
   const Row* data;  // the words that a plain store writes; otherwise null
   std::optional<Async> async;
+  bool on_mbarrier = false;
 
   unsigned thread(unsigned lane) const { return async ? async->lane : lane; }
   std::uint64_t address(unsigned lane) const {

@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 #include <fmt/core.h>
 #include <optional>
 #include <utility>
 
-#include "isa/machine/instruction_table.h"
 #include "isa/machine/places.h"
 #include "isa/reference/garbage.h"
 #include "isa/reference/journal.h"
-#include "isa/reference/ordering.h"
+#include "isa/reference/race_finder.h"
 #include "isa/reference/sanitized_run.h"
 #include "isa/reference/shadow.h"
 
@@ -36,106 +34,17 @@ KernelError unwritten(const WarpIdentity& warp, unsigned lane, std::uint32_t pc,
   return {FaultKind::kSanitizer, thread_error(warp, lane, pc, what) + "\n  note: " + note};
 }
 
-// Finds races in shared memory, and reads of global memory that nothing wrote.
-class SanitizerMonitor : public Monitor {
+// Finds reads of global memory that nothing wrote.
+class GlobalWrites : public Monitor {
  public:
-  SanitizerMonitor(WrittenBytes& global, const Launch& launch, const GlobalMemory& memory,
-                   Divergence divergence)
-      : global_(global),
-        launch_(launch),
-        kernel_(*launch.kernel),
-        memory_(memory),
-        constants_(constants_of(launch)),
-        // ptxas drops a __syncwarp where it knows the lanes to run together.
-        lockstep_(divergence == Divergence::kLockstep || kernel_.kind == CodeKind::kSass),
-        granule_(granule_bytes(kernel_)) {}
-
-  void block_started(const ThreadBlock& block) override {
-    if (block.slot() >= blocks_.size()) blocks_.resize(block.slot() + 1);
-    BlockState& state = blocks_[block.slot()];
-    state.ordering.start(block);
-    state.cells.clear();
-  }
-
-  void executing(const ThreadBlock& block, const WarpState& warp, const Instruction& instruction,
-                 LaneMask /*lanes*/) override {
-    const bool joins_lanes = instruction.action == Action::kWarpSync ||
-                             (instruction.action == Action::kFence && !is_in_library(warp)) ||
-                             (instruction.form != nullptr && instruction.form->is(Form::kCollective));
-    if (joins_lanes) blocks_[block.slot()].ordering.tick(warp.identity.warp_in_block);
-  }
+  GlobalWrites(WrittenBytes& global, const Launch& launch, const GlobalMemory& memory)
+      : global_(global), launch_(launch), memory_(memory), constants_(constants_of(launch)) {}
 
   void touching(const Touch& touch) override {
-    BlockState& state = blocks_[touch.block.slot()];
-    if (touch.space == Space::kShared) look_for_races(state, touch);
-    if (touch.space != Space::kLocal && launch_.shared_bytes() != 0) synchronize(state.ordering, touch);
     if (touch.space == Space::kGlobal && is_followed(touch)) follow_writes(touch);
   }
 
-  void arrived(const ThreadBlock& block, const WarpState& warp) override {
-    blocks_[block.slot()].ordering.arrive(warp);
-  }
-  void opened(const ThreadBlock& block, ThreadBlock::Opening opening) override {
-    blocks_[block.slot()].ordering.open(opening);
-  }
-
  private:
-  struct Cell {
-    Latest reads, writes;
-    std::optional<std::uint32_t> value;  // of the last write, if it was a plain store
-  };
-  struct BlockState {
-    Ordering ordering;
-    Shadow<Cell> cells;
-  };
-
-  // The fences and atomics inside printf and malloc promise the caller nothing.
-  bool is_in_library(const WarpState& warp) const { return ptx_opcode(kernel_, warp.pc).starts_with("call"); }
-
-  // Volatile and atomic accesses pass order on, as flags, locks and mbarriers do.
-  void synchronize(Ordering& ordering, const Touch& touch) const {
-    if (!touch.instruction.access.synchronizing && touch.kind != Touch::Kind::kUpdate) return;
-    if (is_in_library(touch.warp)) return;
-    const unsigned warp = touch.warp.identity.warp_in_block;
-    for (const unsigned lane : SetBits(touch.lanes)) {
-      const std::uint64_t place = touch.address(lane) / 8;  // an mbarrier is updated and read by halves
-      if (touch.kind != Touch::Kind::kWrite) ordering.acquire(warp, place);
-      if (touch.kind != Touch::Kind::kRead) ordering.release(warp, place);
-    }
-    ordering.tick(warp);
-  }
-
-  void look_for_races(BlockState& state, const Touch& touch) const {
-    for (const unsigned lane : SetBits(touch.lanes)) {
-      const Stamp now = state.ordering.stamp(touch, lane);
-      const auto is_ordered = [&](const Stamp& earlier) {
-        if (earlier.warp != now.warp) return state.ordering.orders_warps(earlier, now);
-        return lockstep_ || earlier.lane == now.lane || earlier.clock < now.clock;
-      };
-      const auto is_harmless = [&](const Stamp& earlier) {
-        return is_ordered(earlier) ||
-               (now.synchronizing != 0 && (earlier.synchronizing != 0 || earlier.warp == now.warp));
-      };
-      for (unsigned offset = 0; offset < touch.bytes; offset += granule_) {
-        Cell& cell = state.cells[(touch.address(lane) + offset) / granule_];
-        std::optional<std::uint32_t> value;
-        if (touch.data != nullptr) value = touch.stored(lane, offset, granule_);
-        if (value && value == cell.value && cell.writes.unordered(is_ordered) != nullptr) continue;
-        if (const Stamp* other = cell.writes.unordered(is_harmless))
-          throw race(touch, lane, offset, *other, "wrote");
-        if (touch.kind == Touch::Kind::kRead) {
-          cell.reads.record(now, is_ordered);
-          continue;
-        }
-        if (value && value == cell.value) continue;  // a store that changes nothing disturbs nobody
-        if (const Stamp* other = cell.reads.unordered(is_harmless))
-          throw race(touch, lane, offset, *other, "read");
-        cell.writes.record(now, is_ordered);
-        cell.value = value;
-      }
-    }
-  }
-
   bool is_followed(const Touch& touch) const {
     const GlobalMemory::Allocation& allocation = *memory_.find(touch.address(std::countr_zero(touch.lanes)));
     return allocation.region == GlobalMemory::Region::kDevice && !allocation.internal &&
@@ -150,7 +59,7 @@ class SanitizerMonitor : public Monitor {
       for (unsigned offset = 0; touch.kind != Touch::Kind::kWrite && offset < touch.bytes; offset += piece) {
         const std::uint64_t address = touch.address(lane) + offset;
         if (global_.missing(address, piece) != low_bits(piece)) continue;
-        throw unwritten(touch.warp.identity, lane, touch.warp.pc,
+        throw unwritten(touch.warp.identity, touch.thread(lane), touch.warp.pc,
                         fmt::format("{}, at {:#x}", element_text(*memory_.find(address), address), address),
                         "a new allocation holds whatever was there before; fill it or copy to it first");
       }
@@ -158,28 +67,10 @@ class SanitizerMonitor : public Monitor {
     }
   }
 
-  KernelError race(const Touch& touch, unsigned lane, unsigned offset, const Stamp& other,
-                   const char* did) const {
-    const WarpIdentity& warp = touch.warp.identity;
-    const std::string what =
-        fmt::format("race in shared memory: {} {} address {:#x}", ptx_opcode(kernel_, touch.warp.pc),
-                    touch.kind == Touch::Kind::kRead ? "reads" : "writes", touch.address(lane) + offset);
-    return {FaultKind::kSanitizer,
-            fmt::format("{}\n  note: {} {} it with the {} at {}, and no {} lies between the two",
-                        thread_error(warp, lane, touch.warp.pc, what),
-                        thread_text(launch_, other.warp, other.lane), did, ptx_opcode(kernel_, other.pc),
-                        ptx_line(kernel_, other.pc),
-                        other.warp == warp.warp_in_block ? "__syncwarp()" : "__syncthreads()")};
-  }
-
   WrittenBytes& global_;
   const Launch& launch_;
-  const Kernel& kernel_;
   const GlobalMemory& memory_;
   LaunchConstants constants_;
-  bool lockstep_;
-  unsigned granule_;
-  std::deque<BlockState> blocks_;  // by slot
 };
 
 // Libraries and compilers read shared and local memory that nothing wrote, and throw the value away. The
@@ -232,10 +123,11 @@ class GarbageTrial {
 
 ReferenceCounts run_sanitized(const Launch& launch, GlobalMemory& memory, const ReferenceOptions& options,
                               std::vector<Monitor*> monitors) {
-  SanitizerMonitor sanitizer(options.sanitizer->state().global, launch, memory, options.divergence);
+  RaceFinder races(launch, options.divergence);
+  GlobalWrites writes(options.sanitizer->state().global, launch, memory);
   Garbage garbage;
   Journal journal(memory);
-  monitors.insert(monitors.end(), {&sanitizer, &garbage, &journal});
+  monitors.insert(monitors.end(), {&races, &writes, &garbage, &journal});
   ReferenceOptions plain = options;
   plain.sanitizer = nullptr;
   const ReferenceCounts counts = run_monitored(launch, memory, plain, monitors);

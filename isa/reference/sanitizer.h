@@ -5,7 +5,7 @@
 
 namespace heddle {
 
-// Finds shared-memory races and reads of memory that nothing wrote, in runs of the reference whose options
+// Finds races, missing waits and reads of memory that nothing wrote, in runs of the reference whose options
 // name it; a finding is a KernelError. It lives as long as the device, to remember what has been written.
 // Module variables and host memory count as written from the start.
 class Sanitizer {

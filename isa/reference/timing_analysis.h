@@ -15,7 +15,7 @@ namespace heddle::reference {
 // Finds the bytes of global memory whose final value may depend on timing. Such a value is "unsure": it comes
 // from a clock, an SM's number, an atomic's result, a race between warps or something that nothing wrote, and
 // so does whatever is computed from it. docs/checking.md has the rules.
-class TimingAnalysis : private Monitor {
+class TimingAnalysis : private OrderedMonitor {
  public:
   // Runs the launch a few times, each from the journal's old contents.
   TimingAnalysis(const Launch& launch, GlobalMemory& memory, const ReferenceOptions& options,
@@ -38,7 +38,6 @@ class TimingAnalysis : private Monitor {
     bool astray = false;  // it has branched on an unsure value, so all that it does is unsure
   };
   struct BlockState {
-    Ordering ordering;
     Shadow<Cell> shared;
     Shadow<bool> sure_local;
     std::vector<WarpTaint> warps;
@@ -49,13 +48,15 @@ class TimingAnalysis : private Monitor {
   void executing(const ThreadBlock& block, const WarpState& warp, const Instruction& instruction,
                  LaneMask lanes) override;
   void touching(const Touch& touch) override;
-  void arrived(const ThreadBlock& block, const WarpState& warp) override;
-  void opened(const ThreadBlock& block, ThreadBlock::Opening opening) override;
 
+  Journal::Image analyse(GlobalMemory& memory, const ReferenceOptions& options, PhaseTests tests);
+  bool tests_matter(GlobalMemory& memory, ReferenceOptions options);
+  static void taint_accumulators(WarpTaint& taint, const WarpState& warp, const Instruction& instruction,
+                                 bool unsure);
   void lead_astray(WarpTaint& warp);
   void learn(bool& fact);
   LaneMask touch_local(BlockState& state, const Touch& touch);
-  LaneMask touch_cells(BlockState& state, const Touch& touch);
+  LaneMask touch_cells(const Touch& touch);
   static bool read(Cell& cell, const Ordering& ordering, const Stamp& now);
   void write(Cell& cell, bool& contended, const Ordering& ordering, const Stamp& now, const Touch& touch,
              bool unsure);
@@ -71,6 +72,8 @@ class TimingAnalysis : private Monitor {
   bool scattered_shared_ = false;
   bool any_astray_ = false;
   bool learned_ = false;
+  bool unsure_tests_ = false;  // of mbarriers
+  std::uint64_t instructions_ = 0;
 
   Shadow<Cell> global_;
   std::deque<BlockState> blocks_;                    // by slot
