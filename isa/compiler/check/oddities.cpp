@@ -28,6 +28,12 @@ constexpr OddForm kOddForms[] = {
     {{"wmma.mma.sync.aligned.LAYOUT.LAYOUT.TILE.s32.I8.I8.u32{.satfinite} d, a, b, c"}, "unsigned addends"},
     {{"wmma.load|store.c|d.sync.aligned.LAYOUT.m8n8k32{.SPACE}.f32 d, a{, stride}"},
      "FP32 sums of 4-bit matrices"},
+    {{"st.async{.weak|cluster}{.SHARED}.TX{.v2|v4}.b32|b64|LONG|f32|f64 [a], b"},
+     "asynchronous stores without an mbarrier"},
+    {{"st.async{.weak}.CTA{.v2|v4}.b32|b64|LONG|f32|f64 [a], b, [mbarrier]"},
+     "asynchronous stores that count no bytes"},
+    {{"red.async.relaxed.cluster{.shared::cluster}.TX.BOOL|add|min|max|inc|dec.b32|LONG [a], b"},
+     "asynchronous reductions without an mbarrier"},
 };
 
 bool is_any_of(const ptx::Instruction& instruction, std::string_view mnemonics) {
@@ -40,6 +46,8 @@ bool is_register_of(const Site& site, const ptx::Operand& operand, std::string_v
 }
 
 std::string_view odd_address(const Site& site, const ptx::Operand& operand) {
+  if (has_any(site.instruction, {{"bulk"}}) && (operand.is_literal() || !operand.component.empty()))
+    return "values in place of an address";
   if (operand.kind != ptx::Operand::Kind::kAddress) return {};
   if (site.instruction.mnemonic == "fence") return "tensor maps at such an address";
   return operand.unified && site.instruction.mnemonic != "st" ? ".unified addresses outside a plain load"
@@ -54,14 +62,16 @@ std::string_view odd_vector(const Site& site, const ptx::Operand& operand, const
                      (instruction.mnemonic == "set" && (type == "u16" || type == "b32") &&
                       has_any(instruction, choices_of("BFLOAT"))) ||
                      (instruction.mnemonic == "mbarrier" && signature.name == "count") ||
-                     signature.name == "level";
+                     signature.name == "level" || signature.name == "e";
     return lax ? "vectors in place of one value" : "";
   }
   const auto is_predicate = [&](const ptx::Operand& item) { return is_register_of(site, item, "pred"); };
   if (type != "pred" && std::ranges::any_of(operand.items, is_predicate)) return "predicates within a vector";
   if (!is_any_of(instruction, "mma|wmma|wgmma|atom|red") || signature.role == Signature::Role::kResult)
     return {};
-  if (type.starts_with('e') && has_any(instruction, {{"m16n8k16"}})) return "FP8 fragments of this kind";
+  if (type.starts_with('e') &&
+      (has_any(instruction, {{"m16n8k16"}}) || std::ranges::any_of(operand.items, &ptx::Operand::is_literal)))
+    return "FP8 fragments of this kind";
   return (type == "bf16" || type == "tf32") && std::ranges::any_of(operand.items, &ptx::Operand::is_literal)
              ? "numbers within a vector of BF16 or TF32"
              : "";

@@ -17,11 +17,18 @@ namespace {
 // ptxas lets these stand twice, and overlooks those where they mean nothing.
 constexpr std::string_view kRepeatable[] = {"NaN",       "approx",   "cc",   "relu", "sat",
                                             "satfinite", "shiftamt", "sync", "uni"};
-constexpr std::string_view kOverlooked[] = {"finite",    "infinite", "normal",
-                                            "subnormal", "number",   "notanumber"};
+constexpr std::string_view kClasses[] = {"finite", "infinite", "normal", "subnormal", "number", "notanumber"};
+constexpr std::string_view kMapFields[] = {
+    "global_address", "global_stride", "global_dim",        "rank",         "box_dim",
+    "element_stride", "elemtype",      "interleave_layout", "swizzle_mode", "fill_mode"};
 
 bool is_among(std::string_view name, std::span<const std::string_view> names) {
   return std::ranges::find(names, name) != names.end();
+}
+
+bool is_overlooked(std::string_view modifier, std::string_view mnemonic) {
+  return (is_among(modifier, kClasses) && mnemonic != "testp") ||
+         (is_among(modifier, kMapFields) && mnemonic != "tensormap");
 }
 
 bool skip(std::string_view& text, std::string_view prefix) {
@@ -218,7 +225,7 @@ unsigned Pattern::misfit(const ptx::Instruction& instruction, std::string* cause
     }
     const bool repeats = is_among(modifier, {instruction.modifiers.data(), &modifier});
     if (repeats && is_among(modifier, kRepeatable)) continue;
-    if (is_among(modifier, kOverlooked) && instruction.mnemonic != "testp" && !overlooked) {
+    if (is_overlooked(modifier, instruction.mnemonic) && !overlooked) {
       overlooked = true;
       continue;
     }

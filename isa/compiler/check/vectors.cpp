@@ -15,12 +15,13 @@ unsigned OperandChecker::counted_by(char letter) const {
   return modifier.empty() ? 1 : leading_number(modifier.substr(1));
 }
 
-// Outside gradients and matrices of 32 bits, ptxas takes a vector of integers for one of floats.
+// Outside gradients and most matrices of 32 bits, ptxas takes a vector of integers for one of floats.
 bool OperandChecker::elements_fit(OperandType wanted, OperandType found, const Signature& signature) const {
   using enum OperandType::Kind;
   if (instruction_.mnemonic == "wmma" && wanted.name == "u32" && found.kind == kHalves) return false;
-  const bool is_lax =
-      (!instruction_.mnemonic.ends_with("mma") || wanted.bits == 64) && signature.count != "G";
+  const bool is_strict_product = instruction_.mnemonic.ends_with("mma") && wanted.bits != 64 &&
+                                 !(instruction_.mnemonic == "mma" && has_any(instruction_, choices_of("SP")));
+  const bool is_lax = !is_strict_product && signature.count != "G";
   return (is_lax && wanted.kind == kFloat && found.kind == kInteger && wanted.bits == found.bits) ||
          register_fits(wanted, found, signature.wider);
 }
@@ -112,7 +113,8 @@ Verdict OperandChecker::check_fragment(const ptx::Operand& operand, const Signat
   const bool of_warpgroup = instruction_.mnemonic == "wgmma";
   unsigned elements = size(signature.count == "B" ? 'n' : 'm') * size(signature.count == "C" ? 'n' : 'k');
   if (of_warpgroup) elements /= 4;
-  if (signature.count == "A" && has_any(instruction_, choices_of("SP"))) elements /= 2;
+  const bool is_sparse = has_any(instruction_, choices_of("SP"));
+  if (signature.count == "A" && is_sparse) elements /= 2;
   // Bytes and nibbles may lie in any word, but wmma wants integers, except where it loads nibbles.
   const bool in_any_word =
       instruction_.mnemonic != "wmma" || (type.bits <= 4 && has_any(instruction_, {{"load"}}));
@@ -120,7 +122,9 @@ Verdict OperandChecker::check_fragment(const ptx::Operand& operand, const Signat
                                   : type.name == "bf16" ? "bf16x2"
                                   : in_any_word         ? "b32"
                                                         : "u32";
-  const OperandType word = type.bits >= 32 ? type : *find_operand_type(packed);
+  OperandType word = type.bits >= 32 ? type : *find_operand_type(packed);
+  if (is_sparse && !of_warpgroup && word.kind == OperandType::Kind::kFormat) word = type_for("b32");
+  if (of_warpgroup && type.name.starts_with('e')) word = {type.name, type.kind, 32};
   const bool repeats = instruction_.mnemonic == "wmma" && type.name == "f16" && signature.count != "C";
   const unsigned count = repeats ? 8 : elements * type.bits / 32 / word.bits;
   if (Verdict verdict = check_vector(operand, signature, word, count)) return verdict;

@@ -591,11 +591,12 @@ constexpr PtxForm kBulkForms[] = {
 };
 
 constexpr PtxForm kClusterForms[] = {
-    {"mapa{.shared::cluster}.u32|u64 d, &a, rank:u32"},
-    {"getctarank{.shared::cluster}.u32|u64 d:u32, &a"},
+    {"mapa{.shared::cluster}.LONG d, &a, rank:u32"},
+    {"getctarank{.shared::cluster}.LONG d:u32, &a"},
     {"barrier.cluster.arrive{.release|relaxed}{.aligned}"},
     {"barrier.cluster.wait{.acquire}{.aligned}"},
-    {"st.async{.weak|cluster}{.SHARED}.TX{.v2|v4}.b32|b64|LONG|f32|f64 [a], b*V, [mbarrier]"},
+    {"st.async.cluster{.shared::cluster}.TX{.v2|v4}.b32|b64|LONG|f32|f64 [a], b*V, [mbarrier]"},
+    {"st.async{.weak}{.SHARED}.TX{.v2|v4}.b32|b64|LONG|f32|f64 [a], b*V, [mbarrier]"},
     {"red.async.relaxed.cluster{.shared::cluster}.TX.BOOL.b32 [a], b, [mbarrier]"},
     {"red.async.relaxed.cluster{.shared::cluster}.TX.add.LONG [a], b, [mbarrier]"},
     {"red.async.relaxed.cluster{.shared::cluster}.TX.inc|dec.u32 [a], b, [mbarrier]"},
