@@ -28,6 +28,8 @@ class InstructionChecker {
     if (entry->second.empty()) return {};
     if (tree_.architecture >= 90 && cuts_a_global_address(site))
       return Objection{instruction.operands[1].position, "from sm_90 on, a global address needs 64 bits"};
+    if (exceeds_its_range(instruction))
+      return Objection{instruction.operands[2].position, "the primary size cannot exceed the total"};
     return check_version(instruction, version_for_operands(site));
   }
 
@@ -39,6 +41,12 @@ class InstructionChecker {
     const ptx::Variable* variable = site.find(source.name).variable;
     return variable != nullptr && variable->space == ptx::StateSpace::kGlobal && !source.has_offset &&
            !source.indexed;
+  }
+
+  static bool exceeds_its_range(const ptx::Instruction& instruction) {
+    const std::vector<ptx::Operand>& operands = instruction.operands;
+    return instruction.mnemonic == "createpolicy" && operands.size() == 4 && operands[2].is_literal() &&
+           operands[3].is_literal() && operands[2].value > operands[3].value;
   }
 
   Verdict check_version(const ptx::Instruction& instruction, std::uint32_t needed) const {

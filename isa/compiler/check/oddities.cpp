@@ -124,6 +124,7 @@ std::string_view odd_operand(const Site& site, const ptx::Operand& operand, cons
       (operand.kind == Kind::kFloat32 || operand.has_offset || is_register_of(site, operand, "pred"))) {
     return "matrices outside a 32-bit register";
   }
+  if (signature.name == "e" && operand.kind == Kind::kFloat32) return "floating-point numbers as metadata";
   if (instruction.mnemonic == "fns" &&
       (operand.kind == Kind::kFloat32 || is_register_of(site, operand, "f32")))
     return "floating-point offsets";

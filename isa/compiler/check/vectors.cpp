@@ -19,8 +19,10 @@ unsigned OperandChecker::counted_by(char letter) const {
 bool OperandChecker::elements_fit(OperandType wanted, OperandType found, const Signature& signature) const {
   using enum OperandType::Kind;
   if (instruction_.mnemonic == "wmma" && wanted.name == "u32" && found.kind == kHalves) return false;
-  const bool is_strict_product = instruction_.mnemonic.ends_with("mma") && wanted.bits != 64 &&
-                                 !(instruction_.mnemonic == "mma" && has_any(instruction_, choices_of("SP")));
+  const bool is_lax_product = instruction_.mnemonic == "mma" && has_any(instruction_, choices_of("SP")) &&
+                              !has_any(instruction_, choices_of("FP8"));
+  const bool is_strict_product =
+      instruction_.mnemonic.ends_with("mma") && wanted.bits != 64 && !is_lax_product;
   const bool is_lax = !is_strict_product && signature.count != "G";
   return (is_lax && wanted.kind == kFloat && found.kind == kInteger && wanted.bits == found.bits) ||
          register_fits(wanted, found, signature.wider);

@@ -50,7 +50,7 @@ constexpr Novelty kNovelties[] = {
     {61, "*.m32n8k16|m8n32k16"},
     {60, "*.SEM|weak fence|barrier|brx|fns|match|wmma shfl|vote.sync bar.warp neg.HALF"},
     {50, "dp2a|dp4a atom|red.SCOPE|f64"},
-    {43, "lop3 *.cc.s64|u64 madc.hi.s64|u64 tex.grad.cube|acube tld4.a2d|cube|acube"},
+    {43, "lop3 *.cc.s64|u64 tex.grad.cube|acube tld4.a2d|cube|acube"},
     {42, "add|sub|mul|fma|set|setp.HALF"},
     {41, "txq.array_size"},
     {40, "istypep rsqrt.ftz.f64"},
