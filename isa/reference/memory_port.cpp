@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "isa/machine/host_atomic.h"
-#include "isa/machine/mbarrier.h"
 #include "isa/reference/lane_words.h"
 
 namespace heddle::reference {
@@ -336,11 +335,6 @@ void MemoryPort::update(const Access& access, const Part& part, const Row* opera
                       lane_words(operands + words, compared_words, lane));
     } while (part.hosts_too && !swap_with_host(at, std::as_writable_bytes(std::span(old)).first(access.bytes),
                                                std::as_bytes(std::span(value)).first(access.bytes)));
-    if (access.arrival != heddle::Arrival::kNone) {
-      std::uint64_t state = std::uint64_t{value[1]} << 32 | value[0];
-      state += mbarrier::next_phase(state);
-      std::memcpy(value.data(), &state, sizeof state);
-    }
     if (!part.hosts_too) std::memcpy(at, value.data(), access.bytes);
     unchanged_ = unchanged_ && value == old;
     for (unsigned word = 0; word < words; ++word) results[word][lane] = old[word];

@@ -55,8 +55,10 @@ class GlobalWrites : public Monitor {
   void follow_writes(const Touch& touch) const {
     const unsigned piece =
         std::min(touch.bytes, 4U);  // a word with some bytes written may be a struct's padding
+    // A tensor copy moves whole granules, also where a row ends within one.
+    const unsigned checked = touch.kind == Touch::Kind::kWrite ? 0 : touch.async ? piece : touch.bytes;
     for (const unsigned lane : SetBits(touch.lanes)) {
-      for (unsigned offset = 0; touch.kind != Touch::Kind::kWrite && offset < touch.bytes; offset += piece) {
+      for (unsigned offset = 0; offset < checked; offset += piece) {
         const std::uint64_t address = touch.address(lane) + offset;
         if (global_.missing(address, piece) != low_bits(piece)) continue;
         throw unwritten(touch.warp.identity, touch.thread(lane), touch.warp.pc,
