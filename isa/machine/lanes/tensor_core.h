@@ -32,13 +32,16 @@ struct Factor {
   bool single_bits;
   bool moderate;  // every element is finite, and FP32 holds the product of any two moderate ones
   alignas(64) std::uint32_t packed[kWords][Lines];
-  float value[kDepth][Lines];
-  std::int16_t exponent[kDepth][Lines];  // a subnormal has the lowest normal one
+  float value[kDepth * Lines];
+  std::int16_t exponent[kDepth * Lines];  // a subnormal has the lowest normal one
 };
 
 struct FactorA : Factor<kProductRows> {
   bool sparse;
-  std::int32_t place[kDepth][kProductRows];  // if sparse: the depth of B that each element meets
+  // If sparse: the four depths of B that the elements at one depth can meet, and which each does meet.
+  std::uint8_t places[kDepth][4];
+  std::int16_t choice[kDepth * kProductRows];
+  std::int32_t wide_choice[kDepth * kProductRows];  // the same, in lanes as wide as a value
 };
 using FactorB = Factor<kProductColumns>;
 

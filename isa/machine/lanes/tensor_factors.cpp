@@ -33,9 +33,9 @@ void gather_words(const Row* __restrict fragment, unsigned words, unsigned group
 // `widen` gets an element in the low bits of a word.
 template <unsigned Lines, class Widen>
 void widen_elements(unsigned width, Factor<Lines>& factor, Widen widen) {
-  for (unsigned depth = 0; depth < factor.depth; ++depth) {
+  for (std::size_t depth = 0, depths = factor.depth; depth < depths; ++depth) {
     const Word* __restrict words = factor.packed[depth * width / 32];
-    float* __restrict values = factor.value[depth];
+    float* __restrict values = factor.value + depth * Lines;
     const unsigned shift = depth * width % 32;
 #pragma GCC unroll 2
     for (unsigned line = 0; line < Lines; ++line) values[line] = widen(words[line] >> shift);
@@ -49,17 +49,13 @@ void find_exponents(bool negate, Factor<Lines>& factor) {
                                                                                             : -126;
   const Word sign = negate ? kSign32 : 0;
   Word extreme = 0;
-  for (unsigned depth = 0; depth < factor.depth; depth += 2) {
-#pragma GCC unroll 2
-    for (unsigned line = 0; line < Lines; ++line) {
-      for (unsigned next = depth; next < depth + 2; ++next) {
-        const Word word = bits(factor.value[next][line]), nonzero = mask_if(word << 1 != 0);
-        const std::int32_t exponent = std::max(static_cast<std::int32_t>(word >> 23 & 0xff) - 127, lowest);
-        extreme |= nonzero & mask_if(std::abs(exponent) > kModerateExponent);
-        factor.exponent[next][line] = static_cast<std::int16_t>(blend(nonzero, exponent, kExponentOfZero));
-        factor.value[next][line] = as_float(word ^ sign);
-      }
-    }
+  const std::size_t elements = factor.depth * Lines / 32 * 32;  // so that no loop is compiled for a remainder
+  for (std::size_t index = 0; index < elements; ++index) {
+    const Word word = bits(factor.value[index]), nonzero = mask_if(word << 1 != 0);
+    const std::int32_t exponent = std::max(static_cast<std::int32_t>(word >> 23 & 0xff) - 127, lowest);
+    extreme |= nonzero & mask_if(std::abs(exponent) > kModerateExponent);
+    factor.exponent[index] = static_cast<std::int16_t>(blend(nonzero, exponent, kExponentOfZero));
+    factor.value[index] = as_float(word ^ sign);
   }
   factor.moderate = extreme == 0;
 }
@@ -121,13 +117,14 @@ void unpack(const Row* fragment, FactorFormat format, unsigned groups, Factor<Li
     for (unsigned half = 0; half < 2; ++half) {
       const unsigned lane = first_lane + (unit_bits == 16 ? unit / 8 : unit / 16 * 2 + half);
       const unsigned shift = unit_bits == 16 ? half * 16 + unit % 8 * 2 : unit % 16 * 2;
-      for (unsigned row = 0; row < 8; ++row) {
-        const unsigned chosen = unit / 2 * 4 + (metadata[4 * row + lane] >> shift & 3);
-        a.place[depth][8 * half + row] =
-            static_cast<std::int32_t>((chosen * unit_bits + within) >> std::countr_zero(width));
-      }
+      for (unsigned row = 0; row < 8; ++row)
+        a.choice[depth * kProductRows + 8 * half + row] =
+            static_cast<std::int16_t>(metadata[4 * row + lane] >> shift & 3);
     }
+    for (unsigned choice = 0; choice < 4; ++choice)
+      a.places[depth][choice] = ((unit / 2 * 4 + choice) * unit_bits + within) >> std::countr_zero(width);
   }
+  std::copy_n(a.choice, a.depth * kProductRows, a.wide_choice);
   a.sparse = true;
 }
 

@@ -111,11 +111,6 @@ Modifiers modifiers_for(Opcode opcode) {
       return conversions({kF16, kBf16, kTf32}, {kF32});
     case kHwiden:
       return {encode(ConvertMode{kF32, kF16}), encode(ConvertMode{kF16, kE4m3})};
-    case kHmma:
-      return {encode(MatrixMode{kF16, kF16, 16, true}), encode(MatrixMode{kF16, kF16, 8, true, true}),
-              encode(MatrixMode{kBf16, kBf16, 16, true}), encode(MatrixMode{kTf32, kTf32, 8, true})};
-    case kImma:
-      return {encode(MatrixMode{kS8, kU8, 32, true}), encode(MatrixMode{kU4, kS4, 32})};
     default:
       return {0, 1, 0x100, 0x10101};
   }
