@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <deque>
 #include <list>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "isa/support/inline_vector.h"
 #include "systemc/chip/device_observer.h"
 #include "systemc/chip/grid_messages.h"
 #include "systemc/chip/sm_resources.h"
@@ -18,7 +20,8 @@ namespace heddle {
 
 // Hands the blocks of the running grids to the SMs. The most urgent grid, and among equals the oldest, has
 // the dispatcher to itself until its last block has started. Each block goes to the emptiest SM that has
-// room.
+// room. The blocks of a cluster start together within one group of SMs, and keep their room until all have
+// ended.
 class Dispatcher : public Block {
  public:
   struct SmPorts {
@@ -61,9 +64,12 @@ class Dispatcher : public Block {
   void report(Counters& counters) const override;
 
  private:
+  using Placement = InlineVector<std::uint16_t, kMaxClusterBlocks>;  // the SM of each rank
+
   struct Grid {
     struct Share {
       unsigned blocks = 0;
+      unsigned seats = 0;  // those, and the ones that have ended before their cluster
       bool used = false, unfenced = false;
       std::uint16_t last_end = 0;  // as the SM counts them
       Cycle active_cycles = 0, counted_until = 0;
@@ -71,6 +77,9 @@ class Dispatcher : public Block {
     struct Saved {
       unsigned sm;
       BlockStart start;
+    };
+    struct Seat {
+      unsigned sm, block_slot;
     };
     enum class State : std::uint8_t { kRunning, kLeaving, kPreempted };
 
@@ -89,6 +98,16 @@ class Dispatcher : public Block {
     KernelDescriptor save, restore;
     std::vector<Saved> saved;
 
+    Dim3 cluster;
+    unsigned sharing = 1;  // see cluster_blocks_per_sm
+    bool knows_clusters = false;
+    std::map<std::uint32_t, std::vector<Seat>> vacated;  // by the number of a cluster that still runs
+
+    bool owes_trigger = false;
+    std::uint64_t triggered = 0;  // blocks that have done so, or have ended
+    std::uint64_t awaited = 0;
+    Cycle release_at = kNever;
+
     bool has_work() const { return started < size.count() || !saved.empty(); }
     bool wants_room() const { return state == State::kRunning && has_work(); }
   };
@@ -97,6 +116,7 @@ class Dispatcher : public Block {
     Grid* grid = nullptr;
     Cycle active_since = 0;
     BlockStart start;  // the last that was sent for it
+    bool triggered = false;
   };
 
   struct SmAccount {
@@ -119,12 +139,21 @@ class Dispatcher : public Block {
   void tick() override;
   void obey(const GridCommand& command);
   void end_block(unsigned sm, const BlockEnd& end);
+  void vacate(Grid& grid, unsigned sm, const BlockStart& block);
   void end_shares(unsigned sm, const FenceToken& fence);
+  void report_trigger();
   void end_grid();
+  void release_grid();
+  void tell_sms(const Grid& grid, StartKind kind);
   void dispatch();
   void restore(Grid& grid);
-  bool start_next_block(Grid& grid);
-  std::optional<unsigned> choose_sm(const Grid& grid) const;
+  bool start_next_cluster(Grid& grid);
+  void start_blocks(Grid& grid, const Placement& placement, bool first_round);
+  // These are empty if there is no room.
+  Placement choose_sm(const Grid& grid) const;
+  Placement choose_group(const Grid& grid) const;
+  Placement place_in(const std::vector<std::uint16_t>& group, const Grid& grid) const;
+  Cycle ready_at(const Placement& placement) const;
   void admit(Grid& grid, unsigned sm, const BlockStart& start, Cycle active_since);
   void send(unsigned sm, Tenant& tenant, StartKind kind);
   Cycle uncounted_activity(const Grid& grid, unsigned sm, Cycle until) const;
@@ -139,9 +168,13 @@ class Dispatcher : public Block {
   const GpuConfig& config_;
   Watchers watchers_;
   std::deque<SmState> sms_;
-  std::list<Grid> grids_;  // the most urgent first
+  std::vector<std::vector<std::uint16_t>> groups_;
+  std::vector<unsigned> group_of_;  // each SM
+  std::list<Grid> grids_;           // the most urgent first
   bool faulted_ = false;
   std::uint64_t next_start_ps_ = 0;
+  unsigned next_group_ = 0;
+  std::uint32_t clusters_started_ = 0;
   std::uint64_t blocks_started_ = 0, blocks_done_ = 0;
 };
 

@@ -10,11 +10,17 @@ template const MessageType& message_type<SmFault>();
 
 GridCommand command_for(const GridOrder& order) {
   const Launch& launch = *order.launch;
+  const Dim3 cluster = launch.cluster.value_or(Dim3{});
   GridCommand command{.kind = order.kind,
                       .priority = order.priority,
                       .grid = {launch.grid.x, launch.grid.y, launch.grid.z},
                       .has_carveout = launch.carveout_percent.has_value(),
                       .carveout_percent = static_cast<std::uint8_t>(launch.carveout_percent.value_or(0)),
+                      .cluster = {static_cast<std::uint8_t>(cluster.x), static_cast<std::uint8_t>(cluster.y),
+                                  static_cast<std::uint8_t>(cluster.z)},
+                      .knows_clusters = launch.kernel->knows_clusters,
+                      .reports_trigger = order.reports_trigger,
+                      .awaited = order.awaited,
                       .kernel = descriptor_of(launch)};
   if (order.routines != nullptr) {
     command.save = descriptor_of(order.routines->save);
@@ -24,15 +30,17 @@ GridCommand command_for(const GridOrder& order) {
 }
 
 FrontEnd::FrontEnd(SmEnvironment& environment, ClockDomain& clock, sc_core::sc_event* interrupt,
-                   unsigned device, std::vector<DeviceObserver*> observers)
+                   unsigned device, std::vector<DeviceObserver*> observers, ClockDomain* network_clock)
     : environment_(environment),
       clock_(clock),
+      network_clock_(network_clock != nullptr ? *network_clock : clock),
       command_processor_(
           "command_processor", clock_, interrupt,
           [this](const SmFault& fault) { throw sms_[fault.sm]->monitor().explain(fault.report); }),
       dispatcher_("dispatcher", clock_, environment.config,
                   {&environment.host.launches, device, std::move(observers)}),
-      links_("sm_links", clock_, environment.config) {
+      links_("sm_links", clock_, environment.config),
+      network_("cluster_network", network_clock_, environment.config.chip.clusters) {
   connect(commands_, command_processor_.command_o, dispatcher_.command_i);
   connect(ends_, dispatcher_.end_o, command_processor_.end_i);
   connect(faults_, dispatcher_.fault_o, command_processor_.fault_i);
@@ -40,7 +48,15 @@ FrontEnd::FrontEnd(SmEnvironment& environment, ClockDomain& clock, sc_core::sc_e
 
 void FrontEnd::attach(Sm& sm) {
   links_.join(dispatcher_.sm(sms_.size()), sm);
+  const SmStreams& streams = sm.streams();
+  if (streams.packet_o != nullptr)
+    network_.join(sm.basename(), sm.clock(), *streams.packet_o, *streams.packet_i);
   sms_.push_back(&sm);
+}
+
+void FrontEnd::reset() {
+  clock_.reset();
+  network_clock_.reset();
 }
 
 void FrontEnd::submit(const GridOrder& order) {
@@ -56,7 +72,7 @@ void FrontEnd::submit(const GridOrder& order) {
 std::vector<GridEnd> FrontEnd::take_ended() {
   std::vector<GridEnd> ended = command_processor_.take_ended();
   for (const GridEnd& end : ended) {
-    if (!end.preempted) environment_.host.launches.remove(end.status.launch);
+    if (!end.preempted && !end.triggered) environment_.host.launches.remove(end.status.launch);
   }
   return ended;
 }

@@ -47,9 +47,11 @@ Gpu::Gpu(const sc_core::sc_module_name& name, const GpuConfig& config, GlobalMem
       index_(index),
       clock_("clock", sc_core::sc_time(config.chip.picoseconds_per_cycle(), sc_core::SC_PS),
              clock_options(attachments), &timekeeper.add_island(IslandKind::kHub)),
+      network_clock_("network_clock", clock_.period(), clock_options(attachments),
+                     &timekeeper.add_island(IslandKind::kNetwork)),
       sm_clocks_(make_sm_clocks(config.chip.sms, clock_.period(), attachments, timekeeper)),
       environment_(config, cells),
-      front_end_(environment_, clock_, nullptr, index, attachments.observers),
+      front_end_(environment_, clock_, nullptr, index, attachments.observers, &network_clock_),
       memory_("memory", config.memory, config.chip.sms, cells,
               {.clocks = clock_options(attachments),
                .timekeeper = &timekeeper,
@@ -89,11 +91,13 @@ void Gpu::stop_observing(SmObserver& observer) {
 
 void Gpu::catch_up() {
   clock_.catch_up();
+  network_clock_.catch_up();
   for (ClockDomain& clock : sm_clocks_) clock.catch_up();
 }
 
 void Gpu::halt(const std::exception_ptr& why) {
   clock_.fail(why);
+  network_clock_.fail(why);
   for (ClockDomain& clock : sm_clocks_) clock.fail(why);
 }
 
@@ -113,6 +117,7 @@ void Gpu::report(Counters& counters) {
   }
   for (const auto& [name, count] : sm_totals_.values()) counters.add(name, count);
   dispatcher.report(counters);
+  front_end_.network().report(counters);
   memory_.report(counters);
 }
 
@@ -123,6 +128,7 @@ void Gpu::rethrow_failure() const {
   if (first != nullptr && first->failed_at() + news <= clock_.failed_at()) first->rethrow_failure();
   clock_.rethrow_failure();
   memory_.rethrow_failure();
+  network_clock_.rethrow_failure();
 }
 
 }  // namespace heddle

@@ -13,6 +13,7 @@
 namespace heddle {
 
 // The chip:  command_processor ► dispatcher ► sm0, sm1, ... ► memory
+//                                              └ cluster_network ┘
 class Gpu : public sc_core::sc_module {
  public:
   // `index` is the GPU's number in its system. All that is passed by reference or pointer must outlive it.
@@ -49,7 +50,7 @@ class Gpu : public sc_core::sc_module {
   };
 
   unsigned index_;
-  ClockDomain clock_;
+  ClockDomain clock_, network_clock_;
   std::deque<ClockDomain> sm_clocks_;
   SmEnvironment environment_;
   FrontEnd front_end_;

@@ -19,12 +19,18 @@ struct GridCommand {
   std::array<std::uint32_t, 3> grid{1, 1, 1};
   bool has_carveout = false;
   std::uint8_t carveout_percent = 0;  // of an SM's shared memory, that the launch asks for
+  std::array<std::uint8_t, 3> cluster{1, 1, 1};
+  bool knows_clusters = false;   // or else its blocks are placed together, but each is told that it is alone
+  bool reports_trigger = false;  // see GridEnd
+  std::uint64_t awaited = 0;     // the launch that it waits for, if `kernel` awaits grids
   KernelDescriptor kernel;
   KernelDescriptor save, restore;  // the routines to preempt with
 
   static constexpr void fields(auto& self, auto visit) {
     visit("kind", self.kind), visit("priority", self.priority), visit("grid", self.grid, 32);
     visit("has_carveout", self.has_carveout), visit("carveout_percent", self.carveout_percent, 7);
+    visit("cluster", self.cluster, 5), visit("knows_clusters", self.knows_clusters);
+    visit("reports_trigger", self.reports_trigger), visit("awaited", self.awaited);
     visit("kernel", self.kernel), visit("save", self.save), visit("restore", self.restore);
   }
 };
@@ -49,9 +55,10 @@ struct GridStatus {
 struct GridEnd {
   GridStatus status;
   bool preempted = false;  // otherwise it is finished
+  bool triggered = false;  // no end after all: each block has let dependent grids start, or has ended
 
   static constexpr void fields(auto& self, auto visit) {
-    visit("status", self.status), visit("preempted", self.preempted);
+    visit("status", self.status), visit("preempted", self.preempted), visit("triggered", self.triggered);
   }
 };
 

@@ -96,12 +96,23 @@ std::vector<std::vector<std::uint16_t>> sm_groups(const GpuConfig& config) {
   return groups;
 }
 
+std::uint32_t cluster_blocks_per_sm(const std::vector<std::vector<std::uint16_t>>& groups,
+                                    std::uint32_t cluster_blocks) {
+  std::size_t largest = 1;
+  for (const auto& group : groups) largest = std::max(largest, group.size());
+  return divide_up(cluster_blocks, largest);
+}
+
 std::uint32_t resident_clusters(const GpuConfig& config, std::uint32_t blocks_per_sm,
                                 std::uint32_t cluster_blocks) {
   if (cluster_blocks == 1) return blocks_per_sm * config.chip.sms;
   if (blocks_per_sm > config.chip.clusters.blocks_per_sm) blocks_per_sm = config.chip.clusters.blocks_per_sm;
   std::uint32_t clusters = 0;
-  for (const auto& group : sm_groups(config)) clusters += group.size() * blocks_per_sm / cluster_blocks;
+  const auto groups = sm_groups(config);
+  const std::uint32_t sharing = cluster_blocks_per_sm(groups, cluster_blocks);
+  for (const auto& group : groups) {
+    if (group.size() * sharing >= cluster_blocks) clusters += group.size() * blocks_per_sm / cluster_blocks;
+  }
   return clusters;
 }
 

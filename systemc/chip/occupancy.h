@@ -40,6 +40,10 @@ std::uint32_t largest_block(const GpuConfig& config, std::uint32_t registers);
 // they do not add up to the chip's SMs, those take turns in as few groups as the largest size allows.
 std::vector<std::vector<std::uint16_t>> sm_groups(const GpuConfig& config);
 
+// The blocks of one cluster that may share an SM: one, unless the chip has no group that is large enough.
+std::uint32_t cluster_blocks_per_sm(const std::vector<std::vector<std::uint16_t>>& groups,
+                                    std::uint32_t cluster_blocks);
+
 // The clusters of so many blocks that the chip holds at once, if an SM has room for `blocks_per_sm`.
 std::uint32_t resident_clusters(const GpuConfig& config, std::uint32_t blocks_per_sm,
                                 std::uint32_t cluster_blocks);

@@ -5,14 +5,15 @@
 namespace heddle {
 namespace {
 
-// A slot for each of an SM's blocks, one for a halt or a fault, and one that is being freed.
-unsigned queue_depth(unsigned max_blocks) { return max_blocks + 2; }
+// Two slots for each of an SM's blocks, which may also trigger or be released, one for a halt or a fault, and
+// one that is being freed.
+unsigned queue_depth(unsigned max_blocks) { return 2 * max_blocks + 2; }
 
 }  // namespace
 
 DispatchPort::DispatchPort(const sc_core::sc_module_name& name, ClockGroup& clock, const SmStreams& streams,
                            unsigned max_blocks, Cycle latency)
-    : Block(name, clock), starts_(2 * queue_depth(max_blocks)), ends_(max_blocks), latency_(latency) {
+    : Block(name, clock), starts_(queue_depth(max_blocks) + 2), ends_(max_blocks), latency_(latency) {
   connect(starts_, *streams.start_i);
   connect(ends_, *streams.end_o, end_i);
   connect(fences_, fence_o, *streams.fence_i);
@@ -22,7 +23,8 @@ DispatchPort::DispatchPort(const sc_core::sc_module_name& name, ClockGroup& cloc
 void DispatchPort::receive(std::span<const Start> starts) {
   for (const auto& [block, due] : starts) {
     starts_.deliver(block, due);
-    if (block.kind != StartKind::kHalt) state_.tenants[block.block_slot] = {block.kernel.launch, due};
+    if (block.kind != StartKind::kHalt && block.kind != StartKind::kRelease)
+      state_.tenants[block.block_slot] = {block.kernel.launch, due};
   }
 }
 
@@ -45,6 +47,7 @@ void DispatchPort::tick() {
 void DispatchPort::pass_on(const BlockEnd& end) {
   news_o.send({.due = now() + latency_, .end = end});
   if (end.fault.cause != FaultCause::kNone) return clock().domain().announce_fault();
+  if (end.triggered) return;
   ++state_.ends;
   const std::uint64_t launch = std::exchange(state_.tenants[end.block_slot], {}).launch;
   state_.wants_fence |= std::ranges::none_of(
@@ -54,7 +57,7 @@ void DispatchPort::pass_on(const BlockEnd& end) {
 SmLinks::Wires::Wires(Sm& sm, const GpuConfig& config)
     : starts(queue_depth(config.sm.max_blocks)),
       ends(queue_depth(config.sm.max_blocks)),
-      fenced(2 * queue_depth(config.sm.max_blocks)),
+      fenced(queue_depth(config.sm.max_blocks) + 2),
       port((std::string(sm.basename()) + "_dispatch_port").c_str(), sm.clock(), sm.streams(),
            config.sm.max_blocks, config.chip.launch.cycles_from_sm()) {}
 

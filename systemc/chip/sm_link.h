@@ -18,7 +18,7 @@ class DispatchPort : public Block {
     Cycle due;
   };
   struct News {
-    bool is_fenced;  // or else a block has ended
+    bool is_fenced;  // or else a block has ended or triggered
     Cycle due;
     BlockEnd end;
     FenceToken fence;

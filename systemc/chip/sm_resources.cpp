@@ -11,6 +11,19 @@ bool SmResources::has_room(const BlockFootprint& block) const {
          registers_ + block.registers <= config_->registers.count && shared_gap(block.shared_bytes);
 }
 
+unsigned SmResources::room_for(const BlockFootprint& block) const {
+  unsigned room = std::min(config_->max_blocks - blocks(), (config_->max_warps - warps()) / block.warps);
+  if (block.registers != 0) room = std::min(room, (config_->registers.count - registers_) / block.registers);
+  if (block.shared_bytes == 0) return room;
+  std::uint32_t base = 0, in_gaps = 0;
+  for (const Tenant& tenant : tenants_) {
+    if (tenant.shared_bytes == 0) continue;
+    in_gaps += (tenant.shared_base - base) / block.shared_bytes;
+    base = tenant.shared_base + tenant.shared_bytes;
+  }
+  return std::min(room, in_gaps + (config_->shared_memory.bytes - base) / block.shared_bytes);
+}
+
 void SmResources::take(const BlockFootprint& block, BlockStart& start) {
   start.block_slot = std::countr_one(block_slots_);
   start.warp_slots = 0;

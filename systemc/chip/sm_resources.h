@@ -19,6 +19,8 @@ class SmResources {
   unsigned warps() const { return count_ones(warp_slots_); }
 
   bool has_room(const BlockFootprint& block) const;
+  // How many more such blocks fit.
+  unsigned room_for(const BlockFootprint& block) const;
   // Fills in where the block goes. There must be room.
   void take(const BlockFootprint& block, BlockStart& start);
   // The same for a block that must go back to where it was.

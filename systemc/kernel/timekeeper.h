@@ -23,6 +23,7 @@ enum class IslandKind : std::uint8_t {
   kHub,  // calls the driver, and so always keeps to SystemC's time
   kCrossbar,
   kSlice,
+  kNetwork,  // between the SMs
   kSm,
 };
 
@@ -103,7 +104,7 @@ class Timekeeper : public sc_core::sc_module {
  private:
   friend class Island;
   friend class LinkBase;
-  static constexpr unsigned kKinds = 4;
+  static constexpr unsigned kKinds = 5;
 
   struct Stage {
     // A bit for each of 64 islands. Most launches leave most islands asleep.

@@ -153,15 +153,15 @@ bool Hardware::halted(unsigned device) const { return (parts_->halted & bit(devi
 
 bool Hardware::has_work() const { return sc_core::sc_pending_activity(); }
 
-void Hardware::prepare(unsigned device, const Launch& launch, std::uint32_t shared_bytes, bool cold,
-                       bool alone) {
+void Hardware::prepare(unsigned device, std::uint32_t shared_bytes, bool cold) {
   Gpu& gpu = *parts_->gpus[device];
   gpu.catch_up();
   for (const auto& sm : gpu.sms()) prepare_sm(*sm, shared_bytes, cold);
   if (cold) gpu.memory().empty_caches();
+}
 
-  // As on the H100, the code and the parameters are in the second-level cache when the first block starts. An
-  // idle GPU fills its SMs in order.
+void Hardware::preload(unsigned device, const Launch& launch, bool alone) {
+  Gpu& gpu = *parts_->gpus[device];
   const auto bytes_at = [&](std::uint64_t address, std::size_t count) {
     const GpuConfig& config = gpu.config();
     std::vector<std::byte> bytes(
@@ -175,11 +175,19 @@ void Hardware::prepare(unsigned device, const Launch& launch, std::uint32_t shar
   const LaunchConfig& timing = gpu.config().chip.launch;
   const unsigned sharers =
       std::min<std::uint64_t>(launch.grid.count(), gpu.sms().size()) / gpu.config().memory.crossbar.clusters;
-  for (unsigned sm = 0; sm < gpu.sms().size() && (!alone || sm < launch.grid.count()); ++sm) {
+  // An idle GPU fills its SMs in order, unless the blocks come in clusters.
+  const bool in_order = alone && launch.cluster.value_or(Dim3{}).count() == 1;
+  for (unsigned sm = 0; sm < gpu.sms().size() && (!in_order || sm < launch.grid.count()); ++sm) {
     SmMemory& memory = gpu.sms()[sm]->memory();
     memory.preload_constants(launch.code_address, code, timing.code_line_cycles * sharers / 2);
     memory.preload_constants(launch.bank_address, bank, timing.parameter_line_cycles * sharers / 2);
   }
+}
+
+void Hardware::empty_l1s(unsigned device) {
+  Gpu& gpu = *parts_->gpus[device];
+  gpu.catch_up();
+  for (const auto& sm : gpu.sms()) sm->memory().invalidate_data();
 }
 
 bool Hardware::can_preempt() const {

@@ -30,8 +30,8 @@ class Hardware {
            const Attachments& attachments, unsigned threads);
   ~Hardware();
 
-  // Runs through `cycle`, but stops after a cycle in which a grid ends or a block throws. Returns the last
-  // cycle that it ran.
+  // Runs through `cycle`, but stops after a cycle in which a grid ends or triggers, or a block throws.
+  // Returns the last cycle that it ran.
   std::uint64_t run_until(std::uint64_t cycle);
   // Throws what a block has thrown, unless the GPU has been halted since.
   void rethrow_failure(unsigned device) const;
@@ -42,8 +42,12 @@ class Hardware {
   bool has_work() const;
 
   // What the driver does before a launch. `shared_bytes` is what the running kernels need of an SM's L1
-  // storage. With `alone`, no other is running.
-  void prepare(unsigned device, const Launch& launch, std::uint32_t shared_bytes, bool cold, bool alone);
+  // storage.
+  void prepare(unsigned device, std::uint32_t shared_bytes, bool cold);
+  // As on the H100, the code and the parameters are in the second-level constant cache when the first block
+  // starts. With `alone`, no other launch is running.
+  void preload(unsigned device, const Launch& launch, bool alone);
+  void empty_l1s(unsigned device);
   // See StandIns.
   bool can_preempt() const;
   std::string suspicions() const;

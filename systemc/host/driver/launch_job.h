@@ -21,6 +21,8 @@ struct LaunchJob : LaunchPlan {
   int priority;
   Watchdog watchdog;
   Streams::Done done;
+  Streams::Mark place;           // in its stream, just after it
+  std::uint64_t not_before = 0;  // a cycle
 
   // Effort is simulated work, weighted by what it costs the host: about one for a timed warp instruction.
   std::uint64_t effort = 0;

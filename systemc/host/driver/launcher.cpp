@@ -56,11 +56,31 @@ std::uint64_t Launcher::queue(const Programs::Function& function, const LaunchSh
                          done);
     });
   }
-  context_.streams.enqueue(shape.stream, [this, job](const Streams::Done& done) {
-    job->done = done;
-    waiting_.insert(std::ranges::upper_bound(waiting_, job->priority, {}, &Job::priority), job);
-  });
+  const Streams::Work work = [this, job](const Streams::Done& done) { take_turn(job, done); };
+  if (shape.dependent && timed) {
+    context_.streams.enqueue_dependent(shape.stream, work);
+  } else {
+    context_.streams.enqueue(shape.stream, work);
+  }
+  job->place = context_.streams.end_of(shape.stream);
   return id;
+}
+
+void Launcher::take_turn(const std::shared_ptr<Job>& job, const Streams::Done& done) {
+  job->done = done;
+  waiting_.insert(std::ranges::upper_bound(waiting_, job->priority, {}, &Job::priority), job);
+  if (context_.streams.passed({job->place.stream, job->place.count - 1})) return;
+  // The launch before it has only triggered. The agenda is to stop when the news has taken effect.
+  Agenda& agenda = context_.agenda;
+  job->not_before = agenda.now() + agenda.cycles_in(context_.config.chip.launch.trigger_ns);
+  agenda.at(job->not_before, [] {});
+}
+
+const LaunchJob* Launcher::forerunner(const Job& job, const Jobs& jobs) {
+  const auto found = std::ranges::find_if(jobs, [&](const auto& other) {
+    return other->place.stream == job.place.stream && other->place.count + 1 == job.place.count;
+  });
+  return found != jobs.end() ? found->get() : nullptr;
 }
 
 // Whether it may be waiting for a launch that it keeps from starting.
@@ -70,6 +90,10 @@ bool Launcher::lingers(const Job& job) const {
 
 bool Launcher::may_start(const Job& job) const {
   const unsigned device = job.stats.device;
+  if (job.not_before > context_.agenda.now()) return false;
+  // Its blocks could take the slots to which those of a preempted launch must return.
+  const Job* ahead = forerunner(job, running_);
+  if (forerunner(job, preempted_) != nullptr || (ahead != nullptr && ahead->routines)) return false;
   if (job.stats.timed) {
     if (timed_on(device) >= context_.config.chip.launch.concurrent_grids) return false;
     if (hardware_ && hardware_->halted(device) && has_timed()) return false;  // all GPUs are built anew

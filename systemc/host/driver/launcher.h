@@ -97,6 +97,9 @@ class Launcher {
 
   static Jobs::iterator find(Jobs& jobs, std::uint64_t launch);
   bool has_ended(std::uint64_t launch) const;
+  void take_turn(const std::shared_ptr<Job>& job, const Streams::Done& done);
+  // The launch before it in its stream, if that is among these.
+  static const Job* forerunner(const Job& job, const Jobs& jobs);
   bool may_start(const Job& job) const;
   bool lingers(const Job& job) const;
   bool is_isolated() const;
@@ -118,6 +121,8 @@ class Launcher {
   void build_hardware();
   void drop_hardware();
   void start_timed(Job& job);
+  bool is_awaited(const Job& job) const;
+  const char* why_unpreemptible(const Job& job) const;
   void submit(Job& job, GridCommandKind kind);
   unsigned timed_on(unsigned device) const;
   void advance_hardware(std::uint64_t cycle);

@@ -79,6 +79,11 @@ void Streams::enqueue_regardless(StreamId stream, Work work) {
   streams_[static_cast<std::size_t>(stream)].waiting.back().despite_failure = true;
 }
 
+void Streams::enqueue_dependent(StreamId stream, Work work) {
+  enqueue(stream, std::move(work));
+  streams_[static_cast<std::size_t>(stream)].waiting.back().dependent = true;
+}
+
 bool Streams::passed(const std::vector<Mark>& marks) const {
   return std::ranges::all_of(marks, [this](const Mark& mark) { return passed(mark); });
 }
@@ -113,7 +118,7 @@ bool Streams::start_next() {
   std::size_t chosen = 0;
   for (const std::size_t index : busy_) {
     Stream& stream = streams_[index];
-    if (stream.running) continue;
+    if (!stream.next_may_start()) continue;
     const Piece& piece = stream.waiting.front();
     if (oldest != nullptr && oldest->waiting.front().serial < piece.serial) continue;
     if (!passed(piece.after)) continue;
@@ -124,7 +129,7 @@ bool Streams::start_next() {
 
   const Piece piece = std::move(oldest->waiting.front());
   oldest->waiting.pop_front();
-  oldest->running = true;
+  ++oldest->started;
   ++running_;
   if (failed_.contains(oldest->traits.context) && !piece.despite_failure) {
     finish(chosen);
@@ -136,19 +141,17 @@ bool Streams::start_next() {
 
 void Streams::finish(std::size_t index) {
   Stream& stream = streams_[index];
-  stream.running = false;
   ++stream.finished;
   --running_;
   --pending_;
-  if (stream.waiting.empty()) busy_.erase(index);
+  if (stream.finished == stream.queued) busy_.erase(index);
 }
 
 void Streams::abandon() {
   for (const std::size_t index : std::exchange(busy_, {})) {
     Stream& stream = streams_[index];
     stream.waiting.clear();
-    stream.finished = stream.queued;
-    stream.running = false;
+    stream.started = stream.finished = stream.queued;
   }
   pending_ = running_ = 0;
 }

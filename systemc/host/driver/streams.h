@@ -54,6 +54,13 @@ class Streams {
   void enqueue(StreamId stream, Work work, std::vector<Mark> after = {});
   // For work that is done even if the context has failed by then.
   void enqueue_regardless(StreamId stream, Work work);
+  // For work that may start while the piece before it runs, once that has called let_next_start(). It must
+  // not be done before that piece is.
+  void enqueue_dependent(StreamId stream, Work work);
+  // `piece` is the mark just after the caller's.
+  void let_next_start(const Mark& piece) {
+    streams_[static_cast<std::size_t>(piece.stream)].opened = piece.count;
+  }
   void record(EventId event, StreamId stream);
   void wait(EventId event, StreamId stream);
 
@@ -85,13 +92,17 @@ class Streams {
     std::uint64_t serial;
     Work work;
     std::vector<Mark> after;
-    bool despite_failure = false;
+    bool despite_failure = false, dependent = false;
   };
   struct Stream {
     Traits traits;
     std::list<Piece> waiting;
-    std::uint64_t queued = 0, finished = 0;
-    bool running = false;
+    std::uint64_t queued = 0, started = 0, finished = 0;
+    std::uint64_t opened = 0;  // the last piece that has let the next one start
+
+    bool next_may_start() const {
+      return !waiting.empty() && (started == finished || (waiting.front().dependent && opened == started));
+    }
   };
   struct Event {
     Mark mark;

@@ -34,18 +34,6 @@ bool has_system_atomics(const Kernel& kernel) {
   return false;
 }
 
-// The routines save registers and shared memory, and nothing of the units that work beside a warp.
-const char* why_unpreemptible(const Launch& launch) {
-  if (launch.cluster.value_or(Dim3{}).count() > 1) return "it has clusters";
-  for (const Instruction& instruction : launch.kernel->code) {
-    if (instruction.action == Action::kWarpgroup) return "it has warpgroup instructions";
-    if (instruction.action == Action::kBulkCopy) return "it has bulk copies";
-    if (instruction.action == Action::kClusterArrive || instruction.action == Action::kStoreAsync)
-      return "it has instructions for clusters";
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 bool Launcher::has_timed() const {
@@ -82,6 +70,7 @@ void Launcher::start_timed(Job& job) {
   if (!hardware_) build_hardware();
   advance_hardware(context_.agenda.now());
   begin(job);
+  job.launch.awaits_grids = forerunner(job, running_) != nullptr;
 
   if (options.check || options.sanitize) context_.memory.write_back();
   if (options.check) {
@@ -105,13 +94,41 @@ void Launcher::submit(Job& job, GridCommandKind kind) {
     stats.overlapped |= !is_alone;
     shared_bytes = std::max(shared_bytes, shared_bytes_per_sm(context_.config, *other));
   }
-  hardware_->prepare(device, job.launch, shared_bytes, context_.options.cold, is_alone);
+  const Job* ahead = forerunner(job, running_);
+  hardware_->prepare(device, shared_bytes, context_.options.cold && ahead == nullptr);
+  // The launches that it overlaps by design keep their code and parameters near.
+  for (const Job* other = ahead; other != nullptr; other = forerunner(*other, running_))
+    hardware_->preload(device, other->launch, false);
+  hardware_->preload(device, job.launch, is_alone);
   job.totals_before = totals(device);
   job.went_on_at = context_.agenda.now();
   job.effort_of_gpu = effort_so_far(*hardware_, device, job.went_on_at);
   job.watchdog.start(job.went_on_at, job.cycles_run);
   loop_watch_->restart(job.went_on_at);
-  hardware_->submit(device, {.kind = kind, .launch = &job.launch, .priority = job.priority});
+  hardware_->submit(device, {.kind = kind,
+                             .launch = &job.launch,
+                             .priority = job.priority,
+                             .reports_trigger = context_.config.chip.launch.dependent_launch,
+                             .awaited = ahead != nullptr ? ahead->launch.id : 0});
+}
+
+bool Launcher::is_awaited(const Job& job) const {
+  return std::ranges::any_of(running_,
+                             [&](const auto& other) { return forerunner(*other, running_) == &job; });
+}
+
+// The routines save registers and shared memory, and nothing of the units that work beside a warp.
+const char* Launcher::why_unpreemptible(const Job& job) const {
+  const Launch& launch = job.launch;
+  if (launch.awaits_grids || is_awaited(job)) return "it overlaps another through a dependent launch";
+  if (launch.cluster.value_or(Dim3{}).count() > 1) return "it has clusters";
+  for (const Instruction& instruction : launch.kernel->code) {
+    if (instruction.action == Action::kWarpgroup) return "it has warpgroup instructions";
+    if (instruction.action == Action::kBulkCopy) return "it has bulk copies";
+    if (instruction.action == Action::kClusterArrive || instruction.action == Action::kStoreAsync)
+      return "it has instructions for clusters";
+  }
+  return nullptr;
 }
 
 void Launcher::preempt(std::uint64_t launch) {
@@ -125,7 +142,7 @@ void Launcher::preempt(std::uint64_t launch) {
     throw InputError("error: a launch cannot be preempted with the stack in Verilog");
 
   Job& job = **find(running_, launch);
-  if (const char* reason = why_unpreemptible(job.launch))
+  if (const char* reason = why_unpreemptible(job))
     throw InputError(fmt::format("error: cannot preempt launch {}: {}", launch, reason));
   if (!job.routines) {
     const BlockFootprint block = footprint_of(config, {.shared_bytes = job.stats.shared_bytes});
@@ -172,6 +189,10 @@ void Launcher::run_until(std::uint64_t cycle) {
   for (const GridEnd& grid : hardware_->take_ended()) {
     const auto job = find(running_, grid.status.launch);
     if (job == running_.end()) continue;  // it ended in the cycle in which another made its GPU halt
+    if (grid.triggered) {
+      context_.streams.let_next_start((*job)->place);
+      continue;
+    }
     collect(**job, grid.status);
     context_.pager.show_to_host();
     loop_watch_->restart(context_.agenda.now());
@@ -249,6 +270,8 @@ void Launcher::collect(Job& job, const GridStatus& status) {
 }
 
 void Launcher::finish_timed(Job& job) {
+  // Its writes must be seen by the launch that the dispatcher is about to release.
+  if (is_awaited(job)) hardware_->empty_l1s(job.stats.device);
   if (job.check) {
     context_.memory.write_back();
     const LaunchCheck::Summary summary = std::exchange(job.check, nullptr)->compare();
