@@ -56,7 +56,7 @@ void Dispatcher::obey(const GridCommand& command) {
   if (command.kind == GridCommandKind::kStart) {
     const std::uint32_t registers = kernel.window.registers - kernel.scratch_registers;
     const Dim3 cluster{command.cluster[0], command.cluster[1], command.cluster[2]};
-    BlockNeeds needs{kernel.threads(), registers, kernel.shared_bytes, std::nullopt, cluster.count() > 1};
+    BlockNeeds needs{kernel.threads(), registers, kernel.shared_bytes, std::nullopt, command.has_cluster};
     if (command.has_carveout) needs.carveout_percent = command.carveout_percent;
     const auto less_urgent =
         std::ranges::find_if(grids_, [&](const Grid& grid) { return grid.priority > command.priority; });

@@ -16,6 +16,7 @@ GridCommand command_for(const GridOrder& order) {
                       .grid = {launch.grid.x, launch.grid.y, launch.grid.z},
                       .has_carveout = launch.carveout_percent.has_value(),
                       .carveout_percent = static_cast<std::uint8_t>(launch.carveout_percent.value_or(0)),
+                      .has_cluster = launch.cluster.has_value(),
                       .cluster = {static_cast<std::uint8_t>(cluster.x), static_cast<std::uint8_t>(cluster.y),
                                   static_cast<std::uint8_t>(cluster.z)},
                       .knows_clusters = launch.kernel->knows_clusters,

@@ -19,6 +19,7 @@ struct GridCommand {
   std::array<std::uint32_t, 3> grid{1, 1, 1};
   bool has_carveout = false;
   std::uint8_t carveout_percent = 0;  // of an SM's shared memory, that the launch asks for
+  bool has_cluster = false;
   std::array<std::uint8_t, 3> cluster{1, 1, 1};
   bool knows_clusters = false;   // or else its blocks are placed together, but each is told that it is alone
   bool reports_trigger = false;  // see GridEnd
@@ -29,7 +30,8 @@ struct GridCommand {
   static constexpr void fields(auto& self, auto visit) {
     visit("kind", self.kind), visit("priority", self.priority), visit("grid", self.grid, 32);
     visit("has_carveout", self.has_carveout), visit("carveout_percent", self.carveout_percent, 7);
-    visit("cluster", self.cluster, 5), visit("knows_clusters", self.knows_clusters);
+    visit("has_cluster", self.has_cluster), visit("cluster", self.cluster, 5),
+        visit("knows_clusters", self.knows_clusters);
     visit("reports_trigger", self.reports_trigger), visit("awaited", self.awaited);
     visit("kernel", self.kernel), visit("save", self.save), visit("restore", self.restore);
   }

@@ -106,7 +106,6 @@ std::uint32_t cluster_blocks_per_sm(const std::vector<std::vector<std::uint16_t>
 std::uint32_t resident_clusters(const GpuConfig& config, std::uint32_t blocks_per_sm,
                                 std::uint32_t cluster_blocks) {
   if (cluster_blocks == 1) return blocks_per_sm * config.chip.sms;
-  if (blocks_per_sm > config.chip.clusters.blocks_per_sm) blocks_per_sm = config.chip.clusters.blocks_per_sm;
   std::uint32_t clusters = 0;
   const auto groups = sm_groups(config);
   const std::uint32_t sharing = cluster_blocks_per_sm(groups, cluster_blocks);

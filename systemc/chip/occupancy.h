@@ -15,7 +15,7 @@ struct BlockNeeds {
   std::uint32_t registers = 0;                    // for each thread
   std::uint32_t shared_bytes = 0;                 // static and dynamic
   std::optional<std::uint32_t> carveout_percent;  // of the SM's shared memory; the rest is for the L1
-  bool in_cluster = false;                        // with other blocks
+  bool in_cluster = false;                        // the launch has a shape for those, even of one block
 };
 
 // What the SM hands out for it, in whole allocation units.

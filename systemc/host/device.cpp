@@ -99,12 +99,16 @@ Occupancy Device::occupancy(FunctionId function, std::uint32_t block_threads,
 
 std::uint32_t Device::resident_clusters(FunctionId function, const LaunchShape& shape) const {
   const GpuConfig& config = node_->system->config();
-  const Dim3 cluster =
-      checked_cluster(config, *node_->system->programs().function(function).kernel, shape.cluster)
-          .value_or(Dim3{});
-  const std::uint64_t threads = std::min<std::uint64_t>(dim3_of(shape.block).count(), UINT32_MAX);
-  return heddle::resident_clusters(config, occupancy(function, threads, shape.shared_bytes).blocks_per_sm,
-                                   cluster.count());
+  const Kernel& kernel = *node_->system->programs().function(function).kernel;
+  const std::optional<Dim3> cluster = checked_cluster(config, kernel, shape.cluster);
+  const auto saturated = [](std::uint64_t value) {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(value, UINT32_MAX));
+  };
+  const BlockNeeds needs{saturated(dim3_of(shape.block).count()), kernel.allocated_registers(),
+                         saturated(std::uint64_t{kernel.shared_bytes} + shape.shared_bytes), std::nullopt,
+                         cluster.has_value()};
+  return heddle::resident_clusters(config, occupancy_of(config, needs).blocks_per_sm,
+                                   cluster.value_or(Dim3{}).count());
 }
 
 Address Device::allocate(std::uint64_t bytes, const std::string& name, std::uint32_t element_bytes) {

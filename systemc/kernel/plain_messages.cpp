@@ -1,5 +1,6 @@
 // The messages that light channels carry just as they are.
 
+#include "heddle/async_messages.h"
 #include "heddle/pipeline_messages.h"
 #include "systemc/kernel/message_type_of.h"
 
@@ -10,6 +11,10 @@ template const MessageType& message_type<BarrierRequest>();
 template const MessageType& message_type<BlockEnd>();
 template const MessageType& message_type<BlockStart>();
 template const MessageType& message_type<CacheUpkeep>();
+template const MessageType& message_type<ClusterPacket>();
+template const MessageType& message_type<MbarrierSignal>();
+template const MessageType& message_type<RegisterRun>();
+template const MessageType& message_type<RunValues>();
 template const MessageType& message_type<FaultReport>();
 template const MessageType& message_type<FenceToken>();
 template const MessageType& message_type<LineReply>();

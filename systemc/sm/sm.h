@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "heddle/async_messages.h"
 #include "isa/machine/fault.h"
 #include "systemc/config/gpu_config.h"
 #include "systemc/sm/sm_monitor.h"
@@ -25,13 +26,15 @@ struct SmEnvironment {
   bool pins = false;  // each block is a pin-level module, and sc_signal joins them
 };
 
-// An SM's streams from and to the dispatcher.
+// An SM's streams from and to the dispatcher, and the other SMs.
 struct SmStreams {
   Fifo<BlockStart>::In* start_i = nullptr;
   Fifo<BlockEnd>::Out* end_o = nullptr;
   // These fences wait until the SM's writes have reached the L2.
   Fifo<FenceToken>::In* fence_i = nullptr;
   Fifo<FenceToken>::Out* fenced_o = nullptr;
+  Fifo<ClusterPacket>::Out* packet_o = nullptr;
+  Fifo<ClusterPacket>::In* packet_i = nullptr;  // it takes one in every cycle
 };
 
 // A streaming multiprocessor: it builds the blocks and joins their ports.

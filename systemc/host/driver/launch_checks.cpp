@@ -159,7 +159,8 @@ std::optional<Dim3> checked_cluster(const GpuConfig& config, const Kernel& kerne
 Occupancy check_launch(const GpuConfig& config, const Kernel& kernel, const LaunchShape& shape) {
   check_units(config, kernel);
   check_shape(config, kernel, shape);
-  const Dim3 cluster = checked_cluster(config, kernel, shape.cluster).value_or(Dim3{});
+  const std::optional<Dim3> given_cluster = checked_cluster(config, kernel, shape.cluster);
+  const Dim3 cluster = given_cluster.value_or(Dim3{});
   if (shape.grid.x % cluster.x != 0 || shape.grid.y % cluster.y != 0 || shape.grid.z % cluster.z != 0) {
     refuse(Cause::kCluster, kernel,
            fmt::format("the grid {} is not a multiple of the cluster {}", text_of(shape.grid),
@@ -186,7 +187,7 @@ Occupancy check_launch(const GpuConfig& config, const Kernel& kernel, const Laun
   }
 
   const BlockNeeds needs{shape.block.x * shape.block.y * shape.block.z, kernel.allocated_registers(),
-                         static_cast<std::uint32_t>(shared_bytes), std::nullopt, cluster.count() > 1};
+                         static_cast<std::uint32_t>(shared_bytes), std::nullopt, given_cluster.has_value()};
   const BlockFootprint block = footprint_of(config, needs);
   Occupancy occupancy = occupancy_of(config, needs);
   if (occupancy.blocks_per_sm == 0 && occupancy.limit == "registers")

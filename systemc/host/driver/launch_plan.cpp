@@ -33,8 +33,9 @@ LaunchPlan plan_launch(const GpuConfig& config, const Programs::Function& functi
   // A carveout is only a preference, and gives way if a cluster or a cooperative grid needs the room.
   const auto threads = static_cast<std::uint32_t>(dim3_of(shape.block).count());
   const std::uint64_t together = cluster.value_or(Dim3{}).count();
-  const Occupancy carved = occupancy_of(config, {threads, kernel.allocated_registers(),
-                                                 plan.stats.shared_bytes, carveout_percent, together > 1});
+  const Occupancy carved =
+      occupancy_of(config, {threads, kernel.allocated_registers(), plan.stats.shared_bytes, carveout_percent,
+                            cluster.has_value()});
   if (resident_clusters(config, carved.blocks_per_sm, together) * together >=
       (shape.cooperative ? dim3_of(shape.grid).count() : together)) {
     plan.stats.occupancy = carved;

@@ -10,8 +10,8 @@ file(CONFIGURE OUTPUT unsupported_calls.inc CONTENT "${names}")
 
 # Both APIs and the whole model are in one library, so that a program can mix the two.
 file(GLOB entry_points CONFIGURE_DEPENDS api/*.cpp driver_api/*.cpp)
-set(support attributes.cpp host_threads.cpp images.cpp jit_options.cpp kernels.cpp loaded_code.cpp runtime.cpp
-            status.cpp transfers.cpp unpacking.cpp visible_devices.cpp)
+set(support attributes.cpp captures.cpp graph.cpp host_threads.cpp images.cpp jit_options.cpp kernels.cpp
+            loaded_code.cpp runtime.cpp status.cpp transfers.cpp unpacking.cpp visible_devices.cpp)
 add_library(heddle_cuda SHARED calls.cpp unsupported.cpp ${support} ${entry_points})
 target_include_directories(heddle_cuda PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(heddle_cuda PRIVATE heddle_session heddle_fat_binary ${CMAKE_DL_LIBS})

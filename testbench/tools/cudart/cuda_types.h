@@ -100,6 +100,13 @@ struct LaunchRequest {
   unsigned attribute_count = 0;
 };
 
+struct Instantiation {
+  std::uint64_t flags;
+  Stream* upload_stream;
+  void* failed_node;
+  int result;
+};
+
 struct ChannelFormat {
   std::array<int, 4> bits{};
   int kind = 0;  // a TexelKind, or one of CUDA's packed formats

@@ -89,7 +89,7 @@ std::optional<Extent> cluster_of(const Runtime& runtime, const LoadedKernel& ker
 int blocks_on_an_sm(Runtime& runtime, const LoadedKernel& kernel, const LaunchRequest& request) {
   const std::uint64_t threads = Dim3{request.block.x, request.block.y, request.block.z}.count();
   return resident_blocks(runtime, kernel, static_cast<int>(std::min<std::uint64_t>(threads, INT32_MAX)),
-                         request.shared_bytes);
+                         request.shared_bytes, true);
 }
 
 std::vector<std::byte> parameter_block(const Kernel& kernel, void** arguments,
@@ -179,20 +179,24 @@ void launch(Runtime& runtime, const void* function, const LaunchRequest& request
                           cooperative,
                           cluster_of(runtime, kernel, request),
                           dependent};
+  const bool captured = runtime.captures.has(stream);
+  if (!events.empty()) runtime.captures.refuse(stream, "a launch that records an event");
   refusing([&] {
-    runtime.system.launch(kernel.id, shape, parameter_block(kernel.code, arguments, packed), hints);
+    if (captured) check_launch(runtime.config(), kernel.code, shape);
+    submit(runtime, KernelWork{kernel.id, shape, parameter_block(kernel.code, arguments, packed), hints},
+           stream);
   });
   for (const EventId event : events) runtime.system.streams().record(event, stream);
-  if (runtime.launches_block) runtime.synchronize(stream);
+  if (runtime.launches_block && !captured) runtime.synchronize(stream);
 }
 
 int resident_blocks(Runtime& runtime, const LoadedKernel& kernel, int threads,
-                    std::size_t dynamic_shared_bytes) {
+                    std::size_t dynamic_shared_bytes, bool in_cluster) {
   require(threads > 0);
   if (dynamic_shared_bytes > static_cast<std::size_t>(kernel.max_dynamic_shared_bytes)) return 0;
   const BlockNeeds needs{static_cast<std::uint32_t>(threads), kernel.info.registers,
                          static_cast<std::uint32_t>(kernel.info.shared_bytes + dynamic_shared_bytes),
-                         kernel.carveout_percent()};
+                         kernel.carveout_percent(), in_cluster};
   return static_cast<int>(occupancy_of(runtime.config(), needs).blocks_per_sm);
 }
 

@@ -34,7 +34,7 @@ void launch(Runtime& runtime, const void* function, const LaunchRequest& request
             void** arguments, std::span<const std::byte> packed = {});
 
 int resident_blocks(Runtime& runtime, const LoadedKernel& kernel, int threads,
-                    std::size_t dynamic_shared_bytes);
+                    std::size_t dynamic_shared_bytes, bool in_cluster = false);
 // Of the request's shape, or the kernel's.
 int resident_clusters(Runtime& runtime, const LoadedKernel& kernel, const LaunchRequest& request);
 // The most blocks in a cluster that can be launched, whatever shape the request gives.

@@ -122,6 +122,10 @@ void Runtime::close(Context& context) {
   streams.remove_if([&](const Stream& stream) { return &context_of(stream.id) == &context; });
   events.remove_if([&](const Event& event) { return event.context == &context; });
 
+  captures.forget(context.id);
+  executable_graphs.remove_if([&](const ExecutableGraph& each) { return each.graph->context == context.id; });
+  graphs.remove_if([&](const Graph& graph) { return graph.context == context.id; });
+
   context.code.unload_all();
   for (const Image* image : images.owned_by(context)) {
     if (image->managed_address != 0) system.free(image->managed_address);
@@ -149,6 +153,7 @@ void Runtime::synchronize(const Context& context) {
 }
 
 std::uint64_t Runtime::allocate(std::uint64_t bytes, const char* call, Pool* pool) {
+  if (pool == nullptr) forbid_in_capture(call);
   std::uint64_t address = 0;
   try {
     address =

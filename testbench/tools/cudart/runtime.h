@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "testbench/tools/cudart/captures.h"
 #include "testbench/tools/cudart/cuda_types.h"
 #include "testbench/tools/cudart/host_threads.h"
 #include "testbench/tools/cudart/loaded_code.h"
@@ -45,6 +46,7 @@ struct Event {
   EventId id;
   const Context* context = nullptr;
   bool timing = true;
+  CapturePoint captured;  // if it was last recorded on a capturing stream
 };
 
 struct Array {
@@ -97,6 +99,7 @@ struct ThreadState {
   bool may_call = true;     // not from a callback, nor from within a call
   bool is_watcher = false;  // this and the next: see HostThreads
   unsigned turns = 0;
+  CaptureMode capture_mode = CaptureMode::kGlobal;
   std::map<ContextId, StreamId> own_streams;
   std::vector<LaunchRequest> configurations;  // of <<<...>>>, between push and pop
   std::vector<Context*> contexts;
@@ -141,6 +144,10 @@ struct Runtime {
     for (const auto& [id, context] : by_id_) visit(*context);
   }
 
+  // For a call that a capture cannot hold, and that may wait for the GPU.
+  void forbid_in_capture(const char* call) {
+    captures.forbid_unless_relaxed(this_thread().capture_mode, call);
+  }
   // These two throw the error of a context whose kernel has failed.
   void synchronize(StreamId stream);
   void synchronize(const Context& context);
@@ -161,6 +168,9 @@ struct Runtime {
   Handles<Array> arrays;
   Handles<Pool> pools;
   Handles<Context> contexts;
+  Handles<Graph> graphs;
+  Handles<ExecutableGraph> executable_graphs;
+  Captures captures{system.streams()};
   std::map<std::uint64_t, TextureObject> textures;
   std::map<std::uint64_t, Allocation> allocations;
   std::uint64_t allocations_made = 0;

@@ -73,7 +73,6 @@ CUDA_API Status cudaStreamDestroy(Stream* stream);
 CUDA_API Status cudaStreamGetPriority(Stream* stream, int* priority);
 CUDA_API Status cudaStreamGetFlags(Stream* stream, unsigned* flags);
 CUDA_API Status cudaStreamGetDevice(Stream* stream, int* device);
-CUDA_API Status cudaStreamIsCapturing(Stream* stream, int* capturing);
 CUDA_API Status cudaStreamSynchronize(Stream* stream);
 CUDA_API Status cudaStreamQuery(Stream* stream);
 CUDA_API Status cudaStreamWaitEvent(Stream* stream, Event* event, unsigned flags);
@@ -85,6 +84,19 @@ CUDA_API Status cudaEventRecord(Event* event, Stream* stream);
 CUDA_API Status cudaEventQuery(Event* event);
 CUDA_API Status cudaEventSynchronize(Event* event);
 CUDA_API Status cudaEventElapsedTime(float* milliseconds, Event* start, Event* stop);
+
+CUDA_API Status cudaStreamBeginCapture(Stream* stream, CaptureMode mode);
+CUDA_API Status cudaStreamEndCapture(Stream* stream, Graph** graph);
+CUDA_API Status cudaStreamIsCapturing(Stream* stream, CaptureStatus* status);
+CUDA_API Status cudaThreadExchangeStreamCaptureMode(CaptureMode* mode);
+CUDA_API Status cudaGraphInstantiateWithFlags(ExecutableGraph** executable, Graph* graph,
+                                              std::uint64_t flags);
+CUDA_API Status cudaGraphInstantiateWithParams(ExecutableGraph** executable, Graph* graph,
+                                               Instantiation* request);
+CUDA_API Status cudaGraphUpload(ExecutableGraph* executable, Stream* stream);
+CUDA_API Status cudaGraphLaunch(ExecutableGraph* executable, Stream* stream);
+CUDA_API Status cudaGraphDestroy(Graph* graph);
+CUDA_API Status cudaGraphExecDestroy(ExecutableGraph* executable);
 
 CUDA_API Status cudaMalloc3DArray(Array** made, const ChannelFormat* format, Volume extent, unsigned flags);
 CUDA_API Status cudaFreeArray(Array* array);

@@ -6,7 +6,28 @@
 namespace heddle::cuda {
 namespace {
 
-// Null for the host's pageable memory.
+bool is_empty(const Box& box) { return box.width == 0 || box.height == 0 || box.depth == 0; }
+bool on_device(const Buffer* buffer) { return buffer != nullptr && buffer->on_device(); }
+
+Strided corner_in(const PitchedPointer& memory, const Position& at, const Box& box) {
+  if (!is_empty(box)) {
+    require(box.width <= memory.pitch,
+            box.height > 1 || box.depth > 1 ? Status::kInvalidPitch : Status::kInvalidValue);
+    require(box.depth == 1 || at.y + box.height <= memory.height);
+  }
+  const std::uint64_t slice_pitch = memory.pitch * memory.height;
+  return {address_of(memory.pointer) + at.z * slice_pitch + at.y * memory.pitch + at.x, memory.pitch,
+          slice_pitch};
+}
+
+// Whether the stream's capture is to take the call.
+bool is_captured(Runtime& runtime, StreamId stream, Ordering ordering) {
+  if (!ordering) runtime.captures.forbid(stream, "a synchronous copy or fill");
+  return runtime.captures.has(stream);
+}
+
+}  // namespace
+
 const Buffer* checked_buffer(Runtime& runtime, const Strided& side, const Box& box) {
   constexpr double kNoOverflow = 0x1p60;
   const auto real = [](std::uint64_t value) { return static_cast<double>(value); };
@@ -25,22 +46,6 @@ const Buffer* checked_target(Runtime& runtime, const Strided& side, const Box& b
   require(buffer == nullptr || !runtime.system.memory().cells().find(side.address)->read_only);
   return buffer;
 }
-
-bool is_empty(const Box& box) { return box.width == 0 || box.height == 0 || box.depth == 0; }
-bool on_device(const Buffer* buffer) { return buffer != nullptr && buffer->on_device(); }
-
-Strided corner_in(const PitchedPointer& memory, const Position& at, const Box& box) {
-  if (!is_empty(box)) {
-    require(box.width <= memory.pitch,
-            box.height > 1 || box.depth > 1 ? Status::kInvalidPitch : Status::kInvalidValue);
-    require(box.depth == 1 || at.y + box.height <= memory.height);
-  }
-  const std::uint64_t slice_pitch = memory.pitch * memory.height;
-  return {address_of(memory.pointer) + at.z * slice_pitch + at.y * memory.pitch + at.x, memory.pitch,
-          slice_pitch};
-}
-
-}  // namespace
 
 Strided corner_in(const Runtime& runtime, const Array* array, const Position& at, const Box& box) {
   runtime.arrays.at(array);
@@ -62,6 +67,7 @@ void copy(Runtime& runtime, const Strided& to, const Strided& from, const Box& b
   const Buffer *target = checked_target(runtime, to, box), *source = checked_buffer(runtime, from, box);
   require(target != nullptr || (direction != kHostToDevice && direction != kDeviceToDevice));
   require(source != nullptr || (direction != kDeviceToHost && direction != kDeviceToDevice));
+  if (is_captured(runtime, stream, ordering)) return runtime.captures.add(stream, CopyWork{to, from, box});
 
   // A call is done with pageable memory when it returns.
   if (ordering && source == nullptr && on_device(target)) {
@@ -94,6 +100,7 @@ void fill(Runtime& runtime, const Strided& to, const std::string& pattern, const
   const Buffer* target = checked_target(runtime, to, box);
   require(target != nullptr && to.address % pattern.size() == 0);
   require(box.width <= to.row_pitch || (box.height == 1 && box.depth == 1));
+  if (is_captured(runtime, stream, ordering)) return runtime.captures.add(stream, FillWork{to, pattern, box});
   const bool waits = !ordering && !target->on_device();
   runtime.system.fill(to, pattern, box, stream);
   if (waits) runtime.synchronize(stream);

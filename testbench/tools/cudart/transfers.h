@@ -12,6 +12,11 @@ namespace heddle::cuda {
 using Ordering = std::optional<Stream*>;
 inline constexpr Ordering kSynchronous;
 
+// The buffer that holds the box, or null for the host's pageable memory. The second is for one that is
+// written.
+const Buffer* checked_buffer(Runtime& runtime, const Strided& side, const Box& box);
+const Buffer* checked_target(Runtime& runtime, const Strided& side, const Box& box);
+
 // The corner of a box in an array. `at.x` counts bytes.
 Strided corner_in(const Runtime& runtime, const Array* array, const Position& at, const Box& box);
 

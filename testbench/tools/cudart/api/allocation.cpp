@@ -26,6 +26,7 @@ Status free_when_idle(void* pointer, std::initializer_list<MemoryKind> kinds,
     if (pointer == nullptr) return;
     const Buffer* buffer = buffer_from(runtime, pointer, kinds);
     require(buffer != nullptr, otherwise);
+    runtime.forbid_in_capture("freeing memory");
     // Every context can use memory that is not a GPU's own.
     const Context* owner = runtime.allocations.at(buffer->address).context;
     if (buffer->on_device()) {
@@ -205,6 +206,7 @@ CUDA_API Status cudaPointerGetAttributes(PointerAttributes* attributes, const vo
 
 CUDA_API Status cudaMallocFromPoolAsync(void** pointer, std::size_t bytes, Pool* pool, Stream* stream) {
   return call([&](Runtime& runtime) {
+    runtime.captures.refuse(runtime.stream_id(stream), "cudaMallocAsync");
     const unsigned device = runtime.system.streams().traits(runtime.stream_id(stream)).device;
     Pool& from =
         pool != nullptr ? runtime.pools.at(pool, Status::kInvalidValue) : *runtime.devices[device].pool;
@@ -230,6 +232,7 @@ CUDA_API Status cudaFreeAsync(void* pointer, Stream* stream) {
   return call([&](Runtime& runtime) {
     const StreamId id = runtime.stream_id(stream);
     if (pointer == nullptr) return;
+    runtime.captures.refuse(id, "cudaFreeAsync");
     require(buffer_from(runtime, pointer, {MemoryKind::kDevice}) != nullptr);
     runtime.leave_pool(address_of(pointer));
     runtime.system.streams().enqueue_regardless(id, [&runtime, pointer](const Streams::Done& done) {

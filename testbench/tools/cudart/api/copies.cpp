@@ -237,6 +237,7 @@ CUDA_API Status cudaMemcpyBatchAsync(void* const* to, const void* const* from, c
                                      const void* /*their_indices*/, std::size_t their_count, Stream* stream) {
   return call([&](Runtime& runtime) {
     require(to != nullptr && from != nullptr && bytes != nullptr);
+    runtime.captures.forbid(runtime.stream_id(stream), "cudaMemcpyBatchAsync");
     for (std::size_t index = 0; index < count; ++index) {
       copy(runtime, {address_of(to[index])}, {address_of(from[index])}, {bytes[index]}, Direction::kInferred,
            stream);

@@ -159,7 +159,10 @@ CUDA_API Status cudaDeviceGetByPCIBusId(int* device, const char* text) {
 }
 
 CUDA_API Status cudaDeviceSynchronize() {
-  return call([](Runtime& runtime) { runtime.synchronize(runtime.context()); });
+  return call([](Runtime& runtime) {
+    runtime.captures.forbid(runtime.context().id, "cudaDeviceSynchronize");
+    runtime.synchronize(runtime.context());
+  });
 }
 CUDA_ALIAS(cudaDeviceSynchronize, cudaThreadSynchronize);
 

@@ -21,14 +21,12 @@ bool reached(Runtime& runtime, const Event& event) {
   return streams.passed(streams.mark_of(event.id));
 }
 
-// `callback` is given the error of the stream's context when the stream gets there.
-void call_back(Runtime& runtime, const Stream* stream, std::function<void(Status)> callback) {
-  const StreamId id = runtime.stream_id(stream);
-  runtime.threads.call_back(
-      [&context = runtime.context_of(id), callback = std::move(callback)] {
-        return std::bind_front(callback, context.error);
-      },
-      id);
+// An event of a capture stands for no time.
+Event& uncaptured(Runtime& runtime, const Event* handle) {
+  Event& event = runtime.events.at(handle);
+  if (event.captured.capture) event.captured.capture->invalidated = true;
+  require(!event.captured.capture, Status::kCapturedEvent);
+  return event;
 }
 
 }  // namespace
@@ -57,7 +55,10 @@ CUDA_API Status cudaStreamCreate(Stream** stream) { return cudaStreamCreateWithP
 
 // Its work still runs.
 CUDA_API Status cudaStreamDestroy(Stream* stream) {
-  return call([&](Runtime& runtime) { runtime.streams.remove(stream); });
+  return call([&](Runtime& runtime) {
+    runtime.captures.forget(runtime.streams.at(stream).id);
+    runtime.streams.remove(stream);
+  });
 }
 
 CUDA_API Status cudaStreamGetPriority(Stream* stream, int* priority) {
@@ -80,23 +81,18 @@ CUDA_API Status cudaStreamGetId(Stream* stream, std::uint64_t* id) {
 }
 CUDA_PER_THREAD(cudaStreamGetId, _ptsz);
 
-// No capture can begin.
-CUDA_API Status cudaStreamIsCapturing(Stream* stream, int* capturing) {
-  return call([&](Runtime& runtime) {
-    runtime.stream_id(stream);
-    out(capturing) = 0;
-  });
-}
-CUDA_PER_THREAD(cudaStreamIsCapturing, _ptsz);
-
 CUDA_API Status cudaStreamSynchronize(Stream* stream) {
-  return call([&](Runtime& runtime) { runtime.synchronize(runtime.stream_id(stream)); });
+  return call([&](Runtime& runtime) {
+    runtime.captures.forbid(runtime.stream_id(stream), "cudaStreamSynchronize");
+    runtime.synchronize(runtime.stream_id(stream));
+  });
 }
 CUDA_PER_THREAD(cudaStreamSynchronize, _ptsz);
 
 CUDA_API Status cudaStreamQuery(Stream* stream) {
   return call([&](Runtime& runtime) {
     const StreamId id = runtime.stream_id(stream);
+    runtime.captures.forbid(id, "cudaStreamQuery");
     if (!runtime.system.caught_up(id)) runtime.threads.poll();
     require_no_error(runtime.context_of(id).error);
     require(runtime.system.caught_up(id), Status::kNotReady);
@@ -107,18 +103,21 @@ CUDA_PER_THREAD(cudaStreamQuery, _ptsz);
 CUDA_API Status cudaStreamWaitEvent(Stream* stream, Event* event, unsigned flags) {
   return call([&](Runtime& runtime) {
     require(flags <= 1);
-    runtime.system.streams().wait(runtime.events.at(event).id, runtime.stream_id(stream));
+    Streams& streams = runtime.system.streams();
+    const Event& awaited = runtime.events.at(event);
+    const StreamId id = runtime.stream_id(stream);
+    if (flags != 0) runtime.captures.refuse(id, "waiting for an external event");
+    if (!awaited.captured.capture && !runtime.captures.has(id)) return streams.wait(awaited.id, id);
+    const bool was_recorded = awaited.captured.capture || streams.mark_of(awaited.id).count != 0;
+    if (was_recorded) runtime.captures.join(id, awaited.captured);
   });
 }
 CUDA_PER_THREAD(cudaStreamWaitEvent, _ptsz);
 
-// Unlike a callback, it is not called after a kernel has failed.
 CUDA_API Status cudaLaunchHostFunc(Stream* stream, void (*function)(void*), void* data) {
   return call([&](Runtime& runtime) {
     require(function != nullptr);
-    call_back(runtime, stream, [=](Status status) {
-      if (status == Status::kSuccess) function(data);
-    });
+    submit(runtime, HostWork{function, data}, runtime.stream_id(stream));
   });
 }
 CUDA_PER_THREAD(cudaLaunchHostFunc, _ptsz);
@@ -126,7 +125,12 @@ CUDA_PER_THREAD(cudaLaunchHostFunc, _ptsz);
 CUDA_API Status cudaStreamAddCallback(Stream* stream, StreamCallback function, void* data, unsigned flags) {
   return call([&](Runtime& runtime) {
     require(function != nullptr && flags == 0);
-    call_back(runtime, stream, [=](Status status) { function(stream, status, data); });
+    const StreamId id = runtime.stream_id(stream);
+    runtime.captures.forbid(id, "cudaStreamAddCallback");
+    // It is given the error of the stream's context when the stream gets there.
+    runtime.threads.call_back([=, &context = runtime.context_of(
+                                      id)] { return std::bind_front(function, stream, context.error, data); },
+                              id);
   });
 }
 CUDA_PER_THREAD(cudaStreamAddCallback, _ptsz);
@@ -151,7 +155,10 @@ CUDA_API Status cudaEventRecordWithFlags(Event* event, Stream* stream, unsigned 
     require(runtime.events.at(event).context->id == traits_of(runtime, stream).context,
             Status::kInvalidHandle);
     require(flags <= 1);
-    runtime.system.streams().record(event->id, runtime.stream_id(stream));
+    const StreamId id = runtime.stream_id(stream);
+    if (flags != 0) runtime.captures.refuse(id, "recording an external event");
+    event->captured = runtime.captures.has(id) ? runtime.captures.point_of(id) : CapturePoint{};
+    if (!event->captured.capture) runtime.system.streams().record(event->id, id);
   });
 }
 CUDA_PER_THREAD(cudaEventRecordWithFlags, _ptsz);
@@ -163,13 +170,13 @@ CUDA_PER_THREAD(cudaEventRecord, _ptsz);
 
 CUDA_API Status cudaEventQuery(Event* event) {
   return call(
-      [&](Runtime& runtime) { require(reached(runtime, runtime.events.at(event)), Status::kNotReady); });
+      [&](Runtime& runtime) { require(reached(runtime, uncaptured(runtime, event)), Status::kNotReady); });
 }
 
 CUDA_API Status cudaEventSynchronize(Event* event) {
   return call([&](Runtime& runtime) {
     const Streams& streams = runtime.system.streams();
-    const Event awaited = runtime.events.at(event);
+    const Event awaited = uncaptured(runtime, event);
     runtime.system.wait([&, mark = streams.mark_of(awaited.id)] { return streams.passed(mark); });
     require_no_error(awaited.context->error);
   });
@@ -180,7 +187,7 @@ CUDA_API Status cudaEventElapsedTime(float* milliseconds, Event* start, Event* s
     const Streams& streams = runtime.system.streams();
     require(milliseconds != nullptr);
     for (const Event* event : {start, stop}) {
-      require(runtime.events.at(event).timing && streams.mark_of(event->id).count != 0,
+      require(uncaptured(runtime, event).timing && streams.mark_of(event->id).count != 0,
               Status::kInvalidHandle);
     }
     require(start->context == stop->context, Status::kInvalidHandle);

@@ -73,6 +73,7 @@ CUDA_API Status cudaMemPrefetchAsync_v2(const void* pointer, std::size_t bytes, 
     const Location to = runtime.location_of(place);
     managed_pages(runtime, pointer, bytes);
     require(flags == 0);
+    runtime.captures.refuse(runtime.stream_id(stream), "cudaMemPrefetchAsync");
     runtime.system.prefetch(address_of(pointer), bytes, to, runtime.stream_id(stream));
   });
 }
@@ -118,6 +119,7 @@ CUDA_API Status cudaStreamAttachMemAsync(Stream* stream, void* pointer, std::siz
   return call([&](Runtime& runtime) {
     constexpr unsigned kGlobal = 1, kToHost = 2, kSingle = 4;
     const bool is_legacy = runtime.system.streams().public_name(runtime.stream_id(stream)) == kDefaultStream;
+    runtime.captures.forbid(runtime.stream_id(stream), "cudaStreamAttachMemAsync");
     require(flags == kGlobal || flags == kToHost || (flags == kSingle && !is_legacy));
     managed_pages(runtime, pointer, 1);
     const GlobalMemory::Allocation* whole = runtime.system.memory().cells().find_object(address_of(pointer));

@@ -289,7 +289,10 @@ CUDA_API Status cuCtxGetDevice_v2(int* device, Context* context) {
 
 CUDA_API Status cuCtxSynchronize_v2(Context* context) {
   if (context == nullptr) return cuCtxSynchronize();
-  AFTER_INIT(inquire([&](Runtime& runtime) { runtime.synchronize(live_context(runtime, context)); }));
+  AFTER_INIT(inquire([&](Runtime& runtime) {
+    runtime.captures.forbid(live_context(runtime, context).id, "cuCtxSynchronize");
+    runtime.synchronize(live_context(runtime, context));
+  }));
 }
 
 CUDA_API Status cuCtxGetApiVersion(Context* /*context*/, unsigned* version) {

@@ -187,11 +187,6 @@ CUDA_API Status cuStreamGetDevice(Stream* stream, int* device) {
 }
 CUDA_PER_THREAD(cuStreamGetDevice, _ptsz);
 
-CUDA_API Status cuStreamIsCapturing(Stream* stream, int* capturing) {
-  IN_CONTEXT(cudaStreamIsCapturing(stream, capturing));
-}
-CUDA_PER_THREAD(cuStreamIsCapturing, _ptsz);
-
 CUDA_API Status cuStreamWaitEvent(Stream* stream, Event* event, unsigned flags) {
   IN_CONTEXT(cudaStreamWaitEvent(stream, event, flags));
 }
