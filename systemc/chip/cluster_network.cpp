@@ -10,8 +10,12 @@ constexpr unsigned kFlitBytes = 32;
 }  // namespace
 
 NetworkPort::NetworkPort(const sc_core::sc_module_name& name, ClockGroup& clock, const ClustersConfig& config,
-                         Fifo<ClusterPacket>::Out& from_sm, Fifo<ClusterPacket>::In& to_sm)
-    : Block(name, clock), outgoing_(from_sm.make_queue()), config_(config), path_out_(config.send_rate) {
+                         unsigned sm, Fifo<ClusterPacket>::Out& from_sm, Fifo<ClusterPacket>::In& to_sm)
+    : Block(name, clock),
+      outgoing_(from_sm.make_queue()),
+      config_(config),
+      sm_(sm),
+      path_out_(config.send_rate) {
   connect(outgoing_, from_sm, packet_i);
   connect(incoming_, packet_o, to_sm);
 }
@@ -19,6 +23,7 @@ NetworkPort::NetworkPort(const sc_core::sc_module_name& name, ClockGroup& clock,
 void NetworkPort::reset() {
   path_out_ = RateLimiter(config_.send_rate);
   arrivals_.clear();
+  own_.clear();
 }
 
 void NetworkPort::receive(std::span<const PacketInFlight> packets) {
@@ -28,7 +33,8 @@ void NetworkPort::receive(std::span<const PacketInFlight> packets) {
 
 void NetworkPort::tick() {
   send();
-  deliver();
+  deliver(arrivals_);
+  deliver(own_);
 }
 
 void NetworkPort::send() {
@@ -38,18 +44,24 @@ void NetworkPort::send() {
       path_out_.book(now(), packet->flits * kFlitBytes);
     }
     const Cycle last_flit = std::max(path_out_.ready_at(), now() + 1) - 1;
-    sent_o.send({*packet, last_flit + cycles_to_switch(config_)});
+    const Cycle at_switch = last_flit + cycles_to_switch(config_);
+    if (packet->to_sm == sm_) {
+      own_.push_back({*packet, at_switch + 1});
+    } else {
+      sent_o.send({*packet, at_switch});
+    }
     packet_i.pop();
   }
 }
 
-void NetworkPort::deliver() {
-  if (!arrivals_.empty() && arrivals_.front().due <= now()) {
+void NetworkPort::deliver(std::deque<PacketInFlight>& packets) {
+  if (packets.empty()) return;
+  if (packets.front().due <= now() && packet_o.pushed() == nullptr) {
     if (!packet_o.ready()) return;
-    packet_o.push(arrivals_.front().packet);
-    arrivals_.pop_front();
+    packet_o.push(packets.front().packet);
+    packets.pop_front();
   }
-  if (!arrivals_.empty()) wake_at(std::max(arrivals_.front().due, now() + 1));
+  if (!packets.empty()) wake_at(std::max(packets.front().due, now() + 1));
 }
 
 ClusterNetwork::ClusterNetwork(const sc_core::sc_module_name& name, ClockGroup& clock,
@@ -59,7 +71,7 @@ ClusterNetwork::ClusterNetwork(const sc_core::sc_module_name& name, ClockGroup& 
 void ClusterNetwork::join(const std::string& sm, ClockGroup& sm_clock, Fifo<ClusterPacket>::Out& from_sm,
                           Fifo<ClusterPacket>::In& to_sm) {
   const unsigned index = stations_.size();
-  Station& station = stations_.emplace_back(sm + "_network_port", sm_clock, config_, from_sm, to_sm);
+  Station& station = stations_.emplace_back(sm + "_network_port", sm_clock, config_, index, from_sm, to_sm);
   first_due_.push_back(kNever);
   ClockDomain *here = &clock().domain(), *there = &sm_clock.domain();
   const Time period = here->period().value();

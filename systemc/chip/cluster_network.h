@@ -18,13 +18,13 @@ struct PacketInFlight {
 };
 
 // The network's end at one SM. It takes the SM's packets as fast as its path out allows, and holds those that
-// come until the SM takes them.
+// come until the SM takes them. A packet for the same SM takes as long as any, but turns round here.
 class NetworkPort : public Block {
  public:
   Link<PacketInFlight> sent_o;
 
   NetworkPort(const sc_core::sc_module_name& name, ClockGroup& clock, const ClustersConfig& config,
-              Fifo<ClusterPacket>::Out& from_sm, Fifo<ClusterPacket>::In& to_sm);
+              unsigned sm, Fifo<ClusterPacket>::Out& from_sm, Fifo<ClusterPacket>::In& to_sm);
   const char* kind() const override { return kUntracedKind; }
 
   // Of the latency, the rest is a cycle each in the SM's two queues and on the last link.
@@ -35,14 +35,15 @@ class NetworkPort : public Block {
  private:
   void tick() override;
   void send();
-  void deliver();
+  void deliver(std::deque<PacketInFlight>& packets);
 
   Fifo<ClusterPacket>::In packet_i{this, "packet_i"};
   Fifo<ClusterPacket>::Out packet_o{this, "packet_o"};
   Fifo<ClusterPacket> outgoing_, incoming_;
   const ClustersConfig& config_;
+  unsigned sm_;
   RateLimiter path_out_;
-  std::deque<PacketInFlight> arrivals_;
+  std::deque<PacketInFlight> arrivals_, own_;
 };
 
 // Carries packets between the SMs. Each SM has a path out and a path in, and nothing else is shared. Packets
@@ -71,9 +72,9 @@ class ClusterNetwork : public Block {
     std::uint8_t flits = 0;
   };
   struct Station {
-    Station(const std::string& name, ClockGroup& clock, const ClustersConfig& config,
+    Station(const std::string& name, ClockGroup& clock, const ClustersConfig& config, unsigned sm,
             Fifo<ClusterPacket>::Out& from_sm, Fifo<ClusterPacket>::In& to_sm)
-        : port(name.c_str(), clock, config, from_sm, to_sm), path_in(config.receive_rate) {}
+        : port(name.c_str(), clock, config, sm, from_sm, to_sm), path_in(config.receive_rate) {}
 
     NetworkPort port;
     Link<PacketInFlight> delivered_o;

@@ -272,9 +272,11 @@ void Dispatcher::start_blocks(Grid& grid, const Placement& placement, bool first
   ClusterPlace place;
   for (unsigned rank = 0; const std::uint16_t sm : placement) {
     if (!grid.knows_clusters) {
-      place = {.number = clusters_started_++, .sms = {sm}};
+      place = {.number = clusters_started_++};
+      place.sms.fill(sm);
     } else if (rank == 0) {
       place = {.number = clusters_started_++, .blocks = static_cast<std::uint8_t>(placement.size())};
+      place.sms.fill(sm);
       std::ranges::copy(placement, place.sms.begin());
     } else {
       place.rank = rank;

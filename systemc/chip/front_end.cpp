@@ -1,6 +1,7 @@
 #include "systemc/chip/front_end.h"
 
 #include "systemc/kernel/message_type_of.h"
+#include "systemc/kernel/timekeeper.h"
 
 namespace heddle {
 
@@ -42,6 +43,8 @@ FrontEnd::FrontEnd(SmEnvironment& environment, ClockDomain& clock, sc_core::sc_e
                   {&environment.host.launches, device, std::move(observers)}),
       links_("sm_links", clock_, environment.config),
       network_("cluster_network", network_clock_, environment.config.chip.clusters) {
+  // It stays so until the first launch whose blocks can reach one another.
+  if (network_clock != nullptr) network_clock->island()->set_dormant(true);
   connect(commands_, command_processor_.command_o, dispatcher_.command_i);
   connect(ends_, dispatcher_.end_o, command_processor_.end_i);
   connect(faults_, dispatcher_.fault_o, command_processor_.fault_i);
@@ -67,6 +70,8 @@ void FrontEnd::submit(const GridOrder& order) {
     launches.add(order.routines->save);
     launches.add(order.routines->restore);
   }
+  Island* network = network_clock_.domain().island();
+  if (network != nullptr && order.launch->cluster_blocks() > 1) network->set_dormant(false);
   command_processor_.submit(command_for(order));
 }
 

@@ -27,8 +27,8 @@ GridCommand command_for(const GridOrder& order);
 // clock with a KernelError: see ClockDomain::rethrow_failure.
 class FrontEnd {
  public:
-  // See CommandProcessor for `interrupt`, and Dispatcher for `device`. The network may have a clock of its
-  // own.
+  // See CommandProcessor for `interrupt`, and Dispatcher for `device`. The network may have a clock on an
+  // island of its own.
   FrontEnd(SmEnvironment& environment, ClockDomain& clock, sc_core::sc_event* interrupt = nullptr,
            unsigned device = 0, std::vector<DeviceObserver*> observers = {},
            ClockDomain* network_clock = nullptr);

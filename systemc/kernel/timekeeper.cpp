@@ -40,6 +40,13 @@ void Island::hold_in_step() {
 
 void Island::release() { keeper_.plan_is_stale_ |= --holds_ == 0; }
 
+void Island::set_dormant(bool dormant) {
+  if (dormant == dormant_) return;
+  keeper_.catch_up();
+  dormant_ = dormant;
+  if (keeper_.planned_) keeper_.plan();
+}
+
 Time Island::next_edge() const {
   Time next = kNever;
   for (const ClockDomain* domain : domains_) next = std::min(next, domain->next_time());
@@ -152,11 +159,15 @@ void Timekeeper::plan() {
     const bool is_held = island.kind_ == IslandKind::kHub || island.holds_ != 0 || !options_.stretches;
     island.in_step_ = is_held || (busy_ && island.in_step_);  // none falls behind in the middle of an instant
   }
+  const auto is_dormant = [](const LinkBase* link) {
+    return link->from_->island()->dormant_ || link->to_->island()->dormant_;
+  };
   // One that could not fall behind by more than a cycle keeps in step too.
   for (bool changed = true; std::exchange(changed, false);) {
     for (const LinkBase* link : links_) {
       Island& from = *link->from_->island();
-      if (from.in_step_ || !link->to_->island()->in_step_ || link->latency_ > link->from_->period().value())
+      if (from.in_step_ || !link->to_->island()->in_step_ || link->latency_ > link->from_->period().value() ||
+          is_dormant(link))
         continue;
       from.in_step_ = changed = true;
     }
@@ -182,7 +193,7 @@ void Timekeeper::plan() {
     if (from.kind_ != IslandKind::kHub && to.kind_ == IslandKind::kHub)
       grace_ = std::max<Time>(grace_, link->latency_ + kCyclesInHub * link->to_->period().value());
     link->keeps_mail_ = !from.in_step_;
-    if (from.in_step_) continue;
+    if (from.in_step_ || is_dormant(link)) continue;
     Time& least = to.in_step_ ? lead_ : stage_of(to.kind_).latency[static_cast<unsigned>(from.kind_)];
     least = std::min(least, link->latency_);
   }

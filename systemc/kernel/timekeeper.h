@@ -39,6 +39,9 @@ class alignas(kHostLineBytes) Island {
   void hold_in_step();
   void release();
   bool in_step() const { return in_step_; }
+  // Nothing may cross a dormant island's links, so they do not shorten the others' stretches. Call it between
+  // two edges.
+  void set_dormant(bool dormant);
 
   // Called when it has met a fault: at once if it is in step, or else at the end of its stretch.
   std::function<void(Time)> on_fault;
@@ -76,7 +79,7 @@ class alignas(kHostLineBytes) Island {
   Time fault_at_ = kNever, failed_at_ = kNever;
   std::uint32_t edges_ = 0;  // in its last stretch
   unsigned holds_ = 0;
-  bool in_step_ = false, running_ = false, failed_ = false;
+  bool in_step_ = false, running_ = false, failed_ = false, dormant_ = false;
 };
 
 // Runs the islands of one or more chips from a single SC_METHOD.

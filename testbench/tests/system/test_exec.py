@@ -102,6 +102,11 @@ class HabitsTest(Scratch):
         self.assertEqual(self.habit("unsupported", status=2), 3 * ["cudaErrorNotSupported"] + ["cudaSuccess"])
         self.assertEqual(self.errors.count("cudaGraphCreate is not supported"), 1)
 
+    def test_a_captured_graph_runs_only_when_it_is_launched(self):
+        errors = [f"cudaErrorStreamCapture{cause}" for cause in ("Unsupported", "Invalidated", "Unjoined")]
+        self.assertEqual(self.habit("graph"), ["cudaSuccess", "0", "31", "62", "cudaSuccess", *errors])
+        self.assertIn("cudaStreamSynchronize is not allowed during a stream capture", self.errors)
+
     def test_several_host_threads(self):
         self.assertEqual(self.habit("threads"), ["5", "35"])
 

@@ -11,6 +11,7 @@
 __managed__ int shared_total;
 
 __global__ void add(int* data, int amount) { data[blockIdx.x * blockDim.x + threadIdx.x] += amount; }
+__global__ void sum(int* to, const int* other) { *to += *other; }
 __global__ void insist(int value) { assert(value == 1); }
 __global__ void count() { atomicAdd_system(&shared_total, 1); }
 __global__ void forever(volatile int* flag) {
@@ -72,11 +73,51 @@ int main(int, char** argv) {
     show(cudaGetLastError());
     add<<<1, 32>>>(data, 1);
     show(cudaGetLastError());
+  } else if (habit == "graph") {
+    cudaStream_t trunk, branch;
+    cudaEvent_t forked, joined;
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    int* pinned;
+    cudaStreamCreate(&trunk);
+    cudaStreamCreate(&branch);
+    cudaEventCreate(&forked);
+    cudaEventCreate(&joined);
+    cudaMallocHost(&pinned, sizeof(int));
+    cudaStreamBeginCapture(trunk, cudaStreamCaptureModeGlobal);
+    cudaMemsetAsync(data + 1, 0, sizeof(int), trunk);
+    cudaEventRecord(forked, trunk);
+    cudaStreamWaitEvent(branch, forked);
+    for (int round = 0; round < 3; ++round) add<<<1, 1, 0, branch>>>(data + 1, 10);
+    add<<<1, 1, 0, trunk>>>(data, 1);
+    cudaEventRecord(joined, branch);
+    cudaStreamWaitEvent(trunk, joined);
+    sum<<<1, 1, 0, trunk>>>(data, data + 1);
+    cudaMemcpyAsync(pinned, data, sizeof(int), cudaMemcpyDeviceToHost, trunk);
+    cudaLaunchHostFunc(trunk, [](void* value) { printf("%d\n", *static_cast<int*>(value)); }, pinned);
+    show(cudaStreamEndCapture(trunk, &graph));
+    printf("%d\n", first(data));
+    cudaGraphInstantiate(&executable, graph);
+    cudaGraphDestroy(graph);
+    cudaGraphLaunch(executable, trunk);
+    cudaGraphLaunch(executable, branch);
+    cudaGraphExecDestroy(executable);
+    show(cudaDeviceSynchronize());
+
+    cudaStreamBeginCapture(trunk, cudaStreamCaptureModeGlobal);
+    show(cudaStreamSynchronize(trunk));
+    show(cudaStreamEndCapture(trunk, &graph));
+    cudaStreamBeginCapture(trunk, cudaStreamCaptureModeGlobal);
+    cudaEventRecord(forked, trunk);
+    cudaStreamWaitEvent(branch, forked);
+    add<<<1, 1, 0, branch>>>(data, 1);
+    show(cudaStreamEndCapture(trunk, &graph));
   } else if (habit == "threads") {
     std::vector<std::thread> threads;
     for (int thread = 0; thread < 8; ++thread) {
       threads.emplace_back([=] {
-        for (int round = 0; round < 5; ++round) add<<<1, 32, 0, cudaStreamPerThread>>>(data + 32 * thread, thread);
+        for (int round = 0; round < 5; ++round)
+          add<<<1, 32, 0, cudaStreamPerThread>>>(data + 32 * thread, thread);
         cudaStreamSynchronize(cudaStreamPerThread);
       });
     }

@@ -33,6 +33,19 @@ TEST(Occupancy, NamesTheResourceThatRunsOutOnTheH100) {
   EXPECT_THAT(fit({2048, 16, 0}), testing::Pair(0, "warps"));
 }
 
+TEST(Occupancy, CountsTheClustersThatTheH100Holds) {
+  const GpuConfig h100 = load_gpu("h100");
+  const auto fitting = [&](unsigned blocks_per_sm, std::initializer_list<unsigned> sizes) {
+    std::vector<unsigned> counts;
+    for (const unsigned size : sizes) counts.push_back(resident_clusters(h100, blocks_per_sm, size));
+    return counts;
+  };
+  EXPECT_THAT(fitting(1, {2, 3, 4, 5, 6, 7, 8, 9, 10, 16}), ElementsAre(66, 39, 30, 22, 17, 15, 15, 9, 7, 7));
+  EXPECT_THAT(fitting(2, {2, 4, 8, 16}), ElementsAre(132, 62, 30, 14));
+  EXPECT_THAT(fitting(8, {2, 4, 8, 16}), ElementsAre(528, 248, 124, 58));
+  EXPECT_EQ(resident_clusters(load_gpu("h100", {"chip.sms=4"}), 8, 16), 2);
+}
+
 // Two SMs of four warps. A block is sent in at most every third cycle, and the way there and back takes five.
 class DispatcherTest : public testing::Test, public Bench {
  protected:
@@ -68,6 +81,7 @@ class DispatcherTest : public testing::Test, public Bench {
     config.chip.launch.block_latency = 5;
     config.chip.launch.block_setup_cycles = 1;
     config.chip.launch.drain_cycles = 4;
+    config.chip.launch.release_ns = 20;
     config.sm.max_warps = 4;
     return config;
   }
@@ -150,6 +164,53 @@ TEST_F(DispatcherTest, APreemptedBlockIsSavedAndLaterRestoredInItsOwnSlots) {
   ASSERT_THAT(grid_ends.cycles(), ElementsAre(52, 92));
   EXPECT_TRUE(grid_ends.seen[0].item.preempted);
   EXPECT_FALSE(grid_ends.seen[1].item.preempted);
+}
+
+TEST_F(DispatcherTest, AClusterStartsTogetherAndKeepsItsRoomUntilItsLastBlockEnds) {
+  Launch launch = grid(0, 2, 128);
+  launch.kernel = std::make_shared<Kernel>(Kernel{.registers = 16, .knows_clusters = true});
+  launch.grid = {2, 2};
+  launch.cluster = Dim3{1, 2};
+  const Launch later = grid(1, 1, 32);
+  commands.send_at(1, command_for({.launch = &launch}));
+  first.end_at(30, {});
+  second.end_at(50, {});
+  commands.send_at(60, command_for({.launch = &later}));
+  first.end_at(70, {});
+  second.end_at(100, {});
+  run_to(130);
+  EXPECT_THAT(first.starts.cycles(), ElementsAre(13, 52, 112));
+  EXPECT_THAT(second.starts.cycles(), ElementsAre(13, 52));
+  const BlockStart& start = second.starts.seen.at(1).item;
+  EXPECT_THAT(start.block_index, ElementsAre(1, 1, 0));
+  EXPECT_EQ(start.cluster.number, 1);
+  EXPECT_EQ(start.cluster.rank, 1);
+  EXPECT_EQ(start.cluster.blocks, 2);
+  EXPECT_EQ(start.cluster.sms[0], 0);
+  EXPECT_EQ(start.cluster.sms[1], 1);
+}
+
+TEST_F(DispatcherTest, ADependentGridIsReleasedWhenTheWritesOfTheOneBeforeItHaveArrived) {
+  const Launch primary = grid(0, 2, 32);
+  Launch dependent = grid(1, 3, 96);
+  dependent.awaits_grids = true;
+  commands.send_at(1, command_for({.launch = &primary, .reports_trigger = true}));
+  first.ends.send_at(20, {.triggered = true});
+  second.end_at(30, {});
+  commands.send_at(35, command_for({.launch = &dependent, .awaited = 0}));
+  first.end_at(70, {});
+  first.end_at(120, {.block_slot = 1});
+  run_to(140);
+  ASSERT_THAT(grid_ends.cycles(), ElementsAre(32, 82));
+  EXPECT_TRUE(grid_ends.seen[0].item.triggered);
+  EXPECT_FALSE(grid_ends.seen[1].item.triggered);
+  std::vector<std::pair<StartKind, bool>> starts;
+  for (const auto& start : first.starts.seen)
+    starts.emplace_back(start.item.kind, start.item.kernel.awaits_grids);
+  using enum StartKind;
+  ASSERT_THAT(starts, ElementsAre(std::pair(kFresh, false), std::pair(kFresh, true),
+                                  std::pair(kRelease, false), std::pair(kFresh, false)));
+  EXPECT_EQ(first.starts.seen[2].cycle, 82 + 1 + 20);
 }
 
 }  // namespace
