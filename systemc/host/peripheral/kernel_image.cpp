@@ -8,6 +8,7 @@
 #include <span>
 
 #include "isa/machine/global_memory.h"
+#include "isa/machine/instruction_table.h"
 #include "isa/machine/launch.h"
 #include "isa/machine/places.h"
 #include "isa/support/error.h"
