@@ -154,11 +154,81 @@ class WrittenInstructionsTest(Written):
                       .L_end:""", lambda thread: 0 if thread < 4 else 0xFFFFFFF0)
 
 
+class HopperTest(Written):
+    # An mbarrier at 0x100 that expects 40 arrivals.
+    MBARRIER = """UMOV UR6, 0x1fffb0
+                  UMOV UR7, 0x7ffec000
+                  UMOV UR8, 0x100
+                  SYNCS.EXCH.64 URZ, [UR8], UR6 | 1
+                  UMOV UR7, URZ
+                  """
+
+    def test_an_mbarrier_reads_its_sources_before_they_change(self):
+        self.gives(self.MBARRIER + """MOV R5, 0x1
+                      SYNCS.ARRIVE.TRANS64.RED.ART0 RZ, [UR8], R5 | 1
+                      MOV R5, RZ
+                      LDS R4, [UR8+0x4] | 2 write
+                      SHF.R.U32.HI R4, RZ, 0xb, R4 | 15 wait""", lambda thread: 2**20 - 8)
+
+    def test_a_bulk_copy_ends_a_phase(self):
+        self.gives(self.MBARRIER + """STG.E desc[UR4][R2.64], R0
+                      FENCE.VIEW.ASYNC.G
+                      ISETP.LT.AND P0, PT, R0, 0x8, PT
+                      MOV R5, 0x4
+                      SYNCS.ARRIVE.TRANS64 RZ, [UR8], R5
+                      @P0 SYNCS.ARRIVE.TRANS64.A1T0 RZ, [UR8], RZ
+                      ULDC.64 UR10, c[0x0][0x210]
+                      UMOV UR6, 0x200
+                      UMOV UR7, 0x100
+                      UMOV UR9, 0x8
+                      UBLKCP.S.G [UR6], [UR10], UR9 | 1
+                      UMOV UR9, URZ
+                      .L_wait:
+                      SYNCS.PHASECHK.TRANS64.TRYWAIT P0, [UR8], RZ | 2 write
+                      @!P0 BRA `(.L_wait) | 5 wait
+                      IMAD R5, R0, -0x4, RZ
+                      LDS R4, [R5+0x27c] | 2 write
+                      NOP | 2 wait""", lambda thread: 31 - thread)
+
+    def test_a_warpgroup_multiplies_in_registers_that_it_has_asked_for(self):
+        """B is 2.0 throughout, and A is 1.0, so each product is 32."""
+        path = self.write("k.sass", listing("""USETMAXREG.TRY_ALLOC.CTAPOOL UP0, 0x18 | 2 write
+            MOV R8, 0x40004000 | 15 wait
+            LEA R5, R0, RZ, 0x2
+            STS [R5], R8
+            BAR.SYNC.DEFER_BLOCKING 0x0
+            UMOV UR10, 0x80000
+            UMOV UR11, 0x10
+            """ + "".join(f"MOV R{number}, 0x3c003c00\n" for number in range(8, 12)) + """WARPGROUP.ARRIVE
+            HGMMA.64x8x16.F32 R20, R8, gdesc[UR8], RZ, !UPT
+            HGMMA.64x8x16.F32 R20, -R8, gdesc[UR8].negB, R20
+            HGMMA.64x8x16.F16 RZ, gdesc[URZ], RZ, !UPT, gsb0
+            WARPGROUP.DEPBAR.LE gsb0, 0x0
+            F2I.NTZ R4, R23 | 2 write
+            NOP | 2 wait""").replace("0x00000010", "0x00000014"))
+        for option in "--check", "--functional":
+            words = path, "--block", 128, "--arg", "out=u32:128", option
+            self.assertEqual(self.saved("out", *words, env=NO_TOOLS), 128 * [64])
+
+    def test_uniform_predicates_survive_in_a_byte(self):
+        self.gives("""UISETP.EQ.AND UP6, UPT, URZ, URZ, UPT
+                      UP2UR.B3 UR62, UPR, UR62, 0xff
+                      UISETP.NE.AND UP6, UPT, URZ, URZ, UPT
+                      UR2UP UPR, UR62.B3
+                      USEL UR6, URZ, 0x5, !UP6
+                      MOV R4, UR6""", lambda thread: 5)
+
+
 class RefusalsTest(Written):
     def test_what_is_unknown_is_named_with_its_address(self):
         for instruction, name in [
             ("FROB R4, R0", "FROB"),
-            ("HGMMA.64x8x16.F32 R4, gdesc[UR4], RZ, !UPT", "HGMMA"),
+            ("HGMMA.64x8x32.F32 R4, gdesc[UR4], RZ, !UPT", "64x256x16"),
+            ("HGMMA.64x8x16.F32 R4, gdesc[UR4], R8", "operand 3"),
+            ("HGMMA.64x8x16.F32 R4, gdesc[UR4].frob, R4", "frob"),
+            ("UTMALDG.2D [R4], [UR4]", "[R4]"),
+            ("UBLKCP.G.S.MULTICAST [UR4], [UR6], UR7", "combination"),
+            ("RPCMOV.32 R4, Rpc.LO", "RPCMOV"),
             ("FADD.FROB R4, R0, R0", "FROB"),
             ("S2R R4, SR_FROB", "SR_FROB"),
             ("MOV R4, c[0x0][0x1f8]", "0x1f8"),
