@@ -27,6 +27,7 @@ class RoutineWriter {
     if (mnemonic == "RPCMOV" && options.has_arrival_masks && take("32")) return checked(move_spare_word());
     if (mnemonic == "UP2UR" && take("B3")) return checked(save_uniform_predicates());
     if (mnemonic == "UR2UP") return checked(restore_uniform_predicates());
+    if (is_long_sum_of_pairs() && take("64")) return checked(add_pairs_by_words());
     if (is_guarded_sparse_product()) return fmt::format("{} {}", statement_.opcode, arguments_from(0));
     return std::nullopt;
   }
@@ -219,6 +220,28 @@ class RoutineWriter {
       text +=
           fmt::format("ULOP3.LUT UP{}, URZ, {}, {:#x}, URZ, 0xc0, !UPT\n", number, name, 1U << (24 + number));
     return text;
+  }
+
+  // Heddle's 64-bit addition has two terms, and no signs.
+  bool is_long_sum_of_pairs() const {
+    return statement_.mnemonic == "UIADD3" && statement_.has("64") &&
+           (argument(1).minus || argument(2).minus || argument(3).text != "URZ");
+  }
+
+  std::string add_pairs_by_words() const {
+    std::string low = "IADD3 $0, P8, P9", high = "IADD3.X $1";
+    for (const std::size_t index : {1, 2, 3}) {
+      const Argument& term = argument(index);
+      low += fmt::format(", {}", term.text);
+      if (const std::optional<std::uint64_t> literal = whole_number(term.text)) {
+        high += static_cast<std::int32_t>(*literal) < 0 ? ", -0x1" : ", RZ";
+        continue;
+      }
+      if (term.kind != Argument::Kind::kRegister || term.base.of != RegisterName::Class::kUniform) refuse();
+      high += term.minus ? ", ~" : ", ";
+      high += term.base.number ? fmt::format("UR{}", *term.base.number + 1) : "RZ";
+    }
+    return fmt::format("{}\n{}, P8, P9\nR2UR {}, $0\nR2UR {}, $1", low, high, word(0), word(0, 1));
   }
 
   // With an addend apart from its result, it has no room for the guard, so a routine's branch takes that.

@@ -125,6 +125,16 @@ class WrittenInstructionsTest(Written):
                       IADD3 RZ, P0, P1, R5, R5, R0
                       IADD3.X R4, RZ, RZ, RZ, P0, P1""", lambda thread: (2 * 0xFFFFFFF8 + thread) >> 32)
 
+    def test_a_uniform_sum_of_pairs_has_signs_and_three_terms(self):
+        self.gives("""UMOV UR6, 0xfffffff0
+                      UMOV UR7, 0x100
+                      UMOV UR8, 0x8
+                      UMOV UR9, 0x3
+                      UIADD3.64 UR6, UR6, UR6, -UR8
+                      UIADD3.64 UR6, -UR8, -0x20, UR6
+                      MOV R4, UR7
+                      IADD3 R4, R4, UR6, RZ""", lambda thread: 0x1FB - 0x50)
+
     def test_a_matrix_product_has_signs(self):
         self.gives("""MOV R8, RZ
                       MOV R9, 0xc0000000
