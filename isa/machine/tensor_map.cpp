@@ -50,6 +50,15 @@ std::string outside_range(const std::string& subject, std::int64_t value, std::i
              : fmt::format("{} is {}, and not from {} to {}", subject, value, low, high);
 }
 
+std::string row_flaw_of(const TensorMap& map) {
+  const std::uint64_t row = std::uint64_t{map.box[0]} * map.element_bytes();
+  if (row % kGranuleBytes != 0)
+    return fmt::format("a row of its box has {} bytes, which is not a multiple of {}", row, kGranuleBytes);
+  if (map.interleave == 0 && map.swizzle != 0 && row > map.swizzle_bytes())
+    return fmt::format("a row of its box has {} bytes, more than the swizzle's {}", row, map.swizzle_bytes());
+  return {};
+}
+
 std::string dimension_flaw_of(const TensorMap& map, unsigned dimension) {
   const auto limit = [&](const char* what, std::int64_t value, std::int64_t most) {
     return outside_range(fmt::format("the {} of dimension {}", what, dimension), value, 1, most);
@@ -171,22 +180,18 @@ std::string flaw_of(const TensorMap& map) {
   if (map.fills_with_nan && !map.holds_floats()) return "it asks to fill integers with NaN";
   if (map.rounds_to_tf32 && !(map.holds_floats() && map.element_bytes() == 4))
     return "it asks to round to TF32 elements that are not f32";
-  const std::uint64_t row = std::uint64_t{map.box[0]} * map.element_bytes();
-  if (row % kGranuleBytes != 0)
-    return fmt::format("a row of its box has {} bytes, which is not a multiple of {}", row, kGranuleBytes);
-  if (map.interleave == 0 && map.swizzle != 0 && row > map.swizzle_bytes())
-    return fmt::format("a row of its box has {} bytes, more than the swizzle's {}", row, map.swizzle_bytes());
-  return {};
+  return map.interleave == 0 ? row_flaw_of(map) : "";
 }
 
 std::string encoding_flaw_of(const TensorMap& map, std::uint32_t sm_shared_bytes) {
   std::string flaw = flaw_of(map);
+  if (flaw.empty()) flaw = row_flaw_of(map);
   for (unsigned dimension = 0; flaw.empty() && dimension < map.rank; ++dimension)
     flaw = dimension_flaw_of(map, dimension);
   if (flaw.empty() && map.im2col) flaw = im2col_flaw_of(map);
   if (!flaw.empty()) return flaw;
-  if (map.address >= bit(57))
-    return fmt::format("the tensor's address, {:#x}, has more than 57 bits", map.address);
+  if (map.address >= bit(kTensorAddressBits))
+    return fmt::format("the tensor's address, {:#x}, has more than {} bits", map.address, kTensorAddressBits);
   if (map.promotion > 3) return "its L2 promotion is none that this GPU knows";
   if (const std::uint64_t bytes = nominal_box_bytes(map); bytes > sm_shared_bytes)
     return fmt::format("its box has {} bytes, more than an SM's shared memory", bytes);

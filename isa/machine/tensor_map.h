@@ -10,7 +10,7 @@
 
 namespace heddle {
 
-inline constexpr unsigned kMaxTensorRank = 5, kTensorMapAlignment = 64;
+inline constexpr unsigned kMaxTensorRank = 5, kTensorMapAlignment = 64, kTensorAddressBits = 57;
 inline constexpr std::uint32_t kLargestBoxBytes = 256 << 10;  // more than any SM's shared memory
 
 namespace map_field {

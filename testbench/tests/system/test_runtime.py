@@ -190,11 +190,11 @@ class ChoiceOfCodeLongTest(Scratch):
 
 @needs("nvcc")
 class EverydayLongTest(Scratch):
-    def expect_recording(self, source):
+    def expect_recording(self, source, modes=MODES):
         second_line = source.read_text().splitlines()[1]
         flags = second_line.split()[2:] if second_line.startswith("// nvcc:") else SHARED
         self.call("nvcc", source, *flags, "-o", "program")
-        for mode in MODES:
+        for mode in modes:
             with self.subTest(source=source.name, mode=mode):
                 done = self.heddle("exec", "--quiet", *mode, "--", "./program")
                 self.assertEqual(done.stdout, source.with_suffix(".expected.txt").read_text())
@@ -214,6 +214,11 @@ class EverydayLongTest(Scratch):
 
     def test_concurrency(self):
         self.expect_recording(SILICON / "cuda_api/concurrency.cu")
+
+    @needs("nvdisasm")
+    def test_bulk_and_tensor_copies(self):
+        modes = [[*mode, "--set", "chip.sms=4", "--code", code] for mode in MODES for code in ("ptx", "sass")]
+        self.expect_recording(SILICON / "cuda_api/bulk_copies.cu", modes)
 
     def test_cube_maps_gathers_and_borders(self):
         self.expect_recording(SILICON / "cuda_api/texture_corners.cu")

@@ -181,6 +181,16 @@ TEST(Arguments, AListIsAStructWithNaturalAlignment) {
   EXPECT_EQ(encoded("[7, 'x', {u16 = 9}]", "b8", 24), bytes_of<std::uint64_t>({7, 0x1000, 9}));
 }
 
+TEST(Arguments, ATableWithATensorIsATensorMap) {
+  const std::string map =
+      "{tensor = 'x', offset = 32, type = 'bf16', sizes = [72, 9], box = [64, 4], swizzle = 128}";
+  EXPECT_EQ(encoded(map, "b8", 128).substr(0, 16), bytes_of<std::uint32_t>({0x1020, 0, 0x6510, 144 / 16}));
+  EXPECT_EQ(encoded("[7, " + map + "]", "b8", 192).substr(64), encoded(map, "b8", 128));
+  EXPECT_THAT(
+      refusal([] { encoded("{tensor = 'x', type = 'f32', sizes = [70, 9], box = [8, 4]}", "b8", 128); }),
+      HasSubstr("the stride of dimension 1 is 280 bytes"));
+}
+
 TEST(Arguments, ThoseThatDoNotFitAreRefused) {
   EXPECT_THAT(refusal([] { encoded("4294967296", "u32", 4); }), HasSubstr("it must be from"));
   EXPECT_THAT(refusal([] { encoded("x", "u32", 4); }),

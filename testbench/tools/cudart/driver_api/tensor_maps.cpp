@@ -1,5 +1,6 @@
 // The driver's tensor maps.
 
+#include <algorithm>
 #include <cstring>
 
 #include "isa/machine/tensor_map.h"
@@ -33,15 +34,19 @@ TensorMap tensor_of(const TensorRequest& request) {
   return map;
 }
 
+void require_map(const Runtime& runtime, const void* place) {
+  require(runtime.config().sm.tma.present, Status::kNotSupported);
+  require(place != nullptr);
+}
+
 // Stores at `place` the map that `make` returns.
 template <class Make>
 Status store_tensor_map(void* place, Make make) {
   IN_CONTEXT(call([&](Runtime& runtime) {
-    require(runtime.config().sm.tma.present, Status::kNotSupported);
-    require(place != nullptr);
+    require_map(runtime, place);
     const TensorMap map = make();
-    if (const std::string flaw = encoding_flaw_of(map, runtime.config().sm.shared_memory.bytes);
-        !flaw.empty())
+    const std::string flaw = encoding_flaw_of(map, runtime.config().sm.shared_memory.bytes);
+    if (!flaw.empty())
       throw Refusal{Status::kInvalidValue, "note: a tensor map is refused, as by NVIDIA's driver: " + flaw};
     std::memcpy(place, pack(map).data(), kTensorMapBytes);
   }));
@@ -80,12 +85,14 @@ CUDA_API Status cuTensorMapEncodeIm2col(void* place, unsigned type, unsigned ran
   });
 }
 
-CUDA_API Status cuTensorMapReplaceAddress(void* place, const void* address) {
-  return store_tensor_map(place, [&] {
-    TensorMap map = unpack_tensor_map(*static_cast<const TensorMapBytes*>(place));
-    map.address = reinterpret_cast<std::uintptr_t>(address);
-    return map;
-  });
+// It looks at nothing but the new address.
+CUDA_API Status cuTensorMapReplaceAddress(void* place, std::uint64_t address) {
+  static_assert(map_field::kAddress.first == 0);
+  IN_CONTEXT(call([&](Runtime& runtime) {
+    require_map(runtime, place);
+    require(address != 0 && address % kGranuleBytes == 0 && address >> kTensorAddressBits == 0);
+    std::memcpy(place, &address, sizeof address);
+  }));
 }
 
 }  // namespace heddle::cuda
