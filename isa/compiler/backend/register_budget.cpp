@@ -57,40 +57,48 @@ std::vector<Node*> find_register_requests(const Program& program) {
   return requests;
 }
 
-// As in ptxas, a kernel starts with its limit, or with its largest increase if that is less.
-RegisterBudget budget_with(const std::vector<Node*>& requests, std::uint32_t limit) {
-  std::uint32_t largest = 0;
+// An increase has a result, and a decrease none.
+std::optional<std::uint32_t> largest_increase(const std::vector<Node*>& requests) {
+  std::optional<std::uint32_t> largest;
   for (const Node* request : requests) {
-    if (request->results[0].is_row()) largest = std::max(largest, request->modifiers);
+    if (request->results[0].is_row()) largest = std::max(largest.value_or(0), request->modifiers);
   }
-  const std::uint32_t most = largest == 0 ? limit : std::min(largest, kMaxRegisters);
-  return {most, most, std::min(limit, most)};
+  return largest;
+}
+
+const Node* widest_product_of(const Program& program) {
+  const Node* widest = nullptr;
+  for (const Procedure& procedure : program.procedures) {
+    const Node* product = widest_product(procedure);
+    if (product != nullptr && (widest == nullptr || product->sums.size() > widest->sums.size()))
+      widest = product;
+  }
+  return widest;
 }
 
 }  // namespace
 
 RegisterBudget plan_registers(const ptx::Module& module, const ptx::Function& source, Program& program,
                               const CompileOptions& options) {
-  RegisterBudget budget{.limit = register_limit(source, program, options)};
+  const std::uint32_t limit = register_limit(source, program, options);
+  const Node* product = widest_product_of(program);
+  const auto accumulators = static_cast<std::uint32_t>(product == nullptr ? 0 : product->sums.size());
+  const std::uint32_t least = product == nullptr ? 0 : accumulators + kPtxasBesideProduct;
+
   const std::vector<Node*> requests = find_register_requests(program);
-  if (!requests.empty() && !program.debug && has_stated_limit(source, program.kernel, options)) {
-    budget = budget_with(requests, budget.limit);
-  } else {
-    for (Node* request : requests) reshape(*request, Opcode::kMov, 0, {immediate(1)});
+  const std::uint32_t most = std::min(largest_increase(requests).value_or(limit), kMaxRegisters);
+  if (!requests.empty() && !program.debug && has_stated_limit(source, program.kernel, options) &&
+      most >= least)
+    return {.least = most, .limit = most, .at_launch = std::min(limit, most)};
+
+  for (Node* request : requests) reshape(*request, Opcode::kMov, 0, {immediate(1)});
+  if (product != nullptr && accumulators + kNeededBesideProduct > limit) {
+    const Origin& origin = program.kernel.origins[product->origin];
+    throw module.error({origin.ptx_line, origin.ptx_column},
+                       "this wgmma needs " + std::to_string(accumulators + kNeededBesideProduct) +
+                           " registers, but the kernel's limit is " + std::to_string(limit));
   }
-  for (const Procedure& procedure : program.procedures) {
-    const Node* product = widest_product(procedure);
-    if (product == nullptr) continue;
-    const auto accumulators = static_cast<std::uint32_t>(product->sums.size());
-    if (accumulators + kNeededBesideProduct > budget.limit) {
-      const Origin& origin = program.kernel.origins[product->origin];
-      throw module.error({origin.ptx_line, origin.ptx_column},
-                         "this wgmma needs " + std::to_string(accumulators + kNeededBesideProduct) +
-                             " registers, but the kernel's limit is " + std::to_string(budget.limit));
-    }
-    budget.least = std::clamp(accumulators + kPtxasBesideProduct, budget.least, budget.limit);
-  }
-  return budget;
+  return {.least = std::min(least, limit), .limit = limit};
 }
 
 }  // namespace heddle::ir
