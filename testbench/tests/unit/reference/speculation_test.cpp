@@ -81,6 +81,19 @@ std::string busy(const std::string& times) {
          times + "; @%p3 bra BUSY;";
 }
 
+TEST(Speculation, SharesBlocksThatWaitForTheirOwnBulkCopies) {
+  const Outcome outcome = same_on_any_threads(
+      "setp.eq.u32 %p0, %t, 32; @%p0 mbarrier.init.shared.b64 [bar], 1; bar.sync 0;"
+      "mad.wide.u32 %d0, %b, 256, %in; mad.wide.u32 %d1, %b, 256, %out;"
+      "@%p0 mbarrier.arrive.expect_tx.shared.b64 _, [bar], 256;"
+      "@%p0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [box], [%d0], 256, [bar];"
+      "AGAIN: mbarrier.try_wait.parity.shared.b64 %p1, [bar], 0; @!%p1 bra AGAIN;"
+      "@%p0 cp.async.bulk.global.shared::cta.bulk_group [%d1], [box], 256;",
+      ".shared .align 8 .b64 bar;");
+  EXPECT_EQ(outcome.output.back(), kBlocks * kThreads - 1);
+  EXPECT_GT(outcome.shared_blocks, 0);
+}
+
 TEST(Speculation, SharesBlocksThatUpdateABufferInPlace) {
   const Outcome outcome = same_on_any_threads(busy("10") + R"(
     ld.global.u32 %r1, [%mine]; add.u32 %r1, %r1, %i; st.global.u32 [%mine], %r1; bar.sync 0;
