@@ -1,6 +1,7 @@
 // Mbarriers, copies, warpgroup products and clusters: what they do, and what the checks say of them.
 #include <gmock/gmock.h>
 
+#include "isa/machine/instruction_table.h"
 #include "isa/reference/check.h"
 #include "isa/reference/sanitizer.h"
 #include "isa/support/error.h"
@@ -107,6 +108,17 @@ TEST(Asynchrony, AnAccumulatorIsUsedOnlyAfterItsWait) {
   EXPECT_THAT(HopperBench(kFillBox + kProduct + kShowSum + kAwaitProduct).sanitize(),
               AllOf(HasSubstr("k.ptx:12:1: error: st.global.u32 uses a register of a wgmma"),
                     HasSubstr("at line 11, and no wgmma.wait_group")));
+}
+
+// As in NVIDIA's code, no wait of the compiler's own gives the mistake away.
+TEST(Asynchrony, MachineCodeIsWatchedRegisterByRegister) {
+  HopperBench bench(kFillBox + kProduct + kAwaitProduct + kShowSum);
+  Kernel kernel = *bench.launch.kernel;
+  for (Instruction& instruction : kernel.code) {
+    if (opcode_of(instruction) == Opcode::kGmmaWait) instruction.modifiers = 1;
+  }
+  bench.launch.kernel = std::make_shared<Kernel>(kernel);
+  EXPECT_THAT(bench.sanitize(), HasSubstr("st.global.u32 uses a register of a wgmma"));
 }
 
 TEST(Asynchrony, BlocksOfAClusterRaceAndExit) {
