@@ -246,7 +246,8 @@ void protect_late_sources(std::span<Translated> code, std::uint32_t reader_pc, u
       const unsigned sure = place->second &= before;
       Instruction& instruction = code[next].instruction;
       if ((bits_of(instruction).waits & sure) != 0) continue;
-      const bool is_queued = is_asynchronous(instruction) || queue_of(instruction) == Queue::kShared;
+      const bool is_queued = is_asynchronous(instruction) ||
+                             (instruction.action == Action::kMemory && instruction.unit == Unit::kMemory);
       const bool overwrites = std::ranges::any_of(late, [&](const Operand& source) {
         return source.is_row() &&
                (std::ranges::count(instruction.results, source) != 0 || accumulates_in(instruction, source));
@@ -296,7 +297,9 @@ void add_missing_waits(std::span<Translated> code) {
       await_uniform_load(code, pc, spare_counter);
     if (is_wide_product(opcode)) await_high_addend(code, pc);
     if (may_be_overtaken(instruction)) ResultWatcher(code, pc).run();
-    if (is_asynchronous(instruction)) protect_late_sources(code, pc, spare_counter);
+    const bool copies_to_uniform =
+        code[pc].statement.mnemonic == "LDGSTS" && code[pc].statement.arguments[0].index;
+    if (is_asynchronous(instruction) || copies_to_uniform) protect_late_sources(code, pc, spare_counter);
   }
 }
 

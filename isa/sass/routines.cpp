@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <utility>
 
 #include "isa/machine/device_services.h"
 #include "isa/machine/driver_constants.h"
@@ -20,7 +21,9 @@ class RoutineWriter {
     const bool stores_strongly = (mnemonic == "ST" || mnemonic == "STG") && statement_.has("STRONG");
     if (is_wide_atomic(statement_) || (options.has_wide_atomics && stores_strongly && statement_.has("128")))
       return checked(swap_under_lock());
-    if (mnemonic == "ATOM" && argument(0).base.number) return atomic_that_may_fail();
+    if ((mnemonic == "ATOM" || mnemonic == "ATOMG") &&
+        (needs_plain_address() || (mnemonic == "ATOM" && argument(0).base.number)))
+      return generic_atomic();
     if (mnemonic == "QSPC" && take("S")) return checked(query_own_block());
     if (mnemonic == "DMMA" && !statement_.has("8x8x4")) return checked(large_double_product());
     if (mnemonic == "SYNCS" && statement_.has("TMASK")) return arrive_with_mask();
@@ -28,6 +31,10 @@ class RoutineWriter {
     if (mnemonic == "UP2UR" && take("B3")) return checked(save_uniform_predicates());
     if (mnemonic == "UR2UP") return checked(restore_uniform_predicates());
     if (is_long_sum_of_pairs() && take("64")) return checked(add_pairs_by_words());
+    if (mnemonic.ends_with("GMMA")) return product_with_addend_apart();
+    if (mnemonic == "LOP3" && take("PAND")) return checked(logic_and_predicate());
+    if (mnemonic == "HFMA2" && take("OOB")) return zero_out_of_bounds();
+    if (reports_residency()) return read_resident_texture();
     if (is_guarded_sparse_product()) return fmt::format("{} {}", statement_.opcode, arguments_from(0));
     return std::nullopt;
   }
@@ -83,39 +90,61 @@ class RoutineWriter {
     return text.substr(open + 1, text.size() - open - 2);
   }
 
-  std::string arguments_from(std::size_t first) const {
+  std::string arguments_from(std::size_t first, std::size_t end = SIZE_MAX) const {
     std::string text;
-    for (std::size_t index = first; index < statement_.arguments.size(); ++index)
+    for (std::size_t index = first; index < std::min(end, statement_.arguments.size()); ++index)
       text += fmt::format("{}{}", index == first ? "" : ", ", argument(index).text);
     return text;
   }
 
-  // A generic atomic's predicate tells the code whether to try another way. ptxas has one for floats
-  // anywhere, but for integers and halves none that is atomic in another block's shared memory.
-  std::string atomic_that_may_fail() const {
-    const auto attempt = [&](std::string_view space, bool outside) {
-      return fmt::format(R"(QSPC.E.{} P8, RZ, [{}]
-                            @{}P8 {} PT, {}
-                            PLOP3.LUT {}, PT, P8, PT, PT, {}, 0x0
-                            )",
-                         space, address(2), outside ? "!" : "", statement_.opcode, arguments_from(1),
-                         argument(0).text, outside ? "0xf" : "0xf0");
-    };
-    if (!statement_.has("RN")) return attempt("L", true);
-    if (!statement_.has("F16x2") && !statement_.has("BF16x2")) return attempt("G", false);
-    return fmt::format(R"(QSPC.E.D P9, RZ, [{0}]
-                          {1}
-                          @!P9 BRA `(.L_join)
-                          .L_again:
-                          LD.E.STRONG.GPU $0, [{0}]
-                          HADD2{2} $1, $0, {3}
-                          ATOM.E.CAST.SPIN PT, $1, [{0}], $0, $1
-                          ISETP.NE.AND P8, PT, $1, 0x1, PT
-                          @P8 BRA `(.L_again)
-                          MOV {4}, $0
-                          PLOP3.LUT {5}, PT, PT, PT, PT, 0x80, 0x0)",
-                       address(2), attempt("G", false), statement_.has("BF16x2") ? ".BF16_V2" : "", word(3),
-                       word(1), argument(0).text);
+  // With the modifiers that are left.
+  std::string opcode() {
+    std::string text(statement_.mnemonic);
+    for (const std::string_view modifier : std::exchange(left_, {})) text += fmt::format(".{}", modifier);
+    return text;
+  }
+
+  // An atomic has no room for a uniform address, nor for an offset beside 16 bytes of operand and of result.
+  bool needs_plain_address() const {
+    const bool is_full = argument(1).base.number &&
+                         (statement_.has("F32x4") || statement_.has("F16x8") || statement_.has("BF16x8"));
+    return argument(2).index || (is_full && argument(2).offset != 0);
+  }
+
+  // Its predicate tells the code whether to try another way. ptxas has one for floats anywhere, but for
+  // integers and halves none that is atomic in another block.
+  std::string generic_atomic() const {
+    std::string text, at(address(2));
+    if (needs_plain_address()) {
+      if (argument(2).index && argument(2).base.number) refuse();
+      text = fmt::format("IADD3 $2, P8, {}, {}, RZ\nIADD3.X $3, {}, {}, RZ, P8, !PT\n", word(2),
+                         argument(2).offset, word(2, 1), argument(2).offset < 0 ? -1 : 0);
+      at = "$2";
+    }
+    const std::string atomic =
+        fmt::format("{} PT, {}, [{}], {}", statement_.opcode, argument(1).text, at, arguments_from(3));
+    if (!argument(0).base.number) return text + atomic;
+    const bool is_integer = !statement_.has("RN"),
+               has_halves = statement_.has("F16x2") || statement_.has("BF16x2");
+    if (has_halves) text += fmt::format("QSPC.E.D P9, RZ, [{}]\n", at);
+    text += fmt::format(R"(QSPC.E.{} P8, RZ, [{}]
+                           @{}P8 {}
+                           PLOP3.LUT {}, PT, P8, PT, PT, {}, 0x0
+                           )",
+                        is_integer ? "L" : "G", at, is_integer ? "!" : "", atomic, argument(0).text,
+                        is_integer ? "0xf" : "0xf0");
+    if (!has_halves) return text;
+    return text + fmt::format(R"(@!P9 BRA `(.L_join)
+                                 .L_again:
+                                 LD.E.STRONG.GPU $0, [{0}]
+                                 HADD2{1} $1, $0, {2}
+                                 ATOM.E.CAST.SPIN PT, $1, [{0}], $0, $1
+                                 ISETP.NE.AND P8, PT, $1, 0x1, PT
+                                 @P8 BRA `(.L_again)
+                                 MOV {3}, $0
+                                 PLOP3.LUT {4}, PT, PT, PT, PT, 0x80, 0x0)",
+                              at, statement_.has("BF16x2") ? ".BF16_V2" : "", word(3), word(1),
+                              argument(0).text);
   }
 
   // Whether a generic address is shared, and has this block's rank.
@@ -139,7 +168,7 @@ class RoutineWriter {
          {"E", "128", "STRONG", "CTA", "SM", "GPU", "SYS", "EF", "EL", "EU", "NA"})
       take(modifier);
     const std::size_t at = stores ? 0 : is_shared ? 1 : 2;
-    if (argument(at).index) refuse();
+    if (argument(at).index && argument(at).base.number) refuse();
     const std::string_view kind = is_shared ? "S.128.STRONG.CTA" : ".E.128.STRONG.GPU";
     std::string text = fmt::format(R"(IADD3 $0, {0}, {1}, RZ
                                       SHF.R.U32.HI $0, RZ, 0x2, $0
@@ -191,8 +220,7 @@ class RoutineWriter {
   // then counts the lanes before each. Here each lane has its own state already, so the mask is empty.
   std::string arrive_with_mask() {
     take("TMASK");
-    return fmt::format("SYNCS.{} $0, {}\nMOV {}, RZ\nMOV {}, $1", fmt::join(left_, "."), arguments_from(1),
-                       word(0), word(0, 1));
+    return fmt::format("{} $0, {}\nMOV {}, RZ\nMOV {}, $1", opcode(), arguments_from(1), word(0), word(0, 1));
   }
 
   std::string move_spare_word() const {
@@ -242,6 +270,64 @@ class RoutineWriter {
       high += term.base.number ? fmt::format("UR{}", *term.base.number + 1) : "RZ";
     }
     return fmt::format("{}\n{}, P8, P9\nR2UR {}, $0\nR2UR {}, $1", low, high, word(0), word(0, 1));
+  }
+
+  // A warpgroup's product adds in place. So the addend moves first, once no earlier product can still write
+  // it.
+  std::optional<std::string> product_with_addend_apart() const {
+    const std::size_t addend = argument(1).kind == Argument::Kind::kRegister ? 3 : 2;
+    const std::optional<std::uint32_t> to = argument(0).base.number, from = argument(addend).base.number;
+    if (!to || !from || to == from) return std::nullopt;
+    std::uint64_t columns = 0;
+    for (std::string_view shape : statement_.modifiers) {
+      if (take_prefix(shape, "64x")) columns = digits(take_until(shape, "x"), 10).value_or(0);
+    }
+    const unsigned words = std::min<std::uint64_t>(columns, 256) / (statement_.has("F16") ? 4 : 2);
+    std::string text = "HGMMA.64x8x16.F16 RZ, gdesc[URZ], RZ, !UPT, gsb0\nWARPGROUP.DEPBAR.LE gsb0, 0x0\n";
+    for (unsigned moved = 0; moved < words; ++moved) {
+      const unsigned place = to < from ? moved : words - 1 - moved;
+      text += fmt::format("MOV {}, {}\n", word(0, place), word(addend, place));
+    }
+    return text + fmt::format("{} {}, {}, {}", statement_.opcode, arguments_from(0, addend), word(0),
+                              arguments_from(addend + 1));
+  }
+
+  std::string logic_and_predicate() {
+    return fmt::format("{} P8, {}, !PT\nPLOP3.LUT {}, PT, P8, {}, PT, 0xc0, 0x0", opcode(),
+                       arguments_from(1, 6), argument(0).text, argument(6).text);
+  }
+
+  // A half of the result is zero if a factor's is the NaN with which tensor copies fill.
+  std::string zero_out_of_bounds() {
+    std::string text = fmt::format("{} $0, {}\n", opcode(), arguments_from(1));
+    for (const Argument* factor : {&argument(1), &argument(2)}) {
+      if (factor->kind == Argument::Kind::kOther) break;
+      std::string_view name = factor->text.substr(factor->minus + factor->absolute);
+      text += fmt::format(R"(PRMT $1, {}, {}, RZ
+                             LOP3.LUT $1, $1, 0x7fff7fff, RZ, 0xc0, !PT
+                             LOP3.LUT $1, $1, 0x7ff77ff7, RZ, 0x3c, !PT
+                             LOP3.LUT P8, RZ, $1, 0xffff, RZ, 0xc0, !PT
+                             @!P8 LOP3.LUT $0, $0, 0xffff0000, RZ, 0xc0, !PT
+                             ISETP.LE.U32.AND P8, PT, $1, 0xffff, PT
+                             @P8 LOP3.LUT $0, $0, 0xffff, RZ, 0xc0, !PT
+                             )",
+                          take_until(name, ".|"),
+                          factor->part == "H0_H0"   ? "0x1010"
+                          : factor->part == "H1_H1" ? "0x3232"
+                                                    : "0x3210");
+    }
+    return text + fmt::format("MOV {}, $0", word(0));
+  }
+
+  bool reports_residency() const {
+    const std::string_view name = statement_.mnemonic;
+    return (name == "TEX" || name == "TXD" || name.starts_with("TLD")) && argument(0).base.is_predicate();
+  }
+
+  // No texture is sparse.
+  std::string read_resident_texture() const {
+    return fmt::format("{} {}\nPLOP3.LUT {}, PT, PT, PT, PT, 0x80, 0x0", statement_.opcode, arguments_from(1),
+                       argument(0).text);
   }
 
   // With an addend apart from its result, it has no room for the guard, so a routine's branch takes that.

@@ -51,8 +51,10 @@ Instruction pack_integers(Translator& t) {
   t.need(from_floats ? "NTZ" : "SAT");
   const ConvertMode mode{integer_type(t), from_floats ? float_type(t) : integer_type(t),
                          from_floats ? rounding_to_whole(t) : Rounding::kNearestEven};
+  // Beside values of less than a byte, it says how many bits of the last source stay.
+  const std::string_view kept = bits_of(mode.to) == 2 ? "28" : bits_of(mode.to) == 4 ? "24" : "";
   const Operand d = t.result();
-  return make(kI2ip, encode(mode), {d}, {t.typed(mode.from)[0], t.typed(mode.from)[0], t.word()});
+  return make(kI2ip, encode(mode), {d}, {t.typed(mode.from)[0], t.typed(mode.from)[0], t.words(1, kept)[0]});
 }
 
 Instruction pack_floats(Translator& t) {

@@ -191,21 +191,22 @@ Instruction copy_to_shared(Translator& t) {
   if (t.take("BYPASS")) access.cache = CachePolicy::kBypassL1;
   const bool zero_fill = t.take("ZFILL");
   const Argument& to = address_argument(t);
-  if (to.index || !to.part.empty()) t.refuse_operands();
+  if ((to.index && to.base.number) || !to.part.empty()) t.refuse_operands();
   access.shared_offset = static_cast<std::int32_t>(to.offset);
   const Argument& from = address_argument(t);
   access.copy_limit = zero_fill ? CopyLimit::kZeroFill : CopyLimit::kPredicate;
-  return access_at(t, access, from, {},
-                   {Translator::row(to.base), t.arguments_left() != 0 ? t.predicate() : kTrue});
+  return access_at(
+      t, access, from, {},
+      {to.index ? index_of(to) : Translator::row(to.base), t.arguments_left() != 0 ? t.predicate() : kTrue});
 }
 
 // Our fence drops the L1's lines. The L2 acts on no hints.
 Instruction control_cache(Translator& t) {
   if (t.take("IVALL")) return make(kFence, encode(FenceScope::kDevice), {}, {});
   t.take("E");
-  const unsigned action = t.need_one_of({"PF1", "PF2", "RML2", "DML2"});
+  const unsigned action = t.need_one_of({"PF1", "PF2", "PML2", "RML2", "DML2"});
   const Argument& address = address_argument(t);
-  if (action >= 2) return no_operation();
+  if (action >= 3) return no_operation();
   return access_at(t,
                    {.kind = AccessKind::kPrefetch,
                     .space = t.mnemonic() == "CCTLL" ? Space::kLocal : Space::kGeneric,

@@ -135,6 +135,26 @@ class WrittenInstructionsTest(Written):
                       MOV R4, UR7
                       IADD3 R4, R4, UR6, RZ""", lambda thread: 0x1FB - 0x50)
 
+    def test_a_factor_out_of_bounds_gives_zero(self):
+        self.gives("""MOV R5, 0x40007ff7
+                      HFMA2.OOB R4, R5, R5.H1_H1, R5.H1_H1""", lambda thread: 0x46000000)
+
+    def test_logic_may_need_a_predicate_too(self):
+        self.gives("""ISETP.LT.AND P0, PT, R0, 0x8, PT
+                      LOP3.LUT.PAND P0, R5, R0, 0x3, RZ, 0xc0, P0
+                      SEL R4, R5, 0x9, P0""", lambda thread: thread < 8 and thread % 4 or 9)
+
+    def test_a_vector_atomic_has_an_offset(self):
+        self.gives("""LDC.64 R12, c[0x0][0x210] | 2 write
+                      IADD3 R12, R12, 0x30, RZ | 15 wait
+                      MOV R8, 0x3f800000
+                      MOV R9, RZ
+                      CS2R R10, SRZ
+                      ISETP.EQ.AND P0, PT, R0, RZ, PT
+                      @P0 ATOMG.E.ADD.F32x4.FTZ.RN.STRONG.GPU PT, R8, [R12.64+-0x10], R8 | 2 write
+                      LDG.E.STRONG.GPU R4, [R12.64+-0x10] | 2 write wait
+                      NOP | 2 wait""", lambda thread: 0x3F800000)
+
     def test_a_matrix_product_has_signs(self):
         self.gives("""MOV R8, RZ
                       MOV R9, 0xc0000000
@@ -210,15 +230,16 @@ class HopperTest(Written):
             UMOV UR10, 0x80000
             UMOV UR11, 0x10
             """ + "".join(f"MOV R{number}, 0x3c003c00\n" for number in range(8, 12)) + """WARPGROUP.ARRIVE
-            HGMMA.64x8x16.F32 R20, R8, gdesc[UR8], RZ, !UPT
-            HGMMA.64x8x16.F32 R20, -R8, gdesc[UR8].negB, R20
+            HGMMA.64x8x16.F32 R12, R8, gdesc[UR8], RZ, !UPT
+            HGMMA.64x8x16.F32 R20, -R8, gdesc[UR8].negB, R12
+            HGMMA.64x8x16.F32 R20, R8, gdesc[UR8], R20
             HGMMA.64x8x16.F16 RZ, gdesc[URZ], RZ, !UPT, gsb0
             WARPGROUP.DEPBAR.LE gsb0, 0x0
             F2I.NTZ R4, R23 | 2 write
             NOP | 2 wait""").replace("0x00000010", "0x00000014"))
         for option in "--check", "--functional":
             words = path, "--block", 128, "--arg", "out=u32:128", option
-            self.assertEqual(self.saved("out", *words, env=NO_TOOLS), 128 * [64])
+            self.assertEqual(self.saved("out", *words, env=NO_TOOLS), 128 * [96])
 
     def test_uniform_predicates_survive_in_a_byte(self):
         self.gives("""UISETP.EQ.AND UP6, UPT, URZ, URZ, UPT
@@ -234,7 +255,6 @@ class RefusalsTest(Written):
         for instruction, name in [
             ("FROB R4, R0", "FROB"),
             ("HGMMA.64x8x32.F32 R4, gdesc[UR4], RZ, !UPT", "64x256x16"),
-            ("HGMMA.64x8x16.F32 R4, gdesc[UR4], R8", "operand 3"),
             ("HGMMA.64x8x16.F32 R4, gdesc[UR4].frob, R4", "frob"),
             ("UTMALDG.2D [R4], [UR4]", "[R4]"),
             ("UBLKCP.G.S.MULTICAST [UR4], [UR6], UR7", "combination"),
