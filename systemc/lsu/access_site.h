@@ -13,6 +13,7 @@ struct AccessSite {
   const WarpIdentity* warp = nullptr;
   std::uint32_t pc = 0;
   std::uint32_t launch = 0;  // the low bits of its number
+  bool is_counted = true;    // a unit's own accesses belong to no instruction
 };
 using AccessSites = std::vector<AccessSite>;  // by tag
 

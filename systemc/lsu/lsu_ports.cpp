@@ -16,7 +16,9 @@ void LoadStoreUnit::note(const LsuRequest& request) {
 }
 
 void LoadStoreUnit::count(const LsuEvent& event) {
-  by_launch_[site_of(event.tag).launch].add(event, is_atomic(event.kind) ? same_word_turns_[event.tag] : 0);
+  const AccessSite site = site_of(event.tag);
+  if (site.is_counted)
+    by_launch_[site.launch].add(event, is_atomic(event.kind) ? same_word_turns_[event.tag] : 0);
 }
 
 void LoadStoreUnit::accept(const LsuRequest& request) {

@@ -107,7 +107,7 @@ bool BusInterface::waits_for_store_buffer(const LineRequest& request) const {
   if (store_buffer_.empty()) return false;
   switch (request.op) {
     case LineOp::kWrite:
-      return store_buffer_.full();
+      return &request == request_i[kTma].peek() ? store_buffer_.holds(request.address) : store_buffer_.full();
     case LineOp::kRead:
     case LineOp::kPrefetch:
       return store_buffer_.holds(request.address);
@@ -130,6 +130,7 @@ void BusInterface::take_request() {
 void BusInterface::start(Client client, const LineRequest& request) {
   if (request.op == LineOp::kFence) {
     epochs_.back().fence_mshr = request.mshr;
+    epochs_.back().fence_client = client;
     // One that does not bypass the L1 only waits for the writes.
     const Cycle least = request.cache == CachePolicy::kBypassL1 ? fence_latency_ : 1;
     epochs_.back().done_at = std::max(epochs_.back().done_at, now() + least);
@@ -138,10 +139,10 @@ void BusInterface::start(Client client, const LineRequest& request) {
   }
   const bool native = target_knows_extension();
   if (request.op == LineOp::kPrefetch && !native) return;
-  const bool buffered = request.op == LineOp::kWrite && store_buffer_.exists();
+  const bool buffered = request.op == LineOp::kWrite && client == kData && store_buffer_.exists();
   if (buffered) store_buffer_.count(request);
   if (request.op == LineOp::kWrite && touched_sectors(request.byte_enables) == 0) {
-    ++writes_;
+    writes_ += client == kData;
     return;
   }
   if (buffered && store_buffer_.merge(request)) {
@@ -159,7 +160,7 @@ void BusInterface::start(Client client, const LineRequest& request) {
   transaction.texture = client == kTexture;
   transaction.remote = false;
   if (transaction.changes_memory()) {
-    ++writes_;
+    writes_ += client == kData;
     ++epochs_.back().unacknowledged;
     transaction.epoch = first_epoch_ + epochs_.size() - 1;
     transaction.bytes = request.byte_enables;
@@ -289,8 +290,12 @@ void BusInterface::answer_fence() {
   const Epoch& epoch = epochs_.front();
   if (epoch.unacknowledged != 0) return;
   if (epoch.done_at > now()) return wake_by(epoch.done_at);
-  if (!reply_o[kData].ready()) return;
-  reply_o[kData].push().mshr = epoch.fence_mshr;
+  auto& port = reply_o[epoch.fence_client];
+  if (epoch.fence_client == kTma && port.pushed() != nullptr) return stay_awake();
+  if (!port.ready()) return;
+  LineReply& reply = port.push();
+  reply.mshr = epoch.fence_mshr;
+  if (epoch.fence_client == kTma) reply.id = reply.mshr;
   epochs_.erase(epochs_.begin());
   ++first_epoch_;
   stay_awake();

@@ -34,6 +34,7 @@ class BusInterfaceState {
     std::uint32_t unacknowledged = 0;
     Cycle done_at = 0;
     std::uint16_t fence_mshr = 0;
+    std::uint8_t fence_client = 0;
   };
 
   StoreBuffer store_buffer_;
@@ -62,14 +63,14 @@ class BusInterfaceState {
 // an atomic is a read and a write with nothing of this SM between them.
 class BusInterface : public TlmBlock, public BusInterfacePorts<Channels>, private BusInterfaceState {
  public:
-  enum Client : std::uint8_t { kData, kConstants, kTexture, kClients };
+  enum Client : std::uint8_t { kData, kConstants, kTexture, kTma, kClients };
 
   BusInterface(const sc_core::sc_module_name& name, ClockGroup& clock, const MemoryConfig& config,
                tlm::tlm_initiator_socket<>& socket);
 
   std::uint64_t requests() const { return tlb_lookups_; }
   void invalidate_tlb() { tlb_.invalidate(); }
-  // Whether exactly this many writes and atomics have come, and all are acknowledged.
+  // Whether exactly this many writes and atomics have come from the L1, and all are acknowledged.
   bool acknowledged(std::uint64_t writes) const;
 
   void reset() override;

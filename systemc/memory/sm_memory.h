@@ -12,17 +12,19 @@
 
 namespace heddle {
 
-// The ports at which an SM's units reach memory. Only the L1's client may write.
+// The ports at which an SM's units reach memory. Only the L1's client and the copy unit may write.
 template <class Ends>
 struct SmCaches {
   CachePorts<Ends>*l1 = nullptr, *constants = nullptr, *texture = nullptr;
+  BusInterfacePorts<Ends>* bus = nullptr;  // its client kTma is free
 };
 
 // The part of the memory system that lies inside an SM:
 //
 //   LSU ──────────────────────► l1 ─────────────────────────┐
 //   fetch, constant cache ────► constant_l2 ► constant_l3 ──┼─► bus (TLB) ► socket
-//   texture unit ─────────────► texture_cache ──────────────┘
+//   texture unit ─────────────► texture_cache ──────────────┤
+//   tensor memory accelerator ────────────────────────────┘
 //
 // Its functions are the driver's way in. Like debug transport they take no time, and are safe with requests
 // in flight.
@@ -54,6 +56,7 @@ class SmMemory : public sc_core::sc_module {
         netlist.template add<BusInterfacePorts>(bus_, "bus", [&](const char* name, ClockGroup& clock) {
           return std::make_unique<BusInterface>(name, clock, config, socket);
         });
+    caches.bus = &bus;
     auto* last_level = caches.constants;
     if (config.constant_l3.bytes != 0) {
       last_level = add_cache(constant_l3_, "constant_l3", config.constant_l3, BusInterface::kConstants);

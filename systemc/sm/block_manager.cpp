@@ -20,25 +20,35 @@ void BlockManager::tick() {
   for (const Warps& halted : halted_i.read()) {
     for (unsigned slot : SetBits(blocks_)) stopped_[slot] |= block_warps_[slot] & halted.warps;
   }
+  for (const Warps& triggered : trigger_i.read()) trigger(triggered.warps);
   for (const Warps& drained : drained_i.read()) retire(drained.warps);
   if (ended_ != 0 && end_o.ready()) {
     const auto slot = static_cast<std::uint8_t>(std::countr_zero(ended_));
     end_o.push({slot, stopped_[slot]});
     ended_ &= ended_ - 1;
-    if (ended_ != 0) stay_awake();
+    untold_ &= ~bit(slot);
+    if ((ended_ | untold_) != 0) stay_awake();
+  } else if (untold_ != 0 && end_o.ready()) {
+    end_o.push({.block_slot = static_cast<std::uint8_t>(std::countr_zero(untold_)), .triggered = true});
+    untold_ &= untold_ - 1;
+    if (untold_ != 0) stay_awake();
   }
   if (const BlockStart* block = start_i.peek()) start_next_warp(*block);
   if (was_active != (blocks_ != 0)) activity_o.send({!was_active});
 }
 
 void BlockManager::start_next_warp(const BlockStart& block) {
-  if (block.kind == StartKind::kHalt) return halt(block.kernel.launch);
+  if (names_only_launch(block.kind)) {
+    (block.kind == StartKind::kHalt ? halt_o : release_o).send({warps_of_launch(block.kernel.launch)});
+    return start_i.pop();
+  }
   const bool first = unstarted_ == 0;
   if (first) {
     const unsigned slot = block.block_slot;
     unstarted_ = block_warps_[slot] = block.kind == StartKind::kResume ? block.stopped : block.warp_slots;
     launches_[slot] = block.kernel.launch;
     stopped_[slot] = 0;
+    triggered_ &= ~bit(slot);
   }
   const unsigned warp = std::countr_zero(unstarted_);
   const unsigned warp_in_block = count_ones(block.warp_slots & low_bits(warp));
@@ -53,7 +63,8 @@ void BlockManager::start_next_warp(const BlockStart& block) {
       .block_slot = block.block_slot,
       .kind = block.kind,
       .first = first,
-      .last = std::has_single_bit(unstarted_)};
+      .last = std::has_single_bit(unstarted_),
+      .cluster = block.cluster};
   monitor().warp_started(now(), start);
   set_resident(resident_ | bit(warp), blocks_ | bit(block.block_slot));
 
@@ -65,11 +76,18 @@ void BlockManager::start_next_warp(const BlockStart& block) {
   }
 }
 
-void BlockManager::halt(std::uint64_t launch) {
+WarpMask BlockManager::warps_of_launch(std::uint64_t launch) const {
   WarpMask warps = 0;
   for (unsigned slot : SetBits(blocks_)) warps |= launches_[slot] == launch ? block_warps_[slot] : 0;
-  halt_o.send({warps});
-  start_i.pop();
+  return warps;
+}
+
+void BlockManager::trigger(WarpMask warps) {
+  for (unsigned slot : SetBits(blocks_ & ~triggered_)) {
+    if ((block_warps_[slot] & warps) == 0) continue;
+    triggered_ |= bit(slot);
+    untold_ |= bit(slot);
+  }
 }
 
 void BlockManager::retire(WarpMask warps) {
@@ -92,7 +110,7 @@ void BlockManager::check_inputs() const {
   for (const Warps& drained : drained_i.read())
     require((drained.warps & ~resident_) == 0, "drained_i", "this warp slot holds no warp");
   const BlockStart* block = start_i.peek();
-  if (block == nullptr || block->kind == StartKind::kHalt) return;
+  if (block == nullptr || names_only_launch(block->kind)) return;
   require(count_ones(block->warp_slots) == block->kernel.warps() && block->warp_slots != 0, "start_i",
           "warp_slots must have a bit for each warp of the block");
   require(block->kind != StartKind::kResume || block->stopped != 0, "start_i", "no warp is there to resume");

@@ -17,6 +17,7 @@ class BlockManagerState {
   std::array<WarpMask, kMaxBlocks> block_warps_{};
   std::array<std::uint64_t, kMaxBlocks> launches_{};
   std::array<WarpMask, kMaxBlocks> stopped_{};  // each block's warps that a halt has stopped
+  std::uint32_t triggered_ = 0, untold_ = 0;    // blocks that let dependent grids start
   FaultReport fault_;
   bool fault_sent_ = false;
 
@@ -42,7 +43,8 @@ class BlockManager final : public SmUnit<BlockManagerPorts, BlockManagerState> {
  private:
   void tick() override;
   void start_next_warp(const BlockStart& block);
-  void halt(std::uint64_t launch);
+  WarpMask warps_of_launch(std::uint64_t launch) const;
+  void trigger(WarpMask warps);
   void retire(WarpMask warps);
   void set_resident(WarpMask warps, std::uint32_t blocks);
 };

@@ -14,7 +14,7 @@
 namespace heddle {
 
 void BlockManager::follow() {
-  if (const BlockStart* block = taken(start_i); block != nullptr && block->kind != StartKind::kHalt)
+  if (const BlockStart* block = taken(start_i); block != nullptr && !names_only_launch(block->kind))
     followed_[block->block_slot] = *block;
   for (const Warps& drained : drained_i.read()) {
     require((drained.warps & ~resident_) == 0, "drained_i", "this warp slot holds no warp");
@@ -30,8 +30,8 @@ void BlockManager::follow() {
     set_resident(resident_ | bit(start.warp), blocks_ | bit(start.block_slot));
   }
   if (const BlockEnd* end = end_o.pushed()) {
-    require(end->fault.cause != FaultCause::kNone || (blocks_ & bit(end->block_slot)) == 0, "end_o",
-            "a warp of this block has not drained");
+    require(end->fault.cause != FaultCause::kNone || end->triggered || (blocks_ & bit(end->block_slot)) == 0,
+            "end_o", "a warp of this block has not drained");
   }
 }
 
@@ -75,6 +75,7 @@ void RegisterFile::follow() {
   };
   for (const LightIssued& queued : queue_o.sent()) passed_guard(queued);
   for (const auto* port : units_o_) {
+    if (port == nullptr) continue;
     for (const LightOperation& operation : port->sent()) {
       passed_guard(operation);
       notify(&SmObserver::operands_read, operation);
@@ -123,7 +124,7 @@ void BarrierUnit::follow() {
   while (releases_.size() != 0) releases_.pop();
 }
 
-// Requests are taken to leave in the order of their instructions, but for those of arrivals.
+// Requests are taken to leave in the order of their instructions, but for those of the other units.
 void MemoryPort::follow() {
   for (const WarpStart& item : start_i.read()) start(item);
   if (const LightOperation* operation = taken(operation_i);
@@ -139,26 +140,29 @@ void MemoryPort::follow() {
       monitor().check_access(now(), plain, addresses);
     }
     notify(&SmObserver::accessed, *operation, addresses);
-    if (access.arrival != Arrival::kNone) {
-      (followed_arrival_ = *operation).data = nullptr;
-    } else if (access.space != Space::kConstant) {
-      followed_.emplace_back(*operation).data = nullptr;
-    }
+    if (access.space != Space::kConstant) followed_.emplace_back(*operation).data = nullptr;
+  }
+  for (auto& port : bank_i) {
+    if (const LsuRequest* request = taken(port)) staged_.push_back(*request);
   }
   for (const LsuEvent& event : event_i.read()) {
-    require(event.tag < tags_.size() && tags_[event.tag].operation.decoded != nullptr, "event_i",
-            "this tag is not in use");
-    tell_observers(event);
+    require(event.tag < tags_.size() && tags_[event.tag].in_use(), "event_i", "this tag is not in use");
+    if (tags_[event.tag].client == kNoClient) tell_observers(event);
   }
   if (const LsuRequest* request = request_o.pushed()) {
-    const auto is_next = [&](const Access& next) {
-      return next.kind == request->kind && next.space == request->space && next.bytes == request->bytes;
-    };
-    if (followed_arrival_.decoded != nullptr &&
-        (followed_.empty() || !is_next(followed_[0].instruction().access)))
-      followed_.insert(followed_.begin(), followed_arrival_);
-    require(!followed_.empty(), "request_o", "no instruction asks for this access");
     tags_.resize(std::max<std::size_t>(tags_.size(), request->tag + 1));
+    tags_[request->tag] = {};
+    const auto lent = std::ranges::find_if(staged_, [&](const LsuRequest& asked) {
+      return asked.kind == request->kind && asked.lanes == request->lanes &&
+             asked.addresses == request->addresses;
+    });
+    if (lent != staged_.end()) {
+      tags_[request->tag].client = kTma;
+      monitor().tagged_by_unit(request->tag);
+      staged_.erase(lent);
+      return;
+    }
+    require(!followed_.empty(), "request_o", "no instruction asks for this access");
     const LightOperation& operation = tags_[request->tag].operation = followed_.front();
     monitor().tagged(request->tag, operation, warps_.peek(operation.warp).launch);
     followed_.erase(followed_.begin());

@@ -5,6 +5,10 @@
 #include "heddle/modules.h"
 #include "systemc/kernel/pin_core.h"
 #include "systemc/memory/ported/ported_block.h"
+#include "systemc/sm/async/cluster_port.h"
+#include "systemc/sm/async/mbarrier_unit.h"
+#include "systemc/sm/async/tma_unit.h"
+#include "systemc/sm/async/warpgroup_unit.h"
 #include "systemc/sm/sm_parts.h"
 
 namespace heddle {
@@ -54,6 +58,10 @@ const std::map<std::string_view, Maker>& makers() {
       plain<MemoryPort>(),
       plain<ConstantCache>(),
       plain<TextureUnit>(),
+      plain<MbarrierUnit>(),
+      plain<TmaUnit>(),
+      plain<ClusterPort>(),
+      plain<WarpgroupUnit>(),
       plain<Scoreboard>(),
       plain<SyncStack>(),
       {LoadStoreUnit::kBlock,

@@ -31,21 +31,27 @@ void merge_counting_lanes(LsuRequest& request) {
 
 }  // namespace
 
+[[gnu::always_inline]] inline bool MemoryPort::has_news_of_units() const {
+  const Cycle cycle = now();
+  return shares_lsu_ || bank_i[kCluster].has_item(cycle) || bank_i[kWarpgroup].has_item(cycle) ||
+         bank_i[kMbarrier].has_item(cycle) || bank_i[kTma].has_item(cycle) || !release_i.read().empty() ||
+         !remote_i.read().empty();
+}
+
 void MemoryPort::tick() {
   for (const WarpStart& item : start_i.read()) start(item);
   for (const LsuEvent& event : event_i.read()) note(event);
   for (const LsuResult& result : result_i.read()) gather(result);
+  if (has_news_of_units()) hear_units();
   if (const FenceToken* token = fenced_i.peek()) {
     finish(warps_[token->tag].held, config().memory_queue.fence_cycles);
     fenced_ &= ~bit(token->tag);
+    acquired_o.send({bit(token->tag)});
     fenced_i.pop();
   }
-  if (!arrivals_.empty() && send_arrival()) {
-    stay_awake();
-  } else if (const LightOperation* operation = operation_i.peek();
-             operation != nullptr && accept(*operation)) {
+  if (const LightOperation* operation = operation_i.peek(); operation != nullptr && accept(*operation))
     operation_i.pop();
-  }
+  if (shares_lsu_) serve_units();
   if (fencing_ != 0 && fence_o.ready()) {
     fence_o.push({static_cast<std::uint16_t>(std::countr_zero(fencing_))});
     fenced_ |= bit(std::countr_zero(fencing_));
@@ -71,8 +77,15 @@ void MemoryPort::tick() {
       .local_base = kernel.local_address + slot_on_chip * round_up(kernel.local_bytes, 4) * kWarpSize,
       .bank_address = kernel.constant_address,
       .shared_base = start.shared_base,
-      .windows = {kernel.reserved_bytes + kernel.shared_bytes, kernel.local_bytes},
+      .windows = {kernel.reserved_bytes + kernel.shared_bytes, kernel.local_bytes, start.cluster.blocks},
       .launch = static_cast<std::uint32_t>(kernel.launch)};
+  awaits_grids_ = (awaits_grids_ & ~bit(start.warp)) | WarpMask{kernel.awaits_grids} << start.warp;
+  if (std::exchange(last_launch_, kernel.launch) != kernel.launch && staged_.empty() && packets_.empty() &&
+      entrusted_.empty())
+    shares_lsu_ = false;
+  if (start.cluster.blocks <= 1) return;
+  clusters_.resize(kMaxWarps);
+  clusters_[start.warp] = start.cluster;
 }
 
 // After a refusal, the queue that was full or the result that frees a tag wakes the block.
@@ -84,7 +97,6 @@ bool MemoryPort::accept(const LightOperation& operation) {
   const Instruction& instruction = operation.instruction();
   switch (instruction.action) {
     case Action::kMemory:
-      if (instruction.access.arrival != Arrival::kNone) return defer_arrival(operation);
       return instruction.access.space == Space::kConstant ? send_constant_load(operation)
                                                           : send_access(operation);
     case Action::kCompute:
@@ -98,9 +110,12 @@ bool MemoryPort::accept(const LightOperation& operation) {
       warps_[operation.warp].committed_groups += operation.lanes != 0;
       finish(operation, 0);
       return true;
-    default:
+    case Action::kFence:
+    case Action::kWaitCopies:
       hold(operation);
       return true;
+    default:
+      return entrust(operation);
   }
 }
 
@@ -109,8 +124,23 @@ void MemoryPort::prepare(const LightOperation& operation) const {
     make_plain(operation.instruction(), warps_[operation.warp].bank_address, operation.data->sources.data());
 }
 
+std::uint8_t MemoryPort::take_tag() {
+  if (free_tags_.empty()) {
+    tags_.emplace_back();
+    return tags_.size() - 1;
+  }
+  const std::uint8_t tag = free_tags_.back();
+  free_tags_.pop_back();
+  return tag;
+}
+
 bool MemoryPort::send_access(const LightOperation& operation) {
-  if ((free_tags_.empty() && tags_.size() == kLsuTags) || !request_o.ready()) return false;
+  if (!has_free_tag()) return false;
+  if (shares_lsu_ ? staged_.size() >= config().memory_queue.lsu_depth || !packets_.empty()
+                  : !request_o.ready()) {
+    if (shares_lsu_) stay_awake();
+    return false;
+  }
   const Cycle backlog = config().memory_queue.warp_backlog;
   if (const Cycle turn =
           std::max(free_at_, std::max(warps_[operation.warp].wavefronts_done, backlog) - backlog);
@@ -118,14 +148,10 @@ bool MemoryPort::send_access(const LightOperation& operation) {
     wake_at(turn);
     return false;
   }
-  if (free_tags_.empty()) {
-    free_tags_.push_back(tags_.size());
-    tags_.emplace_back();
-  }
   const Instruction& instruction = operation.instruction();
   const Warp& warp = warps_[operation.warp];
-  LsuRequest& request = request_o.push();
-  request.tag = free_tags_.back();
+  LsuRequest& request = shares_lsu_ ? staged_.emplace_back() : request_o.push();
+  request.tag = take_tag();
   request.set_access(instruction.access);
   request.lanes = operation.lanes;
   request.shared_base = warp.shared_base;
@@ -149,7 +175,7 @@ bool MemoryPort::send_access(const LightOperation& operation) {
   notify(&SmObserver::accessed, operation, request.addresses);
   free_at_ = now() + least_wavefronts(instruction.access);
 
-  free_tags_.pop_back();
+  if (warp.windows.cluster_blocks > 1) split_by_block(operation.warp, request);
   InFlight& entry = tags_[request.tag];  // a free one is as new
   entry.operation = operation;
   if (operation.data != nullptr && !instruction.access.reports_success)
@@ -178,15 +204,16 @@ bool MemoryPort::find_addresses(const LightOperation& operation, LaneAddresses& 
   monitor().check_access(now(), operation, addresses);
   if (access.space == Space::kGlobal && access.kind != AccessKind::kCopyAsync) return true;
   if (access.space == Space::kShared && access.kind <= AccessKind::kStore) {
-    const AddressRange shared{.bytes = warps_[operation.warp].windows.shared_bytes};
+    const WindowSizes& windows = warps_[operation.warp].windows;
+    const std::uint32_t rank = windows.cluster_blocks > 1 ? clusters_[operation.warp].rank : 0;
+    const AddressRange shared{.base = rank << kRankShift, .bytes = windows.shared_bytes};
     if ((operation.lanes & ~lanes_within(shared, addresses, access.bytes)) == 0) return true;
   }
-  return check_closely(operation, addresses);
+  return check_closely(operation, access, addresses);
 }
 
-[[gnu::noinline]] bool MemoryPort::check_closely(const LightOperation& operation,
+[[gnu::noinline]] bool MemoryPort::check_closely(const LightOperation& operation, const Access& access,
                                                  const LaneAddresses& addresses) {
-  const Access& access = operation.instruction().access;
   const Row* sources = operation.data->sources.data();
   const std::optional<Fault> outside =
       check_windows(access, sources, addresses, operation.lanes, warps_[operation.warp].windows);
@@ -209,6 +236,10 @@ void MemoryPort::raise(const FaultReport& fault) {
 // served this access in one burst, so its result waits for the rest of that time.
 void MemoryPort::note(const LsuEvent& event) {
   InFlight& entry = tags_[event.tag];
+  if (entry.client != kNoClient) {
+    lent_wavefronts_[entry.client] += event.wavefronts;
+    return;
+  }
   tell_observers(event);
   if (event.misaligned != 0)
     raise(fault_of(FaultCause::kMisaligned, entry.operation, std::countr_zero(event.misaligned)));
@@ -239,6 +270,7 @@ void MemoryPort::tell_observers(const LsuEvent& event) const {
 
 void MemoryPort::gather(const LsuResult& result) {
   InFlight& entry = tags_[result.tag];
+  if (entry.client != kNoClient) return give_to_client(result);
   LightOperation& operation = entry.operation;
   if (result.rows != 0 && result.lanes != 0) {
     if (operation.data == nullptr) operation.data = lane_store().take();
@@ -246,11 +278,15 @@ void MemoryPort::gather(const LsuResult& result) {
       merge_lanes(result.data[row], result.lanes, operation.data->results[row]);
   }
   if (!result.done) return;
+  if (entry.remote_parts != 0) {
+    --entry.remote_parts;
+    return;
+  }
   if (const Access& access = operation.instruction().access;
       access.reports_success && operation.data != nullptr)
     report_success(access, operation.data->sources.data(), operation.lanes, operation.data->results.data());
-  if ((arrivals_.empty() && !entry.may_end_phase) || !continue_arrivals(result.tag))
-    finished_.push(std::max(now() + entry.return_cycles, entry.not_before), operation);
+  for (Deferred& deferred : deferred_) deferred.tags.reset(result.tag);
+  finished_.push(std::max(now() + entry.return_cycles, entry.not_before), operation);
   if (operation.data != nullptr) prefetch_rows(operation.warp, *operation.decoded);
   if (entry.awaited && --warps_[operation.warp].awaited == 0) end_wait(operation.warp);
   entry = {};
@@ -269,6 +305,10 @@ void MemoryPort::gather(const LsuResult& result) {
             ? !is_copy(entry.operation)
             : is_copy(entry.operation) && warp.committed_groups - entry.copy_group > instruction.modifiers;
     warp.awaited += entry.awaited;
+  }
+  for (Entrusted& entrusted : entrusted_) {
+    if (entrusted.operation.warp == operation.warp)
+      warp.awaited += entrusted.awaited = is_awaited(instruction, entrusted);
   }
   if (warp.awaited == 0) end_wait(operation.warp);
 }
@@ -291,9 +331,7 @@ void MemoryPort::finish(LightOperation operation, Cycle delay) {
 }
 
 void MemoryPort::check_inputs() const {
-  const auto in_use = [&](unsigned tag) {
-    return tag < tags_.size() && tags_[tag].operation.decoded != nullptr;
-  };
+  const auto in_use = [&](unsigned tag) { return tag < tags_.size() && tags_[tag].in_use(); };
   for (const LsuEvent& event : event_i.read())
     require(in_use(event.tag), "event_i", "this tag is not in use");
   unsigned ended = kLsuTags;
@@ -301,6 +339,22 @@ void MemoryPort::check_inputs() const {
     require(in_use(result.tag) && result.tag != ended, "result_i", "this tag is not in use");
     if (result.done) ended = result.tag;
   }
+  for (const LsuResult& result : remote_i.read()) {
+    require(in_use(result.tag) && result.tag != ended && clusters_.size() != 0 &&
+                tags_[result.tag].client == kNoClient,
+            "remote_i", "this tag is not in use");
+  }
+  for (const auto& port : unit_i) {
+    const LightResult* result = port.peek();
+    const auto is_it = [&](const Entrusted& entrusted) {
+      return entrusted.operation.serial == result->serial;
+    };
+    require(result == nullptr || std::ranges::any_of(entrusted_, is_it), port.entry().name,
+            "no instruction with this serial is at that unit");
+  }
+  for (const auto& port : bank_i)
+    require(port.peek() == nullptr || port.peek()->space == Space::kShared, port.entry().name,
+            "space must be shared");
   if (const FenceToken* token = fenced_i.peek()) {
     require(token->tag < kMaxWarps && (fenced_ & bit(token->tag)) != 0, "fenced_i",
             "no fence was sent with this tag");
@@ -324,6 +378,7 @@ void MemoryPort::check_inputs() const {
 
 void MemoryPort::show(SignalSink& sink) const {
   sink.bits("in_flight", 16, tags_.size() - free_tags_.size());
+  sink.bits("at_other_units", 16, entrusted_.size());
 }
 
 }  // namespace heddle

@@ -19,6 +19,7 @@ ResultKind result_kind_of(const Instruction& instruction) {
     const Space space = instruction.access.space;
     return space == Space::kShared || space == Space::kConstant ? kShortMemory : kLongMemory;
   }
+  if (instruction.action == Action::kMbarrier) return kShortMemory;
   const bool exchanges = instruction.unit == Unit::kShuffle || instruction.unit == Unit::kConstant;
   return exchanges ? kShortMemory : kArithmetic;
 }
@@ -171,7 +172,16 @@ Route route_of(const Instruction& instruction) {
     case Action::kFence:
     case Action::kCommitCopies:
     case Action::kWaitCopies:
+    case Action::kMbarrier:
+    case Action::kBulkCopy:
+    case Action::kStoreAsync:
+    case Action::kClusterArrive:
+    case Action::kClusterWait:
+    case Action::kTriggerGrids:
+    case Action::kAwaitGrids:
       return Route::kMemoryQueue;
+    case Action::kWarpgroup:
+      return Route::kWarpgroup;
     case Action::kBarrierResult:
       return Route::kBarrierUnit;
     default:
@@ -200,6 +210,11 @@ Stall hold_of(Action action) {
       return Stall::kFence;
     case Action::kSleep:
       return Stall::kSleep;
+    case Action::kWarpgroup:
+      return Stall::kWarpgroup;
+    case Action::kClusterWait:
+    case Action::kAwaitGrids:
+      return Stall::kCluster;
     case Action::kTrap:
       return Stall::kBranch;
     default:

@@ -67,6 +67,7 @@ void RegisterFile::tick() {
     read_late(*waiting);
     late_i.pop();
   }
+  if (!run_i.read().empty() || !sums_i.read().empty()) serve_accumulators();
   if (!held_barriers_.empty()) pass_barriers();
   WarpMask read = 0;
   while (late_reads_.has_due(now())) read |= bit(late_reads_.pop());
@@ -88,6 +89,17 @@ void RegisterFile::read_late(const LightIssued& issued) {
   Cycle& last = last_read_ends_[issued.warp];
   last = std::max(last + 1, end);
   late_reads_.push(last, issued.warp);
+}
+
+[[gnu::noinline]] void RegisterFile::serve_accumulators() {
+  for (const RunValues& sums : sums_i.read())
+    std::copy_n(sums.values.begin(), sums.run.count, rows_[sums.run.warp] + sums.run.first);
+  for (const RegisterRun& run : run_i.read()) {
+    RunValues& addends = addends_o.send();
+    addends.run = run;
+    std::fill(std::copy_n(rows_[run.warp] + run.first, run.count, addends.values.begin()),
+              addends.values.end(), Row{});
+  }
 }
 
 void RegisterFile::pass_barriers() {
@@ -120,8 +132,8 @@ void RegisterFile::tell_fetch(const LightIssued& issued, LaneMask lanes) {
   Window& window = windows_.use(start.warp);
   const auto [width, height, depth] = start.kernel.block;
   const auto [x, y, z] = start.block_index;
-  window.place = {{width, height, depth},       {x, y, z}, start.warp_in_block, start.warp, start.sm,
-                  start.kernel.window.registers};
+  window.place = {{width, height, depth},        {x, y, z},         start.warp_in_block, start.warp, start.sm,
+                  start.kernel.window.registers, start.cluster.rank};
   first_predicates_[start.warp] = start.kernel.window.registers;
   if (start.kind == StartKind::kFresh) window.rows.clear();
   window.rows.resize(start.kernel.window.rows());
@@ -181,6 +193,15 @@ void RegisterFile::check_inputs() const {
     require(has_rows(result.warp, result.instruction().results), "write_i",
             "a row lies outside the window of the warp's last start");
   }
+  const auto check_run = [&](const RegisterRun& run, const char* port) {
+    require(
+        run.count <= kResultRows && run.first + run.count <= windows_.peek(run.warp).place.first_predicate,
+        port, "a row lies outside the window of the warp's last start");
+    for (const WarpStart& start : start_i.read())
+      require(start.warp != run.warp, port, "the warp is only starting in this cycle");
+  };
+  for (const RegisterRun& run : run_i.read()) check_run(run, "run_i");
+  for (const RunValues& sums : sums_i.read()) check_run(sums.run, "sums_i");
   for (const LightIssued& issued : issued_i.read()) check(issued, "issued_i");
   if (const LightIssued* waiting = late_i.peek()) check(*waiting, "late_i");
 }

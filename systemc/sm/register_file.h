@@ -60,6 +60,7 @@ class RegisterFile final : public SmUnit<RegisterFilePorts, RegisterFileState> {
   void write(const LightResult& result);
   void start(const WarpStart& start);
   void read_late(const LightIssued& issued);
+  void serve_accumulators();
   void pass_barriers();
   void count(const LightIssued& issued, LaneMask enabled);
   std::uint32_t capture(const LightIssued& issued, LaneMask lanes) const;
@@ -67,9 +68,9 @@ class RegisterFile final : public SmUnit<RegisterFilePorts, RegisterFileState> {
   void write_in_place(LightOperation& operation);
   void read_operands(const LightIssued& issued, LaneMask lanes, LightOperation& operation);
 
-  // Indexed by Route.
-  std::array<Bus<LightOperation>::Out*, 6> units_o_{&lanes_o,  &sfu_o,    &fp64_o,
-                                                    &tensor_o, &branch_o, &barrier_o};
+  // Indexed by Route. The memory queue takes no operands.
+  std::array<Bus<LightOperation>::Out*, 8> units_o_{&lanes_o,  &sfu_o,     &fp64_o, &tensor_o,
+                                                    &branch_o, &barrier_o, nullptr, &warpgroup_o};
 };
 
 }  // namespace heddle

@@ -28,6 +28,8 @@ std::string_view describe(Stall stall) {
       return "a load from memory";
     case Stall::kFence:
       return "its earlier accesses to complete";
+    case Stall::kCluster:
+      return "the launch before its own";
     case Stall::kSleep:
       return "the end of a sleep";
     default:
@@ -37,7 +39,8 @@ std::string_view describe(Stall stall) {
 
 bool waits_for_outside(Stall stall) {
   return stall == Stall::kFetch || stall == Stall::kShortMemory || stall == Stall::kLongMemory ||
-         stall == Stall::kMemoryQueue || stall == Stall::kFence || stall == Stall::kSleep;
+         stall == Stall::kMemoryQueue || stall == Stall::kFence || stall == Stall::kSleep ||
+         stall == Stall::kWarpgroup || stall == Stall::kCluster;
 }
 
 }  // namespace
@@ -121,9 +124,14 @@ std::vector<StuckWarp> Sm::stuck_warps() const {
     warp.pc = parts_->monitor.within_code(slot, parts_->issue->pc_of(slot));
     warp.active = parts_->fetch->active_lanes(slot);
     warp.waits_for = stall == Stall::kBarrier ? parts_->barrier->wait_of(slot) : std::string(describe(stall));
+    const std::string others = stall == Stall::kCluster     ? parts_->cluster_port->wait_of(slot)
+                               : stall == Stall::kWarpgroup ? parts_->warpgroup->wait_of(slot)
+                                                            : "";
+    if (!others.empty()) warp.waits_for = others;
+    if (std::string text = parts_->mbarrier->wait_of(slot); !text.empty()) warp.waits_for = std::move(text);
     warp.entries = parts_->sync_stack->entries(slot);
     if (warp.active == 0) warp.waits_for = "its own lanes, which wait for each other";
-    warp.held = warp.active == 0 || (stall == Stall::kBarrier && !warp.waits_for.empty());
+    warp.held = warp.active == 0 || !others.empty() || (stall == Stall::kBarrier && !warp.waits_for.empty());
     warp.in_transit = !warp.held && waits_for_outside(stall);
   }
   return stuck;

@@ -76,6 +76,15 @@ void SmMonitor::check_texture(const LightOperation& operation, unsigned lane, st
   throw ThreadFault(bad_texture(fault.warp, lane, fault.pc, handle), fault);
 }
 
+void SmMonitor::check_copy(const LightOperation& operation, unsigned lane, const BulkCopy& copy,
+                           const TensorMapBytes* map, const CopyPlan* plan) const {
+  if (host_ == nullptr) return;
+  const WarpIdentity& warp = warps_[operation.warp];
+  const std::uint32_t pc = within_code(operation.warp, operation.pc);
+  if (plan == nullptr) return check_tensor_map_address(copy, warp, lane, pc, host_->memory);
+  heddle::check_copy(copy, *map, *plan, warp, lane, pc, host_->memory);
+}
+
 ThreadFault SmMonitor::explain(const FaultReport& report) const {
   Fault fault{.warp = warps_[report.warp],
               .lane = report.lane,

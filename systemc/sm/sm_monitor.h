@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "isa/machine/bulk_copy.h"
 #include "isa/machine/thread_fault.h"
 #include "systemc/lsu/access_site.h"
 #include "systemc/sm/launch_directory.h"
@@ -57,6 +58,12 @@ class SmMonitor {
     if (tag >= sites_.size()) sites_.resize(tag + 1);
     sites_[tag] = {&warps_[operation.warp], operation.pc, launch};
   }
+  void tagged_by_unit(std::uint8_t tag) {
+    if (host_ == nullptr) return;
+    if (tag >= sites_.size()) sites_.resize(tag + 1);
+    sites_[tag] = {.is_counted = false};
+  }
+
   // The hardware checks the windows of shared and local memory, the first only to a whole granule.
   void check_access(Cycle cycle, const LightOperation& operation, const LaneAddresses& addresses) const {
     const Space space = operation.instruction().access.space;
@@ -67,6 +74,10 @@ class SmMonitor {
   // `descriptor` is null until it has been read.
   void check_texture(const LightOperation& operation, unsigned lane, std::uint64_t handle,
                      const TextureDescriptor* descriptor) const;
+  // `map` and `plan` are null until a tensor's map has been read.
+  void check_copy(const LightOperation& operation, unsigned lane, const BulkCopy& copy,
+                  const TensorMapBytes* map, const CopyPlan* plan) const;
+
   ThreadFault explain(const FaultReport& report) const;
   // Corrupt code can run past its end, but a message needs an instruction to name.
   std::uint32_t within_code(unsigned warp, std::uint32_t pc) const;

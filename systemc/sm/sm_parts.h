@@ -7,6 +7,10 @@
 
 #include "systemc/lsu/lsu_ports.h"
 #include "systemc/memory/sm_memory.h"
+#include "systemc/sm/async/cluster_port.h"
+#include "systemc/sm/async/mbarrier_unit.h"
+#include "systemc/sm/async/tma_unit.h"
+#include "systemc/sm/async/warpgroup_unit.h"
 #include "systemc/sm/barrier_unit.h"
 #include "systemc/sm/block_manager.h"
 #include "systemc/sm/branch_unit.h"
@@ -57,6 +61,9 @@ struct SmParts {
   SyncStack* sync_stack = nullptr;
   BarrierUnit* barrier = nullptr;
   MemoryPort* memory_port = nullptr;
+  MbarrierUnit* mbarrier = nullptr;
+  ClusterPort* cluster_port = nullptr;
+  WarpgroupUnit* warpgroup = nullptr;
   LoadStoreUnit* lsu = nullptr;
 };
 
@@ -72,9 +79,11 @@ class SmBuilder {
     wire_control();
     wire_preemption();
     wire_memory();
-    parts.streams = {&net_.export_input(block_manager_.start_i), &net_.export_output(block_manager_.end_o),
-                     &net_.export_input(caches_.l1->fence_i[1]),
-                     &net_.export_output(caches_.l1->fenced_o[1])};
+    wire_async_units();
+    parts.streams = {
+        &net_.export_input(block_manager_.start_i),  &net_.export_output(block_manager_.end_o),
+        &net_.export_input(caches_.l1->fence_i[1]),  &net_.export_output(caches_.l1->fenced_o[1]),
+        &net_.export_output(cluster_port_.packet_o), &net_.export_input(cluster_port_.packet_i)};
     parts.groups = net_.groups();
   }
 
@@ -105,7 +114,8 @@ class SmBuilder {
   void wire_front_end() {
     wire(block_manager_.warp_o, context_store_.start_i, fetch_.start_i, decode_.start_i, scoreboard_.start_i,
          issue_.start_i, registers_.start_i, branch_unit_.start_i, sync_stack_.start_i, barrier_.start_i,
-         memory_port_.start_i, constant_cache_.start_i, texture_.start_i);
+         memory_port_.start_i, constant_cache_.start_i, texture_.start_i, mbarrier_.start_i, tma_.start_i,
+         cluster_port_.start_i, warpgroup_.start_i);
     wire(block_manager_.activity_o, issue_.activity_i);
     wire(fetch_.fetched_o, decode_.fetched_i);
     wire(decode_.decoded_o, scoreboard_.decoded_i, issue_.decoded_i);
@@ -143,9 +153,11 @@ class SmBuilder {
     wire(branch_unit_.barrier_o, barrier_.request_i);
     wire(sync_stack_.arrived_o, barrier_.arrived_i);
     net_.bus(std::tie(sync_stack_.exited_o, barrier_.stopped_o), barrier_.exited_i, scoreboard_.exited_i,
-             issue_.exited_i);
-    net_.bus(std::tie(branch_unit_.resume_o, barrier_.resume_o, memory_port_.resume_o), fetch_.resume_i);
-    net_.bus(std::tie(branch_unit_.fault_o, memory_port_.fault_o), block_manager_.fault_i);
+             issue_.exited_i, cluster_port_.exited_i);
+    net_.bus(std::tie(branch_unit_.resume_o, barrier_.resume_o, memory_port_.resume_o, warpgroup_.resume_o),
+             fetch_.resume_i);
+    net_.bus(std::tie(branch_unit_.fault_o, memory_port_.fault_o, warpgroup_.fault_o),
+             block_manager_.fault_i);
   }
 
   void wire_preemption() {
@@ -173,6 +185,43 @@ class SmBuilder {
     serve(fetch_, *caches_.constants, 0);
     serve(constant_cache_, *caches_.constants, 1);
     serve(texture_, *caches_.texture, 0);
+  }
+
+  void wire_async_units() {
+    const auto entrust = [&](auto& unit, unsigned client) {
+      net_.stream(memory_port_.unit_o[client], unit.operation_i);
+      net_.stream(unit.result_o, memory_port_.unit_i[client]);
+    };
+    const auto lend_banks = [&](AsyncUnitPorts<E>& unit, unsigned client) {
+      net_.stream(unit.bank_o, memory_port_.bank_i[client]);
+      wire(memory_port_.bank_o[client], unit.bank_i);
+    };
+    entrust(mbarrier_, MemoryPort::kMbarrier);
+    entrust(tma_, MemoryPort::kTma);
+    entrust(cluster_port_, MemoryPort::kCluster);
+    lend_banks(mbarrier_, MemoryPort::kMbarrier);
+    lend_banks(tma_, MemoryPort::kTma);
+    lend_banks(cluster_port_, MemoryPort::kCluster);
+    lend_banks(warpgroup_, MemoryPort::kWarpgroup);
+
+    net_.stream(tma_.line_o, caches_.bus->request_i[BusInterface::kTma]);
+    net_.stream(caches_.bus->reply_o[BusInterface::kTma], tma_.reply_i);
+    wire(memory_port_.acquired_o, tma_.acquired_i);
+    net_.stream(tma_.signal_o, mbarrier_.signal_i[0]);
+    net_.stream(cluster_port_.signal_o, mbarrier_.signal_i[1]);
+
+    net_.stream(memory_port_.remote_o, cluster_port_.request_i[0]);
+    wire(cluster_port_.answer_o[0], memory_port_.remote_i);
+    net_.stream(tma_.remote_o, cluster_port_.request_i[1]);
+    wire(cluster_port_.answer_o[1], tma_.remote_i);
+    wire(memory_port_.trigger_o, block_manager_.trigger_i);
+    wire(block_manager_.release_o, memory_port_.release_i);
+
+    wire(registers_.warpgroup_o, warpgroup_.operation_i);
+    wire(warpgroup_.run_o, registers_.run_i);
+    wire(registers_.addends_o, warpgroup_.addends_i);
+    wire(warpgroup_.sums_o, registers_.sums_i);
+    net_.stream(warpgroup_.result_o, write_back_.late_i[5]);
   }
 
   void serve(auto& unit, CachePorts<E>& cache, unsigned client) {
@@ -205,6 +254,10 @@ class SmBuilder {
   ReadUnitPorts<E>& constant_cache_ = add<ReadUnitPorts, ConstantCache>("constant_cache");
   TexturePorts<E>& texture_ = add<TexturePorts, TextureUnit>("texture");
   LsuPorts<E>& lsu_ = add_lsu();
+  MbarrierPorts<E>& mbarrier_ = add<MbarrierPorts>("mbarrier", parts_.mbarrier);
+  TmaPorts<E>& tma_ = add<TmaPorts, TmaUnit>("tma");
+  ClusterPorts<E>& cluster_port_ = add<ClusterPorts>("cluster_port", parts_.cluster_port);
+  WarpgroupPorts<E>& warpgroup_ = add<WarpgroupPorts>("warpgroup", parts_.warpgroup);
 };
 
 }  // namespace heddle

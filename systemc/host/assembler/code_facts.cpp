@@ -4,6 +4,7 @@
 
 #include "isa/machine/instruction_table.h"
 #include "isa/machine/operands.h"
+#include "isa/machine/warpgroup.h"
 #include "systemc/sm/pipeline.h"
 
 namespace heddle {
@@ -28,7 +29,12 @@ RowUse row_use_of(const Instruction& instruction, std::uint32_t first_predicate)
   }
   for (const Operand& result : instruction.results) add_rows(use.results, result, first_predicate);
   use.claimed = use.results;
-  for (const RowList* rows : {&use.guards, &use.sources, &use.results}) extend(use.touched, *rows);
+  // What came before must be done with a product's accumulators. What comes after has its own wait.
+  if (opcode_of(instruction) == Opcode::kGmma) {
+    for (unsigned index = 0; index < decode<WarpgroupMode>(instruction.modifiers).accumulators(); ++index)
+      use.claimed.push_back(instruction.target + index);
+  }
+  for (const RowList* rows : {&use.guards, &use.sources, &use.claimed}) extend(use.touched, *rows);
   return use;
 }
 

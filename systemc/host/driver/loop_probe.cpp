@@ -6,6 +6,7 @@
 
 #include "isa/machine/address_range.h"
 #include "isa/machine/atomics.h"
+#include "isa/machine/instruction_table.h"
 
 namespace heddle {
 namespace {
@@ -28,8 +29,7 @@ std::uint64_t row_hash(std::uint32_t index, const Row& row) {
 std::uint32_t warp_key(std::uint32_t sm, std::uint32_t slot) { return sm << 16 | slot; }
 
 bool reads_clock(const Operand& source) {
-  return source.kind == Operand::Kind::kSpecial &&
-         static_cast<SpecialRegister>(source.value) >= SpecialRegister::kClockLow;
+  return source.kind == Operand::Kind::kSpecial && is_clock(static_cast<SpecialRegister>(source.value));
 }
 
 // Whether what comes back from an atomic tells if it has changed memory.
@@ -92,6 +92,9 @@ void LoopProbe::issued(const InstructionEvent& event) {
   if (warp == nullptr) return;
   const Instruction& instruction = *event.instruction;
   progress_ = std::ranges::any_of(instruction.sources, reads_clock) || warp->in_flight.size() > kMaxInFlight;
+  // What the units beside the warps write is out of sight.
+  if (instruction.action >= Action::kMbarrier && opcode_of(instruction) != Opcode::kMbarrierTest)
+    change_memory(*warp, event.cycle);
   const bool jumped_back = event.pc <= std::exchange(warp->last_pc, event.pc);
   warp->last_issue = event.cycle;
   warp->in_flight.push_back({.serial = event.serial,

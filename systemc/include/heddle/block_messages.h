@@ -102,6 +102,10 @@ template <>
 inline constexpr auto kValueNames<StartKind> =
     std::to_array<std::string_view>({"fresh", "halt", "save", "restore", "resume", "release"});
 
+constexpr bool names_only_launch(StartKind kind) {
+  return kind == StartKind::kHalt || kind == StartKind::kRelease;
+}
+
 // The dispatcher starts a thread block in resources that it has found free.
 struct BlockStart {
   KernelDescriptor kernel;

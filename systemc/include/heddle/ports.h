@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "heddle/async_messages.h"
 #include "heddle/pipeline_messages.h"
 
 namespace heddle {
@@ -39,9 +40,11 @@ struct BlockManagerPorts {
   Out<E, WarpStart> warp_o{"warp_o"};
   Out<E, Activity> activity_o{"activity_o"};
   In<E, Warps> drained_i{"drained_i"};
-  In<E, FaultReport, 2> fault_i{"fault_i"};
+  In<E, FaultReport, 3> fault_i{"fault_i"};
   Out<E, Warps> halt_o{"halt_o"};
   In<E, Warps> halted_i{"halted_i"};
+  In<E, Warps> trigger_i{"trigger_i"};   // their blocks let dependent grids start
+  Out<E, Warps> release_o{"release_o"};  // the grids on which theirs depends have ended
 };
 
 template <class E>
@@ -57,7 +60,7 @@ struct FetchPorts {
   static constexpr const char* kBlock = "fetch";
   In<E, WarpStart> start_i{"start_i"};
   In<E, Redirect, kStackBanks> redirect_i{"redirect_i"};
-  In<E, Warps, 3> resume_i{"resume_i"};  // after a barrier, a fence or a sleep
+  In<E, Warps, 4> resume_i{"resume_i"};  // after any instruction that holds a warp and is no jump
   // These warps have issued up to a pc that is a multiple of kFetchWidth, which frees that many places.
   In<E, Warps> credit_i{"credit_i"};
   Out<E, FetchGroup, kMaxSchedulers> fetched_o{"fetched_o"};
@@ -120,6 +123,11 @@ struct RegisterFilePorts {
   Out<E, Warps> read_o{"read_o"};
   // With sm.fetch.early_skip, and with sm.barrier.defers.
   Out<E, IssueNews, kMaxIssues> news_o{"news_o"};
+  Out<E, Operation, kMaxIssues> warpgroup_o{"warpgroup_o"};
+  // The warpgroup unit's own ports to the accumulators. A read is answered in the next cycle.
+  In<E, RegisterRun, kMaxSchedulers> run_i{"run_i"};
+  Out<E, RunValues, kMaxSchedulers> addends_o{"addends_o"};
+  In<E, RunValues, kMaxSchedulers> sums_i{"sums_i"};
 };
 
 template <class E, unsigned Results>
@@ -148,8 +156,8 @@ struct WriteBackPorts {
   static constexpr const char* kBlock = "write_back";
   In<E, Result, kMaxEarlyResults> early_i{"early_i"};  // of a fixed latency, and already retired
   // Results that must win a write port.
-  std::array<StreamIn<E, Result>, 5> late_i{
-      {{"memory0_i"}, {"memory1_i"}, {"constant_i"}, {"texture_i"}, {"barrier_i"}}};
+  std::array<StreamIn<E, Result>, 6> late_i{
+      {{"memory0_i"}, {"memory1_i"}, {"constant_i"}, {"texture_i"}, {"barrier_i"}, {"warpgroup_i"}}};
   Out<E, Result, kMaxWrites> write_o{"write_o"};
   Out<E, Retire, kMaxSchedulers> retire_o{"retire_o"};
 };
@@ -216,6 +224,71 @@ struct MemoryPortPorts {
   std::array<StreamOut<E, Result>, 2> result_o{{{"result0_o"}, {"result1_o"}}};
   Out<E, Warps> resume_o{"resume_o"};
   Out<E, FaultReport> fault_o{"fault_o"};
+  // Instructions that another unit carries out, and their results.
+  std::array<StreamOut<E, Operation>, 3> unit_o{{{"mbarrier_o"}, {"tma_o"}, {"cluster_o"}}};
+  std::array<StreamIn<E, Result>, 3> unit_i{{{"mbarrier_i"}, {"tma_i"}, {"cluster_i"}}};
+  // The other units reach shared memory through here. Each gets the LSU's results with its own tags.
+  std::array<StreamIn<E, LsuRequest>, 4> bank_i{
+      {{"mbarrier_bank_i"}, {"tma_bank_i"}, {"cluster_bank_i"}, {"warpgroup_bank_i"}}};
+  std::array<Out<E, LsuResult, 2>, 4> bank_o{
+      {{"mbarrier_bank_o"}, {"tma_bank_o"}, {"cluster_bank_o"}, {"warpgroup_bank_o"}}};
+  // The lanes of an access that go to another block of the cluster.
+  StreamOut<E, ClusterPacket> remote_o{"remote_o"};
+  In<E, LsuResult> remote_i{"remote_i"};
+  Out<E, Warps> acquired_o{"acquired_o"};  // they have passed a fence beyond their block
+  Out<E, Warps> trigger_o{"trigger_o"};
+  In<E, Warps> release_i{"release_i"};
+};
+
+// What the four units that work beside the warps have in common. They reach only shared memory by `bank_o`.
+template <class E>
+struct AsyncUnitPorts {
+  In<E, WarpStart> start_i{"start_i"};
+  StreamOut<E, Result> result_o{"result_o"};
+  StreamOut<E, LsuRequest> bank_o{"bank_o"};
+  In<E, LsuResult, 2> bank_i{"bank_i"};
+};
+
+template <class E>
+struct MbarrierPorts : AsyncUnitPorts<E> {
+  static constexpr const char* kBlock = "mbarrier";
+  StreamIn<E, Operation> operation_i{"operation_i"};
+  std::array<StreamIn<E, MbarrierSignal>, 2> signal_i{{{"tma_signal_i"}, {"cluster_signal_i"}}};
+};
+
+template <class E>
+struct TmaPorts : AsyncUnitPorts<E> {
+  static constexpr const char* kBlock = "tma";
+  StreamIn<E, Operation> operation_i{"operation_i"};
+  StreamOut<E, LineRequest> line_o{"line_o"};
+  StreamIn<E, LineReply> reply_i{"reply_i"};
+  StreamOut<E, MbarrierSignal> signal_o{"signal_o"};
+  StreamOut<E, ClusterPacket> remote_o{"remote_o"};
+  In<E, LsuResult> remote_i{"remote_i"};
+  In<E, Warps> acquired_i{"acquired_i"};
+};
+
+template <class E>
+struct ClusterPorts : AsyncUnitPorts<E> {
+  static constexpr const char* kBlock = "cluster_port";
+  StreamIn<E, Operation> operation_i{"operation_i"};
+  In<E, Warps, 2> exited_i{"exited_i"};
+  std::array<StreamIn<E, ClusterPacket>, 2> request_i{{{"access_request_i"}, {"tma_request_i"}}};
+  std::array<Out<E, LsuResult>, 2> answer_o{{{"access_answer_o"}, {"tma_answer_o"}}};
+  StreamOut<E, MbarrierSignal> signal_o{"signal_o"};
+  StreamOut<E, ClusterPacket> packet_o{"packet_o"};
+  StreamIn<E, ClusterPacket> packet_i{"packet_i"};
+};
+
+template <class E>
+struct WarpgroupPorts : AsyncUnitPorts<E> {
+  static constexpr const char* kBlock = "warpgroup";
+  In<E, Operation, kMaxIssues> operation_i{"operation_i"};
+  Out<E, RegisterRun, kMaxSchedulers> run_o{"run_o"};
+  In<E, RunValues, kMaxSchedulers> addends_i{"addends_i"};
+  Out<E, RunValues, kMaxSchedulers> sums_o{"sums_o"};
+  Out<E, Warps> resume_o{"resume_o"};
+  Out<E, FaultReport> fault_o{"fault_o"};
 };
 
 // Of the constant cache, and of the texture unit too.
@@ -261,10 +334,10 @@ struct CachePorts {
 template <class E>
 struct BusInterfacePorts {
   static constexpr const char* kBlock = "bus";
-  std::array<StreamIn<E, LineRequest>, 3> request_i{
-      {{"data_request_i"}, {"constant_request_i"}, {"texture_request_i"}}};
-  std::array<StreamOut<E, LineReply>, 3> reply_o{
-      {{"data_reply_o"}, {"constant_reply_o"}, {"texture_reply_o"}}};
+  std::array<StreamIn<E, LineRequest>, 4> request_i{
+      {{"data_request_i"}, {"constant_request_i"}, {"texture_request_i"}, {"tma_request_i"}}};
+  std::array<StreamOut<E, LineReply>, 4> reply_o{
+      {{"data_reply_o"}, {"constant_reply_o"}, {"texture_reply_o"}, {"tma_reply_o"}}};
 };
 
 }  // namespace heddle

@@ -75,6 +75,10 @@ PortCatalog make_catalog() {
   add_block<MemoryPortPorts>("MemoryPortPorts");
   add_block<ReadUnitPorts>("ReadUnitPorts");
   add_block<TexturePorts>("TexturePorts");
+  add_block<MbarrierPorts>("MbarrierPorts");
+  add_block<TmaPorts>("TmaPorts");
+  add_block<ClusterPorts>("ClusterPorts");
+  add_block<WarpgroupPorts>("WarpgroupPorts");
   add_block<LsuPorts>("LsuPorts");
   add_block<CachePorts>("CachePorts");
   add_block<BusInterfacePorts>("BusInterfacePorts");
