@@ -45,7 +45,8 @@ enum class AtomicOp : std::uint8_t {
   kExchange,
   kCompareAndSwap,
 };
-enum class AtomicType : std::uint8_t { kUnsigned, kSigned, kF16, kBf16, kF32, kF64 };
+// Only bulk reductions add floats without flushing subnormals.
+enum class AtomicType : std::uint8_t { kUnsigned, kSigned, kF16, kBf16, kF32, kF64, kF32WithSubnormals };
 
 enum class CachePolicy : std::uint8_t {
   kAllLevels,  // .ca and the default
@@ -68,9 +69,6 @@ enum class CopyLimit : std::uint8_t {
   kZeroFill,   // the same, and the global address's low bits count the bytes not to read
 };
 
-// What an addition to an mbarrier takes off its counts, once the warp's earlier copies have landed.
-enum class Arrival : std::uint8_t { kNone, kOneArrival, kOneByte };
-
 struct Access {
   AccessKind kind = AccessKind::kLoad;
   Space space = Space::kGlobal;
@@ -83,11 +81,10 @@ struct Access {
   CachePolicy cache = CachePolicy::kAllLevels;
   Addressing addressing = Addressing::kPlain;
   CopyLimit copy_limit = CopyLimit::kBytes;
-  bool counts_lanes = false;         // an addition whose operand is 1
-  bool reports_success = false;      // a compare-and-swap that gives 1 or 0, and not the old value
-  Arrival arrival = Arrival::kNone;  // of a shared kReduce of 8 bytes, whose only source is its address
-  std::int32_t offset = 0;           // added to the address
-  std::int32_t shared_offset = 0;    // added to a copy's shared address
+  bool counts_lanes = false;       // an addition whose operand is 1
+  bool reports_success = false;    // a compare-and-swap that gives 1 or 0, and not the old value
+  std::int32_t offset = 0;         // added to the address
+  std::int32_t shared_offset = 0;  // added to a copy's shared address
 
   // Shared and local addresses are one source word, the others two.
   unsigned address_words() const { return space == Space::kShared || space == Space::kLocal ? 1 : 2; }

@@ -23,7 +23,6 @@ Pair double_sum(double old, double operand) {
 }
 
 Pair arithmetic(AtomicOp op, AtomicType type, unsigned bytes, Pair old, Pair operand) {
-  if (type == kF32WithSubnormals) return canonical(as_float(old) + as_float(operand));
   switch (type) {
     case AtomicType::kF16:
       return half_atomic<Float16>(op, old, operand);
@@ -31,6 +30,8 @@ Pair arithmetic(AtomicOp op, AtomicType type, unsigned bytes, Pair old, Pair ope
       return half_atomic<Bfloat16>(op, old, operand);
     case AtomicType::kF32:
       return canonical(flushed(flushed(as_float(old)) + flushed(as_float(operand))));
+    case AtomicType::kF32WithSubnormals:
+      return canonical(as_float(old) + as_float(operand));
     case AtomicType::kF64:
       return double_sum(as_double(old), as_double(operand));
     default:

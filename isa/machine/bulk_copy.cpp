@@ -13,7 +13,7 @@ namespace heddle {
 namespace {
 
 CopyPlan plan_run(const BulkCopy& copy) {
-  CopyPlan plan{.type = copy.mode.type == AtomicType::kF32 ? kF32WithSubnormals : copy.mode.type};
+  CopyPlan plan{.type = copy.mode.type == AtomicType::kF32 ? AtomicType::kF32WithSubnormals : copy.mode.type};
   if (copy.mode.wide || plan.type == AtomicType::kF64) plan.element_bytes = 8;
   if (plan.type == AtomicType::kF16 || plan.type == AtomicType::kBf16) plan.element_bytes = 2;
   plan.granules.reserve(copy.bytes / kGranuleBytes);

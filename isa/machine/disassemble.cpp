@@ -36,7 +36,6 @@ std::string access_suffix(const Access& access) {
     text += name_in(kCachePolicies, access.cache);
   }
   if (access.reports_success) text += "T";
-  if (access.arrival != Arrival::kNone) text += access.arrival == Arrival::kOneByte ? ".TRANSCNT" : ".ARVCNT";
   if (access.copy_limit == CopyLimit::kZeroFill) text += ".ZFILL";
   if (access.bytes != 4)
     text += fmt::format(".{}{}", access.bytes > 4 ? "" : access.sign_extend ? "S" : "U", 8 * access.bytes);

@@ -35,7 +35,6 @@ struct OperandCounts {
 
 OperandCounts count_access_operands(const Access& access) {
   const unsigned address = access.address_words(), data = access.data_words();
-  if (access.arrival != Arrival::kNone) return {0, address};
   switch (access.kind) {
     case AccessKind::kLoad:
     case AccessKind::kLoadMatrix:

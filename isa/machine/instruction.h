@@ -81,7 +81,9 @@ enum class BranchMode : std::uint32_t {
 inline constexpr std::uint32_t kTargetInBytes = 1;
 // The modifiers of either warp sync, if lanes with different masks must not go on together.
 inline constexpr std::uint32_t kExclusive = 1;
-enum class FenceScope : std::uint32_t { kBlock, kDevice, kSystem };
+// kAcquire only drops the L1's lines and the cached tensor maps, and does not wait for writes to reach the
+// L2.
+enum class FenceScope : std::uint32_t { kBlock, kDevice, kSystem, kAcquire };
 // The sources of kAssertion are the addresses of its condition, file and function, then its line. That of
 // kBadFree is the pointer.
 enum class TrapCause : std::uint32_t { kTrap, kAssertion, kStackOverflow, kBadCall, kBadFree };

@@ -339,36 +339,25 @@ void load_store(WordCoder& word, const Instruction& given, Instruction& held) {
   if (space == Space::kConstant) held.unit = Unit::kConstant;
 }
 
-// Further numbers of `op` stand for the addition that counts lanes, the swap that reports its success, and
-// the two kinds of Arrival.
+// Further numbers of `op` stand for the addition that counts lanes, and the swap that reports its success.
 void atomic(WordCoder& word, const Instruction& given, Instruction& held) {
   constexpr auto kCountLanes = static_cast<AtomicOp>(static_cast<unsigned>(AtomicOp::kCompareAndSwap) + 1);
   constexpr auto kTrySwap = static_cast<AtomicOp>(static_cast<unsigned>(kCountLanes) + 1);
-  const auto op_of = [](Arrival arrival) {
-    return static_cast<AtomicOp>(static_cast<unsigned>(kTrySwap) + static_cast<unsigned>(arrival));
-  };
-  const AtomicOp op = given.access.counts_lanes                ? kCountLanes
-                      : given.access.reports_success           ? kTrySwap
-                      : given.access.arrival != Arrival::kNone ? op_of(given.access.arrival)
-                                                               : given.access.atomic_op;
+  const AtomicOp op = given.access.counts_lanes      ? kCountLanes
+                      : given.access.reports_success ? kTrySwap
+                                                     : given.access.atomic_op;
   held.access = {
       .kind = access_kind(held),
       .space = word.one_of("space", given.access.space, {Space::kGlobal, Space::kShared, Space::kGeneric}),
       .bytes = size_field(word, given.access.bytes, {2, 4, 8, 16}),
       .synchronizing = true,
-      .atomic_op = word.up_to("op", op, op_of(Arrival::kOneByte)),
+      .atomic_op = word.up_to("op", op, kTrySwap),
       .atomic_type = word.up_to("type", given.access.atomic_type, AtomicType::kF64),
       .cache = word.one_of("cache", given.access.cache, {CachePolicy::kAllLevels, CachePolicy::kBypassL1}),
       .addressing = word.up_to("indexed", given.access.addressing, Addressing::kIndexed)};
   Access& access = held.access;
   access.counts_lanes = access.atomic_op == kCountLanes;
   access.reports_success = access.atomic_op == kTrySwap;
-  if (access.atomic_op > kTrySwap) {
-    access.arrival = access.atomic_op == op_of(Arrival::kOneByte) ? Arrival::kOneByte : Arrival::kOneArrival;
-    access.atomic_op = AtomicOp::kAdd;
-    word.require(access.kind == AccessKind::kReduce && access.space == Space::kShared && access.bytes == 8 &&
-                 access.atomic_type == AtomicType::kUnsigned);
-  }
   if (access.counts_lanes) access.atomic_op = AtomicOp::kAdd;
   if (access.reports_success) access.atomic_op = AtomicOp::kCompareAndSwap;
   word.require(is_possible_atomic(access) && (!access.counts_lanes || access.bytes == 4));
@@ -412,7 +401,7 @@ void barrier(WordCoder& word, const Instruction& given, Instruction& held) {
 }
 
 void fence(WordCoder& word, const Instruction& given, Instruction& held) {
-  held.modifiers = enumerated(word, "scope", given.modifiers, FenceScope::kSystem);
+  held.modifiers = enumerated(word, "scope", given.modifiers, FenceScope::kAcquire);
 }
 
 void wait_copies(WordCoder& word, const Instruction& given, Instruction& held) {

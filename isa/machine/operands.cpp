@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "isa/machine/mbarrier.h"
-
 namespace heddle {
 namespace {
 
@@ -229,9 +227,6 @@ HEDDLE_VECTORIZED void make_plain(const Instruction& instruction, std::uint64_t 
       low[lane] -= skipped;
     }
   }
-  if (access.arrival == Arrival::kNone) return;
-  sources[1].fill(static_cast<std::uint32_t>(mbarrier::change_by(access.arrival)));
-  sources[2].fill(mbarrier::change_by(access.arrival) >> 32);
 }
 
 LaneMask lanes_that_try(const Access& access, const Row* sources, LaneMask lanes) {

@@ -70,8 +70,7 @@ void for_each_row(const Operand& operand, std::uint32_t first_predicate, auto vi
 
 // Whether make_plain() has anything to do.
 inline bool is_plain(const Access& access) {
-  return access.addressing == Addressing::kPlain && access.copy_limit == CopyLimit::kBytes &&
-         access.arrival == Arrival::kNone;
+  return access.addressing == Addressing::kPlain && access.copy_limit == CopyLimit::kBytes;
 }
 // Rewrites an access's sources into those of a plain one with the same offset.
 void make_plain(const Instruction& instruction, std::uint64_t bank_address, Row* sources);

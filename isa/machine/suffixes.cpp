@@ -194,7 +194,9 @@ std::string bulk(std::uint32_t modifiers) {
 std::string barrier(std::uint32_t modifiers) {
   return dotted({name_of(modifiers, {"SYNC", "ARV", "RED.POPC", "RED.AND", "RED.OR"})});
 }
-std::string fence(std::uint32_t modifiers) { return dotted({name_of(modifiers, {"CTA", "GPU", "SYS"})}); }
+std::string fence(std::uint32_t modifiers) {
+  return dotted({name_of(modifiers, {"CTA", "GPU", "SYS", "ACQUIRE"})});
+}
 std::string trap(std::uint32_t modifiers) {
   return dotted({name_of(modifiers, {"", "ASSERT", "STACK", "CALL", "FREE"})});
 }

@@ -130,7 +130,6 @@ void BusInterface::take_request() {
 void BusInterface::start(Client client, const LineRequest& request) {
   if (request.op == LineOp::kFence) {
     epochs_.back().fence_mshr = request.mshr;
-    epochs_.back().fence_client = client;
     // One that does not bypass the L1 only waits for the writes.
     const Cycle least = request.cache == CachePolicy::kBypassL1 ? fence_latency_ : 1;
     epochs_.back().done_at = std::max(epochs_.back().done_at, now() + least);
@@ -290,12 +289,8 @@ void BusInterface::answer_fence() {
   const Epoch& epoch = epochs_.front();
   if (epoch.unacknowledged != 0) return;
   if (epoch.done_at > now()) return wake_by(epoch.done_at);
-  auto& port = reply_o[epoch.fence_client];
-  if (epoch.fence_client == kTma && port.pushed() != nullptr) return stay_awake();
-  if (!port.ready()) return;
-  LineReply& reply = port.push();
-  reply.mshr = epoch.fence_mshr;
-  if (epoch.fence_client == kTma) reply.id = reply.mshr;
+  if (!reply_o[kData].ready()) return;
+  reply_o[kData].push().mshr = epoch.fence_mshr;
   epochs_.erase(epochs_.begin());
   ++first_epoch_;
   stay_awake();

@@ -34,7 +34,6 @@ class BusInterfaceState {
     std::uint32_t unacknowledged = 0;
     Cycle done_at = 0;
     std::uint16_t fence_mshr = 0;
-    std::uint8_t fence_client = 0;
   };
 
   StoreBuffer store_buffer_;

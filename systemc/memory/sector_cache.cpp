@@ -217,6 +217,14 @@ void SectorCache::send_filled() {
 // Once the request queue has run empty, or given as many requests as it holds, none from before the fence is
 // left in it.
 bool SectorCache::send_fence(unsigned sender) {
+  if (const FenceToken token = *fence_i[sender].peek(); token.only_drops) {
+    if (fenced_o[sender].pushed() != nullptr) return true;
+    if (!fenced_o[sender].ready()) return false;
+    drop_global_lines();
+    fenced_o[sender].push(token);
+    fence_i[sender].pop();
+    return true;
+  }
   const bool requests_wait = request_i[0].peek() != nullptr;
   if ((requests_wait && passed_fence_[sender] < kRequestDepth) || !can_miss()) {
     fence_waits_ = true;

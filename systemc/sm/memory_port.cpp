@@ -53,8 +53,9 @@ void MemoryPort::tick() {
     operation_i.pop();
   if (shares_lsu_) serve_units();
   if (fencing_ != 0 && fence_o.ready()) {
-    fence_o.push({static_cast<std::uint16_t>(std::countr_zero(fencing_))});
-    fenced_ |= bit(std::countr_zero(fencing_));
+    const auto warp = static_cast<std::uint16_t>(std::countr_zero(fencing_));
+    fence_o.push({warp, warps_[warp].held.instruction().modifiers == encode(FenceScope::kAcquire)});
+    fenced_ |= bit(warp);
     fencing_ &= fencing_ - 1;
     if (fencing_ != 0) stay_awake();
   }

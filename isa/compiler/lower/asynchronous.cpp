@@ -36,7 +36,7 @@ void wait_for_groups(Translator& translator, Qualifiers& qualifiers, std::uint64
   translator.append(Opcode::kWaitCopies, std::min(groups, low_bits(16)), {}, {});
   // A bulk store passes the L1 by, so the thread must drop the old lines to see it.
   if (qualifiers.take("bulk") && !qualifiers.take("read"))
-    translator.append(Opcode::kFence, encode(FenceScope::kDevice), {}, {});
+    translator.append(Opcode::kFence, encode(FenceScope::kAcquire), {}, {});
 }
 
 }  // namespace

@@ -260,7 +260,7 @@ bool lower_atomic(Translator& translator, Qualifiers& qualifiers) {
   } else {
     emit_in_any_space(translator, atomic);
   }
-  ordering.fence_if(ordering.acquires && is_seen_outside_block(translator, space), translator);
+  ordering.acquire_if(ordering.acquires && is_seen_outside_block(translator, space), translator);
 
   const Words results = returns ? translator.write(translator.operand(0), type) : Words{};
   for (std::size_t index = 0; index < results.size(); ++index) {

@@ -65,10 +65,10 @@ void cluster_barrier(Translator& translator, Qualifiers& qualifiers) {
   qualifiers.ignore({"release", "acquire"});
   const bool waits = qualifiers.take_one_of({"arrive", "wait"}) == 1U,
              is_aligned = qualifiers.take("aligned");
-  const auto fence = [&] { translator.append(Opcode::kFence, encode(FenceScope::kDevice), {}, {}); };
+  const auto fence = [&](FenceScope scope) { translator.append(Opcode::kFence, encode(scope), {}, {}); };
   const auto converge = [&] { translator.append(ir::Pseudo::kConverge, 0, {}, {immediate(kAllLanes)}); };
   const Opcode opcode = waits ? Opcode::kClusterWait : Opcode::kClusterArrive;
-  if (!waits && !qualifiers.take("relaxed")) fence();
+  if (!waits && !qualifiers.take("relaxed")) fence(FenceScope::kDevice);
   if (is_aligned) {
     converge();
     translator.append(opcode, 0, {}, {});
@@ -76,7 +76,7 @@ void cluster_barrier(Translator& translator, Qualifiers& qualifiers) {
     once_for_warp(translator, opcode);
     if (waits) converge();
   }
-  if (waits) fence();
+  if (waits) fence(FenceScope::kAcquire);
 }
 
 void store_and_signal(Translator& translator, Qualifiers& qualifiers) {

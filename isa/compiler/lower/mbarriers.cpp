@@ -58,7 +58,7 @@ void test_phase(Translator& translator, Qualifiers& qualifiers, const Ordering& 
   if (ordering.acquires && ordering.scope != FenceScope::kBlock) {
     const Builder::Label done = translator.new_label();
     translator.branch(negated(passed), done);
-    ordering.fence_if(true, translator);
+    ordering.acquire_if(true, translator);
     translator.bind(done);
   }
   translator.set_result(ptx::kPredicateType, passed);

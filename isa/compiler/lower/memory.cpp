@@ -77,7 +77,7 @@ void access_words(Translator& translator, const Transfer& transfer, const ptx::O
         access, first == 0 ? address.base : translator.add_pairs(address.base, immediate_pair(4 * first)),
         part);
   }
-  transfer.ordering.fence_if(ordered && transfer.ordering.acquires, translator);
+  transfer.ordering.acquire_if(ordered && transfer.ordering.acquires, translator);
 }
 
 void load(Translator& translator, Qualifiers& qualifiers) {

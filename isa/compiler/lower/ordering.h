@@ -26,6 +26,10 @@ struct Ordering {
   void fence_if(bool wanted, Translator& translator) const {
     if (wanted && scope != FenceScope::kBlock) translator.append(Opcode::kFence, encode(scope), {}, {});
   }
+  void acquire_if(bool wanted, Translator& translator) const {
+    if (wanted && scope != FenceScope::kBlock)
+      translator.append(Opcode::kFence, encode(FenceScope::kAcquire), {}, {});
+  }
 };
 
 // Only the blocks of a cluster can signal to each other through shared memory.

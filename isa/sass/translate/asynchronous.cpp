@@ -166,11 +166,10 @@ Instruction copy_tensor(Translator& t) {
   return copy;
 }
 
-// The copy unit drops the tensor maps that it holds at a fence of the GPU.
 Instruction control_map_cache(Translator& t) {
   const bool prefetches = t.need_one_of({"IV", "PF"}) == 1;
   const Argument& map = uniform_run(t);
-  if (!prefetches) return make(kFence, encode(FenceScope::kDevice), {}, {});
+  if (!prefetches) return make(kFence, encode(FenceScope::kAcquire), {}, {});
   Instruction prefetch = make_access(
       {.kind = AccessKind::kPrefetch, .space = Space::kGeneric, .bytes = 1, .cache = CachePolicy::kBypassL1});
   prefetch.sources = {index_of(map), index_of(map, 1)};

@@ -202,7 +202,7 @@ Instruction copy_to_shared(Translator& t) {
 
 // Our fence drops the L1's lines. The L2 acts on no hints.
 Instruction control_cache(Translator& t) {
-  if (t.take("IVALL")) return make(kFence, encode(FenceScope::kDevice), {}, {});
+  if (t.take("IVALL")) return make(kFence, encode(FenceScope::kAcquire), {}, {});
   t.take("E");
   const unsigned action = t.need_one_of({"PF1", "PF2", "PML2", "RML2", "DML2"});
   const Argument& address = address_argument(t);

@@ -22,8 +22,8 @@ template <>
 inline constexpr auto kValueNames<AtomicOp> = std::to_array<std::string_view>(
     {"add", "min", "max", "increment", "decrement", "and", "or", "xor", "exchange", "compare_and_swap"});
 template <>
-inline constexpr auto kValueNames<AtomicType> =
-    std::to_array<std::string_view>({"unsigned", "signed", "f16", "bf16", "f32", "f64"});
+inline constexpr auto kValueNames<AtomicType> = std::to_array<std::string_view>(
+    {"unsigned", "signed", "f16", "bf16", "f32", "f64", "f32_with_subnormals"});
 template <>
 inline constexpr auto kValueNames<CachePolicy> =
     std::to_array<std::string_view>({"all_levels", "read_only", "streaming", "bypass_l1"});
@@ -96,8 +96,11 @@ struct LineReply {
 // drops the global lines that it holds.
 struct FenceToken {
   std::uint16_t tag = 0;
+  bool only_drops = false;  // it waits for no write
 
-  static constexpr void fields(auto& self, auto visit) { visit("tag", self.tag); }
+  static constexpr void fields(auto& self, auto visit) {
+    visit("tag", self.tag), visit("only_drops", self.only_drops);
+  }
 };
 
 // Before a launch, the driver has a cache drop every line that it holds. It takes effect before the other

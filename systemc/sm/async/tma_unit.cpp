@@ -138,9 +138,9 @@ const TensorMapBytes* TmaUnit::find_map(const Job& job) {
     stay_awake();
     if (!line_is_free()) return nullptr;
     const std::uint64_t half = address + std::uint64_t{fetch_->sent} * kHalfMapBytes;
-    line_o.push({.address = half / kLineBytes * kLineBytes,
-                 .id = static_cast<std::uint16_t>(kFirstMapId + fetch_->sent++),
-                 .sectors = static_cast<std::uint8_t>(3 << half % kLineBytes / kSectorBytes)});
+    send_line({.address = half / kLineBytes * kLineBytes,
+               .id = static_cast<std::uint16_t>(kFirstMapId + fetch_->sent++),
+               .sectors = static_cast<std::uint8_t>(3 << half % kLineBytes / kSectorBytes)});
   }
   if (fetch_->received < 2) return nullptr;
   if (!fetch_->is_stale) {
@@ -200,8 +200,8 @@ bool TmaUnit::request(Piece piece) {
   }
   if (line_o.pushed() != nullptr) stay_awake();
   if (lines_.in_use() >= config().tma.lines_in_flight || !line_is_free()) return false;
-  LineRequest& line = line_o.push() = {.address = granules[0].far / kLineBytes * kLineBytes,
-                                       .op = route == BulkRoute::kLoad ? LineOp::kRead : LineOp::kPrefetch};
+  LineRequest& line = send_line({.address = granules[0].far / kLineBytes * kLineBytes,
+                                 .op = route == BulkRoute::kLoad ? LineOp::kRead : LineOp::kPrefetch});
   if (route == BulkRoute::kLoad) line.id = lines_.add(piece);
   for (const Granule& granule : granules) line.sectors |= bit(granule.far % kLineBytes / kSectorBytes);
   return true;
@@ -217,10 +217,6 @@ void TmaUnit::take_reply(const LineReply& reply) {
   }
   const Piece piece = lines_.take(reply.id);
   Job& job = *piece.job;
-  if (piece.count == 0) {  // the fence after a store
-    --job.open_afar;
-    return settle(job);
-  }
   Load& load = loads_.emplace_back(Load{.piece = piece, .ranks = job.copy.ranks});
   for (unsigned index = 0; index < piece.count; ++index) {
     const Granule& granule = job.plan->granules[piece.first + index];
@@ -279,23 +275,18 @@ void TmaUnit::deliver(Load& load) {
   settle(job);
 }
 
-// After the last piece comes a fence, whose answer says that the L2 has them all.
+// A store is over when the bus has taken its last line: what the SM does later comes behind it.
 void TmaUnit::store(Load& load) {
   Job& job = *load.piece.job;
   if (!line_is_free()) return;
-  if (job.undelivered == 0) {
-    const std::uint16_t id = lines_.add({&job});
-    line_o.push({.id = id, .mshr = id, .op = LineOp::kFence});
-    return loads_.pop_front();
-  }
   const auto granules = std::span(job.plan->granules).subspan(load.piece.first, load.piece.count);
   if (granules[0].bytes != 0) {
-    LineRequest& line = line_o.push() = {.address = granules[0].far / kLineBytes * kLineBytes,
-                                         .op = job.copy.mode.reduces ? LineOp::kReduce : LineOp::kWrite,
-                                         .cache = CachePolicy::kBypassL1,
-                                         .atomic_op = job.copy.mode.op,
-                                         .atomic_type = job.plan->type,
-                                         .atomic_bytes = job.plan->element_bytes};
+    LineRequest& line = send_line({.address = granules[0].far / kLineBytes * kLineBytes,
+                                   .op = job.copy.mode.reduces ? LineOp::kReduce : LineOp::kWrite,
+                                   .cache = CachePolicy::kBypassL1,
+                                   .atomic_op = job.copy.mode.op,
+                                   .atomic_type = job.plan->type,
+                                   .atomic_bytes = job.plan->element_bytes});
     for (unsigned index = 0; index < granules.size(); ++index) {
       const unsigned first = granules[index].far % kLineBytes & -kGranuleBytes;
       std::copy_n(&load.bytes[index * kGranuleBytes], kGranuleBytes, &line.data[first]);
@@ -304,8 +295,9 @@ void TmaUnit::store(Load& load) {
     }
   }
   job.undelivered -= load.piece.count;
-  if (job.undelivered != 0) return loads_.pop_front();
-  ++job.open_afar;
+  job.last_line = lines_sent_;
+  loads_.pop_front();
+  settle(job);
 }
 
 // A copy comes to ending_ once to signal its own block, and again when the other blocks have answered.
@@ -314,11 +306,13 @@ void TmaUnit::settle(Job& job) {
       job.walked == job.plan->granules.size() && job.undelivered == 0 && job.open_here == 0;
   const bool signals = !job.signalled && job.copy.mode.route != BulkRoute::kStore;
   if (!has_landed || job.ends_at != kNever || (!signals && job.open_afar != 0)) return;
-  job.ends_at = now() + (job.signalled ? 0 : config().tma.end_cycles);
+  job.ends_at = now() + (job.signalled ? 0 : signals ? config().tma.end_cycles : config().tma.store_cycles);
   ending_.push(job.ends_at, &job);
 }
 
 void TmaUnit::end(Job& job) {
+  const Fifo<LineRequest>& unsent = line_o.queue();
+  if (lines_sent_ - job.last_line < unsent.size() + unsent.popped_now()) return;
   const BulkRoute route = job.copy.mode.route;
   const bool writes_here = (route == BulkRoute::kLoad || route == BulkRoute::kBetweenBlocks) &&
                            (job.copy.ranks & bit(job.home.cluster.rank)) != 0;
