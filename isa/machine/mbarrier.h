@@ -2,6 +2,9 @@
 
 #include <string>
 
+#include "isa/machine/access.h"
+#include "isa/support/bits.h"
+
 namespace heddle {
 
 // What one thread, or a copy that has landed, does to an mbarrier.

@@ -87,6 +87,7 @@ const Migrations& migrations() {
               {"sm.shortest_sleep_ns"},
               {"sm.uniform_system_cycles"},
               {"lsu.gather"},
+              {"sm.tensor.sparse_interval"},
               {"sm.warpgroup"},
               {"sm.mbarrier"},
               {"sm.tma"},

@@ -33,23 +33,25 @@ struct TensorConfig {
   bool present = true;
   std::uint32_t latency = 24;  // of one pass, such as an FP16 m16n8k16
   std::uint32_t interval = 6;
+  std::uint32_t sparse_interval = 8;  // of the deeper sparse shapes
 
   template <class Visit>
   void keys(Visit& visit) {
     visit("present", present);
     visit("latency", latency, 4, 1000);
     visit("interval", interval, 1, 1000);
+    visit("sparse_interval", sparse_interval, 1, 1000);
   }
 };
 
 // The tensor cores' asynchronous products.
 struct WarpgroupConfig {
   bool present = true;
-  std::uint32_t depth = 2;          // products of a warp that can wait for their turn
+  std::uint32_t depth = 7;          // products of a warp that can wait for their turn
   std::uint32_t step_cycles = 4;    // for each 8 columns of a product
-  std::uint32_t least_cycles = 16;  // of a product
-  std::uint32_t latency = 30;       // from a product's last step until its wait may end
-  std::uint32_t pool_cycles = 20;   // of setmaxnreg
+  std::uint32_t least_cycles = 13;  // of a product
+  std::uint32_t latency = 22;       // from a product's last step until its wait may end
+  std::uint32_t pool_cycles = 45;   // of setmaxnreg
 
   template <class Visit>
   void keys(Visit& visit) {
@@ -65,9 +67,9 @@ struct WarpgroupConfig {
 // The unit that keeps mbarriers.
 struct MbarrierConfig {
   std::uint32_t entries = 64;           // of its cache
-  std::uint32_t latency = 14;           // that it adds to an answer
+  std::uint32_t latency = 20;           // that it adds to an answer
   std::uint32_t interval = 2;           // cycles for each mbarrier that an instruction names
-  std::uint32_t suspend_cycles = 4000;  // after which a waiting test gives up
+  std::uint32_t suspend_cycles = 7740;  // after which a waiting test gives up
 
   template <class Visit>
   void keys(Visit& visit) {
@@ -81,14 +83,14 @@ struct MbarrierConfig {
 // The tensor memory accelerator.
 struct TmaConfig {
   bool present = true;
-  std::uint32_t depth = 16;          // copies that can wait for their turn
-  std::uint32_t interval = 16;       // cycles between the starts of two copies
-  std::uint32_t start_cycles = 100;  // from a copy's arrival to its first request
-  std::uint32_t tensor_cycles = 50;  // more for a tensor
-  std::uint32_t end_cycles = 50;     // from its last byte until it counts as done
+  std::uint32_t depth = 6;          // copies that can wait for their turn
+  std::uint32_t interval = 7;       // cycles between the starts of two copies
+  std::uint32_t start_cycles = 4;   // from a copy's arrival to its first request
+  std::uint32_t store_cycles = 60;  // from a store's last line until it counts as done
+  std::uint32_t end_cycles = 0;     // from a load's last byte to its signal
   std::uint32_t lines_in_flight = 512;
   std::uint32_t line_interval = 1;  // cycles between two requests
-  std::uint32_t maps = 16;          // tensor maps in its cache
+  std::uint32_t maps = 64;          // tensor maps in its cache
 
   template <class Visit>
   void keys(Visit& visit) {
@@ -96,7 +98,7 @@ struct TmaConfig {
     visit("depth", depth, 1, 256);
     visit("interval", interval, 1, 10000);
     visit("start_cycles", start_cycles, 0, 10000);
-    visit("tensor_cycles", tensor_cycles, 0, 10000);
+    visit("store_cycles", store_cycles, 0, 10000);
     visit("end_cycles", end_cycles, 0, 10000);
     visit("lines_in_flight", lines_in_flight, 1, 4096);
     visit("line_interval", line_interval, 1, 100);
@@ -106,8 +108,8 @@ struct TmaConfig {
 
 // An SM's end of the network between SMs.
 struct ClusterPortConfig {
-  std::uint32_t in_flight = 64;       // packets that wait for their answer
-  std::uint32_t barrier_cycles = 10;  // from the last block's news until a wait ends
+  std::uint32_t in_flight = 128;     // packets that wait for their answer
+  std::uint32_t barrier_cycles = 0;  // from the last block's news until a wait ends
 
   template <class Visit>
   void keys(Visit& visit) {

@@ -65,7 +65,7 @@ class MemoryPortState {
   // While other units use the banks, the queue for the LSU lies here, so that their accesses can pass it.
   bool shares_lsu_ = false;
   std::uint64_t last_launch_ = 0;
-  bool warps_turn_ = false, tma_turn_ = false;
+  bool tma_turn_ = false;
   WarpMask awaits_grids_ = 0, held_for_grids_ = 0;
   std::list<LsuRequest> staged_;
   std::list<ClusterPacket> packets_;

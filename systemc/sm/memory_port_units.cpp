@@ -190,7 +190,7 @@ bool MemoryPort::is_awaited(const Instruction& wait, const Entrusted& entrusted)
   }
 }
 
-// What comes from afar goes first, since its wires limit its rate. Products and warps take turns.
+// What comes from afar goes first, since its wires limit its rate. Products come next, and warps last.
 void MemoryPort::feed_lsu() {
   const auto waits = [&](Client client) { return bank_i[client].peek() != nullptr && has_free_tag(); };
   // An mbarrier's word keeps its order with the warps' accesses to it.
@@ -202,9 +202,8 @@ void MemoryPort::feed_lsu() {
     tma_turn_ = waits(kTma) && !(tma_turn_ && waits(kCluster));
     return lend(tma_turn_ ? kTma : kCluster, request_o.push());
   }
-  if (staged_.empty() && !waits(kWarpgroup)) return;
-  warps_turn_ = !staged_.empty() && !(warps_turn_ && waits(kWarpgroup));
-  if (!warps_turn_) return lend(kWarpgroup, request_o.push());
+  if (waits(kWarpgroup)) return lend(kWarpgroup, request_o.push());
+  if (staged_.empty()) return;
   request_o.push(staged_.front());
   staged_.pop_front();
 }

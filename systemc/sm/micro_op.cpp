@@ -68,7 +68,8 @@ void assign_pipes(MicroOp& op, const Instruction& instruction, const SmConfig& c
   } else if (instruction.unit == Unit::kTensor) {
     op.pipes.fill(Pipe::kTensor);
     latency = config.tensor.latency;
-    interval = config.tensor.interval;
+    const auto mode = decode<MatrixMode>(instruction.modifiers);
+    interval = mode.sparse && mode.a_words() == 4 ? config.tensor.sparse_interval : config.tensor.interval;
   }
   if (config.sfu_multiplies && opcode_of(instruction) == Opcode::kFmul) op.pipes[1] = Pipe::kSpecial;
   op.pipe_cycles = instruction.passes * interval;

@@ -104,9 +104,7 @@ void TmaUnit::accept(const LightOperation& operation) {
   const bool once = decode<BulkMode>(operation.instruction().modifiers).once;
   for (unsigned lane : SetBits(once ? operation.lanes & -operation.lanes : operation.lanes)) {
     const BulkCopy copy = bulk_copy_of(operation.instruction(), operation.data->sources.data(), lane);
-    const Cycle cycles =
-        config().tma.start_cycles + (copy.mode.dimensions != 0 ? config().tma.tensor_cycles : 0);
-    waiting_.push_back({operation, lane, copy, homes_[operation.warp], now() + cycles});
+    waiting_.push_back({operation, lane, copy, homes_[operation.warp], now() + config().tma.start_cycles});
     if (copy.mode.dimensions != 0) monitor().check_copy(operation, lane, copy, nullptr, nullptr);
   }
   stay_awake();

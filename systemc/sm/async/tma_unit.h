@@ -23,8 +23,9 @@ class TmaUnitState {
     std::size_t walked = 0;       // granules
     std::size_t undelivered = 0;  // granules that have yet to leave for their destination
     unsigned open_here = 0;       // writes to this SM's banks
-    unsigned open_afar = 0;       // packets and fences
+    unsigned open_afar = 0;       // packets
     Cycle ends_at = kNever;
+    std::uint64_t last_line = 0;  // of a store, as lines_sent_ counts
     bool signalled = false;
   };
   // Granules of one line of the far side.
@@ -67,6 +68,7 @@ class TmaUnitState {
   Table lines_, reads_, writes_, packets_;
   std::list<Load> loads_;
   DelayLine<Job*> ending_;
+  std::uint64_t lines_sent_ = 0;
   Cycle next_request_ = 0, next_start_ = 0;
   DelayLine<LightOperation> results_;
   std::uint64_t copies_ = 0, bytes_ = 0, map_misses_ = 0;
@@ -74,7 +76,7 @@ class TmaUnitState {
 
 // The tensor memory accelerator. It takes copies in order, reads a tensor's map through a small cache, and
 // walks each copy a line of the far side at a time. Lines go round the L1, straight to and from the bus. When
-// all of a copy has landed, it signals the mbarrier, or for a store waits until the L2 has the bytes.
+// all of a copy has landed, it signals the mbarrier.
 class TmaUnit final : public AsyncUnit<TmaPorts, TmaUnitState> {
  public:
   using AsyncUnit::AsyncUnit;
@@ -97,6 +99,10 @@ class TmaUnit final : public AsyncUnit<TmaPorts, TmaUnitState> {
   void store(Load& load);
   void settle(Job& job);
   void end(Job& job);
+  LineRequest& send_line(const LineRequest& line) {
+    ++lines_sent_;
+    return line_o.push() = line;
+  }
   bool line_is_free() const { return line_o.pushed() == nullptr && line_o.ready(); }
   bool bank_is_free() const { return bank_o.pushed() == nullptr && bank_o.ready(); }
 };
