@@ -61,29 +61,32 @@ BlockKind arithmetic(std::string_view name, std::string_view ports_of, std::stri
 
 BlockKind block_manager() {
   const Mention last_warp{"warp_o", "block_slot", {is("last", true)}};
-  return {.name = "block-manager",
-          .instance = "block_manager",
-          .ports_of = "block_manager",
-          .summary = "Starts the warps of each thread block, and reports the block's end",
-          .duties = {{kOwed,
-                      {{"start_i", "block_slot", {is_not("kind", StartKind::kHalt)}}},
-                      {last_warp},
-                      "Each block's warps are started, one a cycle, in the slots that it names.",
-                      "block slot",
-                      "has not started the warps of the block in slot {}"},
-                     {kOwed,
-                      {last_warp},
-                      {{"end_o", "block_slot", {is("fault.cause", FaultCause::kNone)}}},
-                      "A block ends once all its warps have drained. The first fault is passed on instead.",
-                      "block slot",
-                      "has not ended the block in slot {}"},
-                     {kAwaited,
-                      {{"warp_o", "warp"}},
-                      {{"drained_i", "warps"}},
-                      "Each warp that is started drains, or is halted and then drains.",
-                      "warp"}},
-          .follows_counters = true,
-          .follows_state = true};
+  return {
+      .name = "block-manager",
+      .instance = "block_manager",
+      .ports_of = "block_manager",
+      .summary = "Starts the warps of each thread block, and reports the block's end",
+      .duties = {{kOwed,
+                  {{"start_i",
+                    "block_slot",
+                    {is_not("kind", StartKind::kHalt), is_not("kind", StartKind::kRelease)}}},
+                  {last_warp},
+                  "Each block's warps are started, one a cycle, in the slots that it names.",
+                  "block slot",
+                  "has not started the warps of the block in slot {}"},
+                 {kOwed,
+                  {last_warp},
+                  {{"end_o", "block_slot", {is("fault.cause", FaultCause::kNone), is("triggered", false)}}},
+                  "A block ends once all its warps have drained. The first fault is passed on instead.",
+                  "block slot",
+                  "has not ended the block in slot {}"},
+                 {kAwaited,
+                  {{"warp_o", "warp"}},
+                  {{"drained_i", "warps"}},
+                  "Each warp that is started drains, or is halted and then drains.",
+                  "warp"}},
+      .follows_counters = true,
+      .follows_state = true};
 }
 
 BlockKind context_store() {
@@ -200,7 +203,8 @@ BlockKind register_file() {
           .summary = "Holds each warp's registers, and reads the operands",
           .duties = {{kOwed,
                       {{"issued_i", "serial"}},
-                      on_each({"lanes_o", "sfu_o", "fp64_o", "tensor_o", "branch_o", "barrier_o", "queue_o"},
+                      on_each({"lanes_o", "sfu_o", "fp64_o", "tensor_o", "branch_o", "barrier_o", "queue_o",
+                               "warpgroup_o"},
                               "serial"),
                       "Each instruction goes where op.route says, with the lanes that pass its guard. It "
                       "sees the writes of its own cycle. One for the memory queue has no operands yet.",
@@ -217,13 +221,23 @@ BlockKind register_file() {
                       {{"read_o", "warps"}},
                       "The scoreboard hears of each such read.",
                       "a late read of warp",
-                      "has not told of a late read of warp {}"}},
+                      "has not told of a late read of warp {}"},
+                     {kOwed,
+                      {{"run_i", "warp"}},
+                      {{"addends_o", "run.warp"}},
+                      "A run of accumulators is answered with its values, after the writes on sums_i.",
+                      "a run of warp",
+                      "has not read the accumulators of warp {}"}},
           .follows_counters = true};
 }
 
 BlockKind write_back() {
-  const auto late = {
-      std::string_view("memory0_i"), {"memory1_i"}, {"constant_i"}, {"texture_i"}, {"barrier_i"}};
+  const auto late = {std::string_view("memory0_i"),
+                     {"memory1_i"},
+                     {"constant_i"},
+                     {"texture_i"},
+                     {"barrier_i"},
+                     {"warpgroup_i"}};
   std::vector<Mention> results = on_each(late, "serial");
   results.push_back({"early_i", "serial"});
   return {
@@ -329,33 +343,57 @@ BlockKind memory_queue() {
 }
 
 BlockKind memory_port() {
-  return {.name = "memory-port",
-          .instance = "memory_port",
-          .ports_of = "memory_port",
-          .summary = "Forms addresses, sends each access to its unit, and gathers the results",
-          .duties = {{kOwed,
-                      {{"operation_i", "serial"}},
-                      on_each({"result0_o", "result1_o", "shuffle_o", "constant_o", "texture_o"}, "serial"),
-                      "A shuffle, a constant load or a texture read is passed on. Any other instruction "
-                      "gets one result, and its warp is resumed if op.holds says that it waits.",
-                      "instruction",
-                      "has not finished instruction {}"},
-                     {.kind = kAwaited,
-                      .begins = {{"request_o", "tag"}},
-                      .ends = {{"result_i", "tag", {is("done", true)}}},
-                      .promise = "Accesses go to the LSU in the order of their instructions. A tag is in use "
-                                 "until a result with it is done.",
-                      .noun = "tag",
-                      .is_unique = true},
-                     {kAwaited,
-                      {{"fence_o", "tag"}},
-                      {{"fenced_i", "tag"}},
-                      "A fence comes back with its tag once the SM's writes have reached the L2.",
-                      "tag"}}};
+  return {
+      .name = "memory-port",
+      .instance = "memory_port",
+      .ports_of = "memory_port",
+      .summary = "Forms addresses, sends each access to its unit, and gathers the results",
+      .duties = {
+          {kOwed,
+           {{"operation_i", "serial"}},
+           on_each({"result0_o", "result1_o", "shuffle_o", "constant_o", "texture_o"}, "serial"),
+           "A shuffle, a constant load or a texture read is passed on. Any other instruction "
+           "gets one result, and its warp is resumed if op.holds says that it waits.",
+           "instruction",
+           "has not finished instruction {}"},
+          {.kind = kAwaited,
+           .begins = {{"request_o", "tag"}},
+           .ends = {{"result_i", "tag", {is("done", true)}}},
+           .promise = "The warps' accesses go to the LSU in the order of their instructions. A tag is in use "
+                      "until a result with it is done.",
+           .noun = "tag",
+           .is_unique = true},
+          {kAwaited, on_each({"mbarrier_o", "tma_o", "cluster_o"}, "serial"),
+           on_each({"mbarrier_i", "tma_i", "cluster_i"}, "serial"),
+           "An instruction for an mbarrier, a bulk copy or the cluster goes to its unit, whose result it "
+           "passes on.",
+           "instruction"},
+          {kAwaited,
+           {{"fence_o", "tag"}},
+           {{"fenced_i", "tag"}},
+           "A fence comes back with its tag once the SM's writes have reached the L2.",
+           "tag"}}};
 }
 
 BlockKind read_unit(std::string_view name, std::string_view instance, std::string_view summary) {
   return {name, instance, instance, summary, {result_for("operation_i", "result_o"), lines_awaited()}};
+}
+
+Duty banks_awaited() {
+  return {kAwaited,
+          {{"bank_o", "tag"}},
+          {{"bank_i", "tag", {is("done", true)}}},
+          "An access to shared memory gets its values, and one result that is done.",
+          "tag"};
+}
+
+// Its instructions may wait for other warps or blocks, for any time.
+BlockKind async_unit(std::string_view name, std::string_view instance, std::string_view summary,
+                     std::vector<Duty> further = {}) {
+  BlockKind kind{name, instance, instance, summary, {result_for("operation_i", "result_o"), banks_awaited()}};
+  if (name != "tma") kind.duties[0].kind = kMayBeOwed;
+  kind.duties.insert(kind.duties.end(), further.begin(), further.end());
+  return kind;
 }
 
 BlockKind lsu() {
@@ -402,7 +440,8 @@ BlockKind l1() {
                      "A fence of sender 0 follows client 0's requests to miss_o, as a request with op fence "
                      "and cache bypass_l1. When that is answered, the global lines are dropped."),
                  fences("fence1_i", "fenced1_o",
-                        "One of sender 1 goes with cache all_levels, and drops nothing. An upkeep drops "
+                        "One with only_drops drops them and is answered at once. One of sender 1 goes with "
+                        "cache all_levels, and drops nothing. An upkeep drops "
                         "every line."),
                  {.kind = kAwaited,
                   .begins = {{"miss_o", "mshr", {is("op", LineOp::kRead, LineOp::kAtomic, LineOp::kFence)}}},
@@ -514,6 +553,16 @@ const std::vector<BlockKind>& block_kinds() {
       memory_port(),
       read_unit("constant-cache", "constant_cache", "Serves loads from constant memory"),
       read_unit("texture", "texture", "The texture unit"),
+      async_unit("mbarrier", "mbarrier", "Keeps mbarriers, and the warps that wait for them"),
+      async_unit("tma", "tma", "The tensor memory accelerator",
+                 {lines_awaited(),
+                  {kAwaited,
+                   {{"remote_o", "access.tag"}},
+                   {{"remote_i", "tag"}},
+                   "A packet for another block is answered with its tag.",
+                   "tag"}}),
+      async_unit("cluster-port", "cluster_port", "The SM's end of the network between SMs"),
+      async_unit("warpgroup", "warpgroup", "Runs the asynchronous matrix products of four warps"),
       lsu(),
       l1(),
       l2(),

@@ -93,9 +93,26 @@ const std::multimap<std::string_view, std::string_view>& sentences() {
        "or "
        "local memory, or a misaligned one, is a fault, of which only the first is sent."},
       {"memory-port",
-       "An arrival at an mbarrier goes to the LSU out of turn, once the warp's earlier copies are done. If "
-       "it "
-       "completes the phase, a second access starts the next."},
+       "The units' accesses on the ports *_bank_i go to the LSU under free tags, and their results go back "
+       "with the units' own. Those of mbarrier keep their order with the warps' accesses."},
+      {"memory-port",
+       "An arrival at an mbarrier waits for the warp's earlier accesses to shared memory. Generic lanes that "
+       "name another block go to remote_o."},
+      {"block-manager",
+       "A block's first trigger is sent as an end with `triggered`. A start of kind release goes to "
+       "release_o, as the warps of its launch."},
+      {"mbarrier",
+       "A signal changes its mbarrier as an instruction does. Shared memory must hold each mbarrier's state "
+       "by the time that its block ends."},
+      {"tma",
+       "When all of a load has landed, each destination's mbarrier is told of its bytes. It forgets its "
+       "tensor maps at acquired_i, and when another launch starts."},
+      {"cluster-port",
+       "It takes a packet in every cycle, and answers each access. A warp that has exited is not waited for "
+       "at the cluster's barrier."},
+      {"warpgroup",
+       "Each instruction's warp is resumed: after a product once there is room for the next, and after a "
+       "wait once its groups have been written."},
       {"constant-cache", kForgetsAtALaunch},
       {"texture", kForgetsAtALaunch},
       {"lsu", "Shared memory is inside it. Accesses that touch one byte take effect in their order."},
@@ -135,6 +152,10 @@ const std::map<std::string_view, std::string_view>& counter_sentences() {
       {"memory-port", kNamesCounter},
       {"constant-cache", kNamesCounter},
       {"texture", kNamesCounter},
+      {"mbarrier", kNamesCounter},
+      {"tma", kNamesCounter},
+      {"cluster-port", kNamesCounter},
+      {"warpgroup", kNamesCounter},
   };
   return kSentences;
 }

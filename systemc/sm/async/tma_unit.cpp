@@ -258,8 +258,9 @@ void TmaUnit::deliver(Load& load) {
     ClusterPacket& packet = remote_o.push() = packet_to(cluster, std::countr_zero(others));
     packet.access = write();
     packet.access.tag = packets_.add(load.piece);
-    packet.flits = flits_of(packet.access);
-    packet.repeats = std::exchange(load.has_left, true);
+    // On the chip the crossbar copies a multicast's lines, so they take no room between the SMs.
+    packet.repeats = job.copy.mode.multicast;
+    packet.flits = packet.repeats ? 1 : flits_of(packet.access);
     packet.signals = job.undelivered == load.piece.count;
     if (packet.signals)
       packet.signal = {.address = job.copy.mbarrier & kSharedAddressMask,

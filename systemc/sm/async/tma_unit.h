@@ -48,7 +48,6 @@ class TmaUnitState {
     Piece piece;
     LineData bytes{};
     std::uint16_t ranks = 0;  // that it has still to reach
-    bool has_left = false;    // for any other block
   };
   struct Map {
     std::uint64_t address = 0;
