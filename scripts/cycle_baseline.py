@@ -7,7 +7,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SILICON = ROOT / "testbench/data/silicon"
 FILE = ROOT / "testbench/tests/system/cycle_baseline.json"
 # The H100's cycles are recorded for these folders of kernels, and only its values for the last of FOLDERS.
-MEASURED_FOLDERS = ("unseen", "applications", "kernels", "heldout", "more-kernels")
+MEASURED_FOLDERS = ("unseen", "applications", "kernels", "heldout", "more-kernels", "hopper/kernels")
 FOLDERS = (*MEASURED_FOLDERS, "further")
 
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "isa/machine/address_range.h"
+#include "isa/machine/instruction_table.h"
+#include "isa/machine/modifiers.h"
 
 namespace heddle {
 namespace {

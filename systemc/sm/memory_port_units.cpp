@@ -1,5 +1,7 @@
 // The part of MemoryPort that deals with the units which work beside the warps.
+#include "isa/machine/instruction_table.h"
 #include "isa/machine/mbarrier.h"
+#include "isa/machine/modifiers.h"
 #include "systemc/sm/async/packets.h"
 #include "systemc/sm/memory_port.h"
 

@@ -158,7 +158,7 @@ class StreamPins : public ValidPins<T, Pin> {
 template <class Slot, unsigned Count>
 class PinSlots {
  public:
-  explicit PinSlots(const char* name) {
+  PinSlots(const char* name) {  // NOLINT(google-explicit-constructor)
     for (unsigned index = 0; index < Count; ++index)
       slots_.push_back(std::make_unique<Slot>(name + std::to_string(index)));
   }

@@ -2,7 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include "isa/machine/instruction_table.h"
 #include "isa/machine/mbarrier.h"
+#include "isa/machine/modifiers.h"
 #include "systemc/sm/async/packets.h"
 
 namespace heddle {

@@ -1,5 +1,8 @@
 #include "systemc/sm/async/mbarrier_unit.h"
 
+#include "isa/machine/instruction_table.h"
+#include "isa/machine/modifiers.h"
+
 namespace heddle {
 namespace {
 

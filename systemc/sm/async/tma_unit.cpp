@@ -1,5 +1,7 @@
 #include "systemc/sm/async/tma_unit.h"
 
+#include "isa/machine/instruction_table.h"
+#include "isa/machine/modifiers.h"
 #include "systemc/sm/async/packets.h"
 
 namespace heddle {

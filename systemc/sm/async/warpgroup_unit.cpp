@@ -1,9 +1,10 @@
 #include "systemc/sm/async/warpgroup_unit.h"
 
 #include <fmt/ranges.h>
-#include <ranges>
 
 #include "isa/machine/address_range.h"
+#include "isa/machine/instruction_table.h"
+#include "isa/machine/modifiers.h"
 
 namespace heddle {
 namespace {
@@ -138,10 +139,10 @@ void WarpgroupUnit::try_to_resume(unsigned slot) {
 }
 
 void WarpgroupUnit::request_chunks() {
-  const auto buffered = products_ | std::views::take(kOperandBuffers);
-  const auto product = std::ranges::find_if(
-      buffered, [](const Product& each) { return each.requested < each.offsets.size(); });
-  if (product == buffered.end() || reads_.size() >= kMostReads || !bank_o.ready()) return;
+  const auto end = std::next(products_.begin(), std::min<unsigned>(products_.size(), kOperandBuffers));
+  const auto product = std::find_if(products_.begin(), end,
+                                    [](const Product& each) { return each.requested < each.offsets.size(); });
+  if (product == end || reads_.size() >= kMostReads || !bank_o.ready()) return;
   const unsigned count = std::min<unsigned>(product->offsets.size() - product->requested, kWarpSize);
   LsuRequest& request = bank_o.push() = {.tag = next_tag_,
                                          .space = Space::kShared,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/machine/instruction_table.h"
+#include "isa/machine/warpgroup.h"
 
 namespace heddle {
 namespace {
@@ -35,6 +36,11 @@ Work work_of(const Instruction& instruction) {
       const auto mode = decode<MatrixMode>(instruction.modifiers);
       return {"tensor", 2.0 * mode.rows() * 8 * mode.depth / kWarpSize};
     }
+    case Opcode::kGmma: {
+      const auto mode = decode<WarpgroupMode>(instruction.modifiers);
+      const unsigned depth = 256 / bits_of(mode.a);
+      return {"tensor", 2.0 * 16 * 8 * mode.steps * depth / kWarpSize};
+    }
     default:
       return {"integer",
               instruction.unit == Unit::kInteger || instruction.unit == Unit::kMultiply ? 1.0 : 0.0};
@@ -51,11 +57,13 @@ Operations peak_operations(const GpuConfig& config) {
     return std::min(issue_lanes, 1.0 * unit.lanes * unit.pipes.size());
   };
   constexpr double kTensorPass = 2 * 16 * 8 * 16;
+  const double pass_cycles =
+      sm.warpgroup.present ? std::min(sm.tensor.interval, sm.warpgroup.step_cycles) : sm.tensor.interval;
   Operations peaks{
       {"FP32", 2 * lanes(sm.float32)},
       {"FP64", 2 * lanes(sm.float64)},
       {"FP16", 4 * lanes(sm.float16)},
-      {"tensor", sm.tensor.present ? kTensorPass / sm.tensor.interval : 0},
+      {"tensor", sm.tensor.present ? kTensorPass / pass_cycles : 0},
       {"integer",
        std::min(issue_lanes,
                 lanes(sm.integer) + (sm.integer.pipes == sm.multiply.pipes ? 0 : lanes(sm.multiply)))}};

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "isa/machine/bulk_copy.h"
+#include "isa/machine/modifiers.h"
+
 namespace heddle {
 namespace {
 
@@ -34,7 +37,10 @@ void AwaitedLoads::operands_read(const InstructionEvent& event) {
   if (event.lanes == 0) return;
   const Instruction& instruction = *event.instruction;
   if (instruction.action == Action::kCommitCopies) ++committed_groups_;
-  if (instruction.action == Action::kMemory && instruction.access.kind == AccessKind::kCopyAsync)
+  const bool stores_in_bulk = instruction.action == Action::kBulkCopy &&
+                              decode<BulkMode>(instruction.modifiers).route == BulkRoute::kStore;
+  if (stores_in_bulk ||
+      (instruction.action == Action::kMemory && instruction.access.kind == AccessKind::kCopyAsync))
     copies_.push_back({.pc = event.pc, .serial = event.serial, .group = committed_groups_});
 }
 

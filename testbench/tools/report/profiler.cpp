@@ -22,7 +22,8 @@ bool is_sampled(std::uint64_t count) { return count <= 8 || std::has_single_bit(
 // In the other states a warp waits at an instruction that it has already issued.
 bool waits_to_issue(Stall stall) {
   return stall != Stall::kIdle && stall != Stall::kBranch && stall != Stall::kBarrier &&
-         stall != Stall::kFence && stall != Stall::kSleep;
+         stall != Stall::kFence && stall != Stall::kSleep && stall != Stall::kWarpgroup &&
+         stall != Stall::kCluster;
 }
 
 // Whether `lanes`, which ran together, now lie on several paths. They do not if they only gave way to others.

@@ -52,6 +52,8 @@ std::string_view kind_of(const Instruction& instruction) {
   constexpr std::array<std::string_view, kUnitCount> kUnits{
       "integer", "multiply", "FP32",   "FP16",     "move",   "uniform", "FP64",   "SFU",
       "tensor",  "shuffle",  "system", "constant", "memory", "texture", "control"};
+  if (instruction.action == Action::kMbarrier) return "mbarrier";
+  if (instruction.action == Action::kWarpgroup) return "tensor";
   if (instruction.action == Action::kMemory)
     return kSpaces.at(static_cast<unsigned>(instruction.access.space));
   return kUnits[static_cast<unsigned>(instruction.unit)];
@@ -59,6 +61,7 @@ std::string_view kind_of(const Instruction& instruction) {
 
 // What an access does beyond a plain load or store.
 std::string_view role_of(const Instruction& instruction) {
+  if (instruction.action == Action::kBulkCopy) return "copy";
   if (instruction.action != Action::kMemory) return "";
   const AccessKind kind = instruction.access.kind;
   if (kind == AccessKind::kCopyAsync) return "copy";

@@ -11,13 +11,15 @@ const STATE_LOOKS = {
   ready: ['not chosen', '#a9dbbd', 'The warp is ready, but its scheduler picks another.'],
   dependency: ['arithmetic result', '#f2c94c', 'An operand is on its way from an arithmetic unit.'],
   unit_busy: ['lanes busy', '#e8873a', 'The lanes that the instruction needs are taken.'],
-  short_memory: ['shared or constant memory', '#a463d1', 'An operand is on its way from shared or constant memory, or a shuffle.'],
+  short_memory: ['shared or constant memory', '#a463d1', 'An operand is on its way from shared or constant memory, a shuffle or an mbarrier.'],
   long_memory: ['global memory', '#6c9be0', 'An operand is on its way from global or local memory, or a texture.'],
   memory_queue: ['memory queue full', '#d9476b', 'The load/store unit has not yet taken earlier instructions.'],
   barrier: ['barrier', '#55bcc4', 'The warp waits for the rest of its block.'],
   branch: ['branch', '#a9754f', 'A branch is being resolved.'],
   fetch: ['fetch', '#c3c9d2', 'The next instruction has not arrived.'],
   fence: ['fence', '#34508c', 'The warp waits at a fence, or for asynchronous copies.'],
+  warpgroup: ['warpgroup product', '#8a9a1f', 'The warp waits for its wgmma, or for room to start another.'],
+  cluster: ['cluster or earlier grid', '#1f7480', "The warp waits at its cluster's barrier, or for the launch before its own."],
   sleep: ['sleep', '#707b8a', 'The warp sleeps.'],
 };
 const STATES = GPU.states.map((key, index) => {

@@ -25,7 +25,12 @@ function limitsOf(launch) {
   const pipes = Object.entries(PIPE_NAMES).map(([pipe, name]) => ({
     key: 'pipe', name, share: ratio(count(`${pipe}_pipe_cycles`), count('scheduler_cycles')),
     title: 'The share of cycles in which the busiest kind of lanes is taken, while an SM has work.'}));
+  pipes.push({key: 'pipe', name: 'Tensor cores, in wgmma', share: ratio(count('warpgroup_busy_cycles'), launch.smCycles),
+    title: 'The share of cycles in which the tensor cores work on a warpgroup product, while an SM has work.'});
+  const wavefronts = total.wavefronts + count('warpgroup_wavefronts', 'tma_wavefronts', 'cluster_wavefronts');
   return [
+    count('tma_bytes') && {key: 'tma', name: 'Tensor memory accelerator', share: ratio(count('tma_bytes'), 4 * SECTOR_BYTES * launch.smCycles),
+      title: 'Of its peak of a line in each cycle, while an SM has work.'},
     {key: 'dram', name: 'DRAM bandwidth', share: ratio(launch.dramBytes, launch.seconds * GPU.dramPeak),
       title: `Of ${scaled(GPU.dramPeak, 'B/s')}.`},
     GPU.hasL2 && {key: 'l2', name: 'L2 bandwidth', share: ratio(launch.l2Bytes, launch.seconds * GPU.l2Peak),
@@ -36,7 +41,7 @@ function limitsOf(launch) {
       title: 'Of the peak between the SMs in use and the rest of the memory system, in the busier direction.'},
     {key: 'lsu', name: 'Load/store unit', share: ratio(total.lines, launch.smCycles),
       title: 'The share of cycles in which it sends a request for global or local memory, while an SM has work.'},
-    {key: 'shared', name: 'Shared memory banks', share: ratio(total.wavefronts * GPU.wavefrontCycles, launch.smCycles),
+    {key: 'shared', name: 'Shared memory banks', share: ratio(wavefronts * GPU.wavefrontCycles, launch.smCycles),
       title: 'The share of cycles in which the banks serve a wavefront, while an SM has work.'},
     {key: 'issue', name: 'Instruction issue',
       share: ratio(count('issue_cycles') * GPU.issueInterval, count('scheduler_cycles')),
@@ -133,6 +138,7 @@ function saturationVerdict(launch, limit) {
       `It sends a request in ${used} of the cycles. To go faster the warps must touch fewer lines.`};
     case 'shared': return {title: 'Shared memory bandwidth', text:
       `The banks are busy in ${used} of the cycles. Keeping more in registers would relieve them.`};
+    case 'tma': return {title: 'Bulk copies', text: `The tensor memory accelerator runs at ${used} of its peak.`};
     case 'issue': return {title: 'Instruction issue', text:
       `The schedulers issue in ${used} of their turns. To go faster it must run fewer instructions.`};
     default: return {title: 'Arithmetic', text: `${limit.name} are busy in ${used} of the cycles.`};
@@ -143,7 +149,7 @@ function saturationVerdict(launch, limit) {
 function waitKind({kind, role, sectors, wavefronts}) {
   if (role === 'copy') return 'copy';
   if (kind === 'generic' && wavefronts && !sectors) return 'shared';
-  return ['shared', 'constant', 'shuffle'].includes(kind) ? kind : 'global';
+  return ['shared', 'constant', 'shuffle', 'mbarrier'].includes(kind) ? kind : 'global';
 }
 
 // The wait that takes most of the warps' time, with the instruction to blame. Several causes share a state, so
@@ -161,8 +167,9 @@ function longestWait({instructions, total}) {
   fence.time -= timeFor('copy');
   // The waits for memory that no load explains are for a register that a queued access has yet to read.
   const queue = inStates('memory_queue', 'short_memory', 'long_memory');
-  queue.time -= timeFor('global', 'shared', 'constant', 'shuffle');
-  const others = ['fetch', 'dependency', 'unit_busy', 'barrier', 'branch', 'sleep'].map(key => inStates(key));
+  queue.time -= timeFor('global', 'shared', 'constant', 'shuffle', 'mbarrier');
+  const others = ['fetch', 'dependency', 'unit_busy', 'barrier', 'branch', 'sleep', 'warpgroup', 'cluster']
+   .map(key => inStates(key));
   return largest([...others, ...forLoads, fence, queue], wait => wait.time);
 }
 
@@ -207,6 +214,9 @@ function waitingVerdict(launch, {key, time, load, waiter}) {
     fetch: ['Instruction fetch', 'waiting for instructions: the run is too short to warm the instruction cache, or ' +
       'its code too long to stay there.'],
     fence: ['Fences', 'at fences.'],
+    mbarrier: ['Waits at mbarriers', 'at mbarriers, waiting for a copy or for other warps. More stages in flight would help.'],
+    warpgroup: ['Warpgroup products', 'waiting for wgmma. Keeping a group in flight, or a second warpgroup, would hide the wait.'],
+    cluster: ['Other blocks', "at the cluster's barrier, or waiting for the launch before this one."],
     sleep: ['Sleeping', 'asleep.'],
   }[key];
   return {title, worst, text: `No unit is near its peak. Warps spend ${percent(ratio(time, launch.total.time))} of their ` +

@@ -1,0 +1,53 @@
+"""Kernels and programs that use wgmma, bulk copies and clusters, against what the H100 did."""
+import statistics
+
+import cycle_baseline
+from harness import SILICON, needs
+from test_recordings import Recordings, recorded, total, verilog
+
+FOLDER = "hopper/kernels"
+CASES = cycle_baseline.cases(FOLDER)
+
+
+def named(*names):
+    return [SILICON / FOLDER / name for name in names]
+
+
+class Hopper(Recordings):
+    def expect_the_hardwares_cycles(self, runs):
+        errors = {case.name: abs(total(launches, "cycles") / total(recorded(case), "cycles") - 1)
+                  for case, launches in runs.items()}
+        self.assertEqual(len(errors), 11)
+        self.assertLessEqual(statistics.mean(errors.values()), 0.08, errors)
+        self.assertLessEqual(max(errors.values()), 0.2, errors)
+
+
+class HopperTest(Hopper):
+    def test_a_product_rounds_as_the_hardware_does(self):
+        for options in ["--check"], ["--functional", "--sanitize"], verilog("lockstep"):
+            self.passes(named("wgmma_rounding"), *options)
+
+    def test_an_older_gpu_names_the_unit_that_it_lacks(self):
+        self.fails(2, ["run", *named("wgmma_rounding"), "--gpu", "a100"], "sm.warpgroup.present")
+
+
+class HopperLongTest(Hopper):
+    def test_values_and_cycles(self):
+        self.expect_the_hardwares_cycles(self.run_against_baseline(FOLDER))
+
+
+@needs("ptxas", "nvdisasm")
+class NvidiasHopperKernelsLongTest(Hopper):
+    def test_values_and_cycles(self):
+        self.expect_the_hardwares_cycles({case: self.launches(case, "--cold", "--code", "sass") for case in CASES})
+
+
+class HopperSignoffTest(Hopper):
+    def test_against_the_reference(self):
+        self.passes(CASES, "--check")
+
+    def test_the_sanitizer_is_silent(self):
+        self.passes(CASES, "--functional", "--sanitize")
+
+    def test_in_lockstep(self):
+        self.passes(CASES, *verilog("lockstep"))
