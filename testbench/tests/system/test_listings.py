@@ -184,7 +184,7 @@ class WrittenInstructionsTest(Written):
                       .L_end:""", lambda thread: 0 if thread < 4 else 0xFFFFFFF0)
 
 
-class HopperTest(Written):
+class WrittenHopperTest(Written):
     # An mbarrier at 0x100 that expects 40 arrivals.
     MBARRIER = """UMOV UR6, 0x1fffb0
                   UMOV UR7, 0x7ffec000
