@@ -22,7 +22,7 @@ class Hopper(Recordings):
         self.assertLessEqual(max(errors.values()), 0.2, errors)
 
 
-class HopperTest(Hopper):
+class HopperKernelsTest(Hopper):
     def test_a_product_rounds_as_the_hardware_does(self):
         for options in ["--check"], ["--functional", "--sanitize"], verilog("lockstep"):
             self.passes(named("wgmma_rounding"), *options)
@@ -31,7 +31,7 @@ class HopperTest(Hopper):
         self.fails(2, ["run", *named("wgmma_rounding"), "--gpu", "a100"], "sm.warpgroup.present")
 
 
-class HopperLongTest(Hopper):
+class HopperKernelsLongTest(Hopper):
     def test_values_and_cycles(self):
         self.expect_the_hardwares_cycles(self.run_against_baseline(FOLDER))
 
@@ -42,7 +42,7 @@ class NvidiasHopperKernelsLongTest(Hopper):
         self.expect_the_hardwares_cycles({case: self.launches(case, "--cold", "--code", "sass") for case in CASES})
 
 
-class HopperSignoffTest(Hopper):
+class HopperKernelsSignoffTest(Hopper):
     def test_against_the_reference(self):
         self.passes(CASES, "--check")
 
