@@ -53,8 +53,7 @@ FrontEnd::FrontEnd(SmEnvironment& environment, ClockDomain& clock, sc_core::sc_e
 void FrontEnd::attach(Sm& sm) {
   links_.join(dispatcher_.sm(sms_.size()), sm);
   const SmStreams& streams = sm.streams();
-  if (streams.packet_o != nullptr)
-    network_.join(sm.basename(), sm.clock(), *streams.packet_o, *streams.packet_i);
+  network_.join(sm.basename(), sm.clock(), *streams.packet_o, *streams.packet_i);
   sms_.push_back(&sm);
 }
 
