@@ -160,6 +160,7 @@ std::optional<std::uint32_t> count_turns(const CountedLoop& loop, Operand start)
 std::uint32_t choose_copies(const Block& block, std::uint32_t turns) {
   std::size_t size = 0, gain = 1;
   for (const Node* node : block.code) {
+    if (node->pseudo == Pseudo::kConverge) continue;
     const bool is_constant = node->is(kLoad) && node->access.space == Space::kConstant;
     size += node->action == Action::kMemory && !is_constant ? 2 : 1;
     gain += is_constant ? kGainOfConstant : 0;
