@@ -153,8 +153,10 @@ void MemoryPort::follow() {
     tags_.resize(std::max<std::size_t>(tags_.size(), request->tag + 1));
     tags_[request->tag] = {};
     const auto lent = std::ranges::find_if(staged_, [&](const LsuRequest& asked) {
-      return asked.kind == request->kind && asked.lanes == request->lanes &&
-             asked.addresses == request->addresses;
+      bool same =
+          asked.kind == request->kind && asked.space == request->space && asked.lanes == request->lanes;
+      for (unsigned lane : SetBits(asked.lanes)) same &= asked.addresses[lane] == request->addresses[lane];
+      return same;
     });
     if (lent != staged_.end()) {
       tags_[request->tag].client = kTma;

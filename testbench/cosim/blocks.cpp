@@ -45,6 +45,14 @@ Duty lines_awaited() {
       .is_unique = true};
 }
 
+Duty packets_awaited() {
+  return {kAwaited,
+          {{"remote_o", "access.tag"}},
+          {{"remote_i", "tag"}},
+          "A packet for another block is answered with its tag.",
+          "tag"};
+}
+
 BlockKind arithmetic(std::string_view name, std::string_view ports_of, std::string_view summary) {
   return {name,
           name,
@@ -368,6 +376,13 @@ BlockKind memory_port() {
            "An instruction for an mbarrier, a bulk copy or the cluster goes to its unit, whose result it "
            "passes on.",
            "instruction"},
+          packets_awaited(),
+          {.kind = kAwaited,
+           .begins = {{"start_i", "warp", {is("kernel.awaits_grids", true)}}},
+           .ends = {{"release_i", "warps"}},
+           .promise = "A warp that starts with kernel.awaits_grids passes no ACQBULK until its release.",
+           .noun = "warp",
+           .is_loose = true},
           {kAwaited,
            {{"fence_o", "tag"}},
            {{"fenced_i", "tag"}},
@@ -388,11 +403,29 @@ Duty banks_awaited() {
 }
 
 // Its instructions may wait for other warps or blocks, for any time.
-BlockKind async_unit(std::string_view name, std::string_view instance, std::string_view summary,
-                     std::vector<Duty> further = {}) {
+BlockKind waiting_unit(std::string_view name, std::string_view instance, std::string_view summary) {
   BlockKind kind{name, instance, instance, summary, {result_for("operation_i", "result_o"), banks_awaited()}};
-  if (name != "tma") kind.duties[0].kind = kMayBeOwed;
-  kind.duties.insert(kind.duties.end(), further.begin(), further.end());
+  kind.duties[0].kind = kMayBeOwed;
+  return kind;
+}
+
+BlockKind tma() {
+  return {
+      .name = "tma",
+      .instance = "tma",
+      .ports_of = "tma",
+      .summary = "The tensor memory accelerator",
+      .duties = {result_for("operation_i", "result_o"), banks_awaited(), lines_awaited(), packets_awaited()},
+      .writes_lines = true};
+}
+
+BlockKind cluster_port() {
+  BlockKind kind = waiting_unit("cluster-port", "cluster_port", "The SM's end of the network between SMs");
+  kind.duties.push_back({kAwaited,
+                         {{"packet_o", "access.tag", {is("kind", PacketKind::kAccess)}}},
+                         {{"packet_i", "access.tag", {is("kind", PacketKind::kReply)}}},
+                         "Each access that it sends gets a reply with its client and its tag.",
+                         "tag"});
   return kind;
 }
 
@@ -553,16 +586,10 @@ const std::vector<BlockKind>& block_kinds() {
       memory_port(),
       read_unit("constant-cache", "constant_cache", "Serves loads from constant memory"),
       read_unit("texture", "texture", "The texture unit"),
-      async_unit("mbarrier", "mbarrier", "Keeps mbarriers, and the warps that wait for them"),
-      async_unit("tma", "tma", "The tensor memory accelerator",
-                 {lines_awaited(),
-                  {kAwaited,
-                   {{"remote_o", "access.tag"}},
-                   {{"remote_i", "tag"}},
-                   "A packet for another block is answered with its tag.",
-                   "tag"}}),
-      async_unit("cluster-port", "cluster_port", "The SM's end of the network between SMs"),
-      async_unit("warpgroup", "warpgroup", "Runs the asynchronous matrix products of four warps"),
+      waiting_unit("mbarrier", "mbarrier", "Keeps mbarriers, and the warps that wait for them"),
+      tma(),
+      cluster_port(),
+      waiting_unit("warpgroup", "warpgroup", "Runs the asynchronous matrix products of four warps"),
       lsu(),
       l1(),
       l2(),

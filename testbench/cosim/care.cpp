@@ -3,7 +3,7 @@
 #include <bitset>
 #include <map>
 
-#include "heddle/pipeline_messages.h"
+#include "heddle/async_messages.h"
 #include "systemc/config/lsu_config.h"
 #include "systemc/lsu/lane_format.h"
 #include "systemc/sm/decode_cache.h"
@@ -97,6 +97,19 @@ void ignore_unused(const LineRequest& line, const Ignorer& ignore) {
     if (!enabled) ignore(line.data[byte]);
     if (!enabled && swaps) ignore(line.compare[byte]);
   }
+}
+
+void ignore_unused(const RunValues& sums, const Ignorer& ignore) {
+  ignore_rows(sums.values, low_bits(sums.run.count), kAllLanes, ignore);
+}
+
+void ignore_unused(const ClusterPacket& packet, const Ignorer& ignore) {
+  const LsuRequest& access = packet.access;
+  if (packet.kind != PacketKind::kAccess || !packet.signals) ignore(packet.signal);
+  if (packet.kind == PacketKind::kAccess) return ignore_unused(access, ignore);
+  if (packet.kind != PacketKind::kReply) return ignore(packet.client, packet.signals, access);
+  ignore(packet.signals, access.addresses);
+  ignore_rows(access.data, low_bits(access.access().data_words()), access.lanes, ignore);
 }
 
 class IssueCare final : public Care {
@@ -210,7 +223,7 @@ Bits Care::mask_of(unsigned port, const Bits& item) const {
   Bits mask(item.size(), ~0U);
   mask.back() = low_bits((layout.width - 1) % 32 + 1);
   ignore_by_type<FetchGroup, DecodeGroup, Issued, Operation, Result, BlockEnd, LsuRequest, LsuResult,
-                 LineRequest>(layout, item, mask);
+                 LineRequest, RunValues, ClusterPacket>(layout, item, mask);
   ignore_more(port, item, mask);
   return mask;
 }

@@ -127,8 +127,10 @@ unsigned run_word_program(std::span<const InstructionWord> words) {
     const std::size_t start = code.size();
     code.insert(code.end(), body.begin(), body.end());
     // Whether a target lies in the code is for fetch to find out, and the reference does not fetch.
-    for (std::size_t pc = start; pc < code.size(); ++pc)
+    for (std::size_t pc = start; pc < code.size(); ++pc) {
+      if (code[pc].action == Action::kWarpgroup) continue;  // its target is a register
       code[pc].target = start + code[pc].target % (body.size() + 1);
+    }
     code.insert(code.end(), kFinalExits, make_instruction(Opcode::kExit));
     for (const Divergence divergence : {Divergence::kLockstep, Divergence::kIndependent}) {
       try {

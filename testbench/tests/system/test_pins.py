@@ -6,6 +6,7 @@ from harness import ROOT, SILICON
 from test_waves import Traced
 
 DEMO = ROOT / "testbench/kernels/demo"
+ASYNCHRONOUS = ROOT / "testbench/tests/rtl/stand_ins/asynchronous.toml"
 TWO_SMS = ["--set", "chip.sms=2"]
 
 
@@ -24,8 +25,12 @@ class PinsTest(Pins):
     def test_values_cycles_and_counters_are_the_same(self):
         self.same([DEMO, *recorded("kernels", "bytes_halves", "warp_vote", "mma_ldmatrix")], *TWO_SMS)
 
+    def test_with_the_asynchronous_units(self):
+        self.same([ASYNCHRONOUS], *TWO_SMS)
+
     def test_with_verilog_in_lockstep(self):
-        self.same([DEMO], *TWO_SMS, "--lsu=lockstep", "--scoreboard=lockstep", "--sync-stack=lockstep")
+        self.same([DEMO, ASYNCHRONOUS], *TWO_SMS, "--lsu=lockstep", "--scoreboard=lockstep",
+                  "--sync-stack=lockstep")
 
     def test_with_dual_issue_and_one_scheduler(self):
         self.same([DEMO], *TWO_SMS, "--gpu", "gt200")

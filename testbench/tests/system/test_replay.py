@@ -272,7 +272,8 @@ class IcarusLongTest(Recordings):
                 self.simulate(ICARUS)
 
     def test_each_shell_is_clean_and_fails_its_bench(self):
-        idle = {"context-store", "sfu", "fp64", "tensor", "shuffle", "constant-cache", "texture"}
+        idle = {"context-store", "sfu", "fp64", "tensor", "shuffle", "constant-cache", "texture",
+                "mbarrier", "tma", "cluster-port", "warpgroup"}
         for block in (line.split()[0] for line in self.heddle("rtl", "list").stdout.splitlines()):
             with self.subTest(block):
                 files = self.heddle("rtl", "new", block, block).stdout.split()[::-1]

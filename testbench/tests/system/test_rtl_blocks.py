@@ -36,7 +36,7 @@ class CommandsTest(Blocks):
     def test_every_block_that_is_listed_has_an_option_and_a_shell(self):
         names = self.names()
         self.assertGreaterEqual(set(names), {"fetch", "issue", "register-file", "lanes", "l1", "l2", "dram"})
-        self.assertEqual(len(names), 24)
+        self.assertEqual(len(names), 28)
         helps = [self.heddle(command, "--help").stdout for command in ("run", "exec", "sweep")]
         manual = (ROOT / "docs/own-verilog.md").read_text()
         for name in names:
@@ -81,7 +81,7 @@ class ShellsLongTest(Blocks):
 
     def test_each_shell_builds_and_is_told_what_it_has_not_done(self):
         unused_by_the_demo = {"context-store", "sfu", "fp64", "tensor", "shuffle", "constant-cache",
-                              "texture"}
+                              "texture", "mbarrier", "tma", "cluster-port", "warpgroup"}
         verdicts = {"barrier": (3, "may be the cause: it has not resumed warp"),
                     "write-back": (1, "has not written the early result")}
         for name in self.blocks():
@@ -124,7 +124,7 @@ class StandardPinsLongTest(Blocks):
         reports = {2: ["changed issued_valid_o between two clock edges"],
                    3: ["has dequeued_valid_o high after its reset"],
                    4: ["the item on issued_o while issued_ready_i was low", "demo.ptx:"],
-                   5: ["sent a bad item on issued_o: MicroOp.route is 7", "demo.ptx:"],
+                   5: ["sent a bad item on issued_o: MicroOp.holds is 15", "demo.ptx:"],
                    6: ["another block cannot take", "gpu.sm0.memory_port: operation_i: "]}
         for flaw, messages in reports.items():
             with self.subTest(flaw):

@@ -19,8 +19,8 @@ using Lines = std::vector<std::string>;
 
 Lines header_lines() {
   Lines lines;
-  for (const char* name :
-       {"ports.h", "block_messages.h", "pipeline_messages.h", "memory_messages.h", "memory_ports.h"}) {
+  for (const char* name : {"ports.h", "block_messages.h", "pipeline_messages.h", "memory_messages.h",
+                           "async_messages.h", "memory_ports.h"}) {
     std::istringstream text(read_file(source_path("systemc/include/heddle") / name));
     for (std::string line; std::getline(text, line);) lines.push_back(line);
   }

@@ -2,6 +2,7 @@
 // pin-level module, so it must pass, and with one bit wrong it must not bring the simulator down.
 
 #include <random>
+#include <set>
 
 #include "heddle/modules.h"
 #include "systemc/host/make_device.h"
@@ -75,18 +76,24 @@ class Saboteur final : public Meddler {
 
 class EveryBlock : public testing::TestWithParam<std::string> {
  protected:
+  static bool is_asynchronous() {
+    return std::set<std::string>{"mbarrier", "tma", "cluster-port", "warpgroup"}.contains(GetParam());
+  }
+  static Outcome run(const TestbenchOptions& options) {
+    return is_asynchronous() ? run_asynchronous(options) : run_everything(options, true);
+  }
+
   static Outcome run_with(StandInMode mode) {
     std::string notices;
-    Outcome outcome = run_everything({.device = {.notice = [&](std::string_view text) { notices += text; }},
-                                      .stand_ins = {{GetParam(), mode, own_module(GetParam())}}},
-                                     true);
+    Outcome outcome = run({.device = {.notice = [&](std::string_view text) { notices += text; }},
+                           .stand_ins = {{GetParam(), mode, own_module(GetParam())}}});
     EXPECT_EQ(notices, "") << "the kernel must give the block work";
     return outcome;
   }
 
   static void sabotage(Saboteur::Plan& plan, bool lockstep) {
     const BlockKind& kind = block_kind(GetParam());
-    const GpuConfig config = load_gpu("h100", kOneSm);
+    const GpuConfig config = load_gpu("h100", is_asynchronous() ? kTwoSms : kOneSm);
     DesignSource source = module_source(kind, own_module(GetParam()), config);
     source.make = [&, honest = source.make](const DesignPlace& place) {
       return std::make_unique<Saboteur>(kind, honest(place), plan);
@@ -94,7 +101,7 @@ class EveryBlock : public testing::TestWithParam<std::string> {
     Cosimulation cosimulation;
     cosimulation.add(kind, source, lockstep);
     Device device = make_device(config, {.max_cycles = 100'000}, {.stand_ins = &cosimulation});
-    run_everything(device, true);
+    is_asynchronous() ? run_asynchronous(device) : run_everything(device, true);
   }
 
   static std::uint64_t count_items() {
@@ -118,7 +125,7 @@ INSTANTIATE_TEST_SUITE_P(StandIn, EveryBlock, testing::ValuesIn(blocks_of_an_sm(
                          [](const auto& info) { return block_kind(info.param).top().substr(7); });
 
 TEST_P(EveryBlock, GivesTheModelsValuesInTheModelsCycles) {
-  const Outcome model = run_everything({}, true);
+  const Outcome model = run({});
   EXPECT_EQ(run_with(StandInMode::kLockstep), model);
   EXPECT_EQ(run_with(StandInMode::kAlone), model);
 }
@@ -185,8 +192,20 @@ TEST(StandIn, ModulesCanReplaceEveryBlockAtOnce) {
   TestbenchOptions options;
   for (const std::string& block : blocks_of_an_sm())
     options.stand_ins.push_back({block, StandInMode::kAlone, own_module(block)});
-  ASSERT_EQ(options.stand_ins.size(), 22);
+  ASSERT_EQ(options.stand_ins.size(), 26);
   EXPECT_EQ(run_everything(options, true), run_everything({}, true));
+  EXPECT_EQ(run_asynchronous(options), run_asynchronous(TestbenchOptions{}));
+}
+
+TEST(StandIn, TheNeighboursOfTheAsynchronousUnitsServeThemInTheModelsCycles) {
+  const InScratchFolder scratch;
+  const Outcome model = run_asynchronous({.device = {.check = true}});
+  for (const StandInMode mode : {StandInMode::kLockstep, StandInMode::kAlone}) {
+    TestbenchOptions options;
+    for (const char* block : {"memory-port", "register-file"})
+      options.stand_ins.push_back({block, mode, own_module(block)});
+    EXPECT_EQ(run_asynchronous(options), model);
+  }
 }
 
 }  // namespace

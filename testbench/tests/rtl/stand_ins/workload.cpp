@@ -1,5 +1,6 @@
 #include "testbench/tests/rtl/stand_ins/workload.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <numeric>
@@ -25,6 +26,16 @@ Address make_texture(Device& device) {
   return device.node().system->memory().add_texture(0, texture);
 }
 
+Outcome outcome_of(Device& device, Address out, unsigned words) {
+  Outcome outcome{std::vector<std::uint32_t>(words)};
+  device.read(outcome.values.data(), out, 4 * outcome.values.size());
+  for (const LaunchStats& stats : device.launches()) {
+    outcome.cycles.push_back(stats.end_cycle - stats.start_cycle);
+    outcome.instructions += stats.counters.at("enabled_thread_instructions");
+  }
+  return outcome;
+}
+
 template <class Module>
 ModuleMaker maker() {
   return [](const char* name, const BlockSetting& /*setting*/) { return std::make_unique<Module>(name); };
@@ -35,8 +46,7 @@ ModuleMaker maker() {
 Outcome run_everything(Device& device, bool preempts) {
   const FunctionId kernel = device.function(
       device.load_file(source_path("testbench/tests/rtl/stand_ins/everything.ptx")), "everything");
-  Outcome outcome{std::vector<std::uint32_t>(kBlocks * kThreads)};
-  const Address out = device.allocate(4 * outcome.values.size()), texture = make_texture(device);
+  const Address out = device.allocate(4 * kBlocks * kThreads), texture = make_texture(device);
   device.launch(kernel, {{kBlocks}, {kThreads}}, {out, texture, 1});
   device.synchronize();
   const std::uint64_t launch = device.launch(kernel, {{kBlocks}, {kThreads}}, {out, texture, 2});
@@ -45,18 +55,34 @@ Outcome run_everything(Device& device, bool preempts) {
     device.preempt(launch);
     device.resume(launch);
   }
-  device.read(outcome.values.data(), out, 4 * outcome.values.size());
-  for (const LaunchStats& stats : device.launches()) {
-    outcome.cycles.push_back(stats.end_cycle - stats.start_cycle);
-    outcome.instructions += stats.counters.at("enabled_thread_instructions");
-  }
-  return outcome;
+  return outcome_of(device, out, kBlocks * kThreads);
 }
 
 Outcome run_everything(TestbenchOptions options, bool preempts) {
   options.device.settings = kOneSm;
   Testbench bench(options);
   Outcome outcome = run_everything(bench.device(), preempts);
+  bench.finish();
+  return outcome;
+}
+
+Outcome run_asynchronous(Device& device) {
+  constexpr unsigned kWarpgroup = 128, kOutputs = kBlocks * 160;
+  const FunctionId kernel = device.function(
+      device.load_file(source_path("testbench/tests/rtl/stand_ins/asynchronous.ptx")), "asynchronous");
+  std::vector<std::uint32_t> tile(256);
+  std::ranges::generate(tile, [word = 0U]() mutable { return word += 0x9e37'79b9; });
+  const Address out = device.allocate(4 * kOutputs), in = device.allocate(4 * tile.size());
+  device.write(in, tile.data(), 4 * tile.size());
+  for (unsigned round = 0; round < 2; ++round)
+    device.launch(kernel, {.grid = {kBlocks}, .block = {kWarpgroup}, .cluster = Extent{kBlocks}}, {out, in});
+  return outcome_of(device, out, kOutputs);
+}
+
+Outcome run_asynchronous(TestbenchOptions options) {
+  options.device.settings = kTwoSms;
+  Testbench bench(options);
+  Outcome outcome = run_asynchronous(bench.device());
   bench.finish();
   return outcome;
 }
@@ -82,6 +108,10 @@ ModuleMaker own_module(std::string_view block) {
                                                           {"memory-port", maker<MemoryPortModule>()},
                                                           {"constant-cache", maker<ConstantCacheModule>()},
                                                           {"texture", maker<TextureModule>()},
+                                                          {"mbarrier", maker<MbarrierModule>()},
+                                                          {"tma", maker<TmaModule>()},
+                                                          {"cluster-port", maker<ClusterPortModule>()},
+                                                          {"warpgroup", maker<WarpgroupModule>()},
                                                           {"lsu", maker<LsuModule>()},
                                                           {"l1", maker<L1Module>()}};
   return makers.contains(block) ? makers.at(block) : ModuleMaker();

@@ -8,7 +8,7 @@
 
 namespace heddle::test {
 
-inline const std::vector<std::string> kOneSm = {"chip.sms=1"};
+inline const std::vector<std::string> kOneSm = {"chip.sms=1"}, kTwoSms = {"chip.sms=2"};
 
 struct Outcome {
   std::vector<std::uint32_t> values;
@@ -21,6 +21,10 @@ struct Outcome {
 // Runs everything.cu twice. With `preempts`, the second launch is stopped and resumed on the way.
 Outcome run_everything(Device& device, bool preempts = false);
 Outcome run_everything(TestbenchOptions options, bool preempts = false);
+
+// Runs asynchronous.ptx twice, on one cluster.
+Outcome run_asynchronous(Device& device);
+Outcome run_asynchronous(TestbenchOptions options);
 
 // Makes Heddle's own pin-level module for a block. Empty for a block outside the SM.
 ModuleMaker own_module(std::string_view block);

@@ -28,7 +28,7 @@ always_ff @(posedge clk_i or negedge rst_ni) begin
       valid <= head != tail;
       if (head != tail) begin
         issued_data_o <= queue[head];
-        if (flaw == 5) issued_data_o.op.route <= 3'd7;
+        if (flaw == 5) issued_data_o.op.holds <= 4'd15;
         if (flaw == 6) issued_data_o.op.word <= '0;
         dequeued_valid_o <= 1'b1;
         dequeued_data_o.warps <= 64'd1 << queue[head].warp;

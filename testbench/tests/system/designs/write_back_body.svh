@@ -1,11 +1,12 @@
 // Goes into the shell of write-back: one late result in a cycle, with readies that wait for their valids.
-wire [4:0] offers = {barrier_valid_i, texture_valid_i, constant_valid_i, memory1_valid_i, memory0_valid_i};
-wire [4:0] grant = offers & -offers;
+wire [5:0] offers = {warpgroup_valid_i, barrier_valid_i, texture_valid_i, constant_valid_i,
+                     memory1_valid_i, memory0_valid_i};
+wire [5:0] grant = offers & -offers;
 heddle_bundles_pkg::result_t late;
 
-assign {barrier_ready_o, texture_ready_o, constant_ready_o, memory1_ready_o, memory0_ready_o} = grant;
+assign {warpgroup_ready_o, barrier_ready_o, texture_ready_o, constant_ready_o, memory1_ready_o, memory0_ready_o} = grant;
 assign late = grant[0] ? memory0_data_i : grant[1] ? memory1_data_i : grant[2] ? constant_data_i :
-              grant[3] ? texture_data_i : barrier_data_i;
+              grant[3] ? texture_data_i : grant[4] ? barrier_data_i : warpgroup_data_i;
 
 // It needs a while after its reset, as a RAM that is cleared would.
 logic [6:0] waking;

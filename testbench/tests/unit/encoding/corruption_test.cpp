@@ -45,9 +45,10 @@ std::vector<InstructionWord> find_real_words() {
   sample.results = {row(3), row(4), row(5), row(6)};
   for (const Instruction& instruction : {indexed, sample})
     first_uses[opcode_of(instruction)] = encode_instruction(instruction, kWordProgramCounts);
-  // Nor has it the opcodes of NVIDIA's code. Any legal word serves for them.
+  // Nor has it the opcodes of NVIDIA's code, or all of Hopper's. Any legal word serves for them.
   std::mt19937_64 random(4);
   for (auto opcode = static_cast<unsigned>(kFirstSassOpcode); opcode < kOpcodeCount; ++opcode) {
+    if (first_uses.contains(static_cast<Opcode>(opcode))) continue;
     constexpr std::uint64_t kNoGuard = 31 << 8;
     InstructionWord word{kNoGuard | (opcode + 1), 0};
     while (!decoded(word)) {

@@ -1,7 +1,7 @@
 # As a user would: through the public headers and libheddle.so alone.
 heddle_test(pins SYSTEMC LINK heddle_api heddle_test_files
-            SOURCES rig.cpp sample_program.cpp traffic.cpp bundle_test.cpp errors_test.cpp every_module_test.cpp
-                    stimulus_test.cpp timing_test.cpp trace_test.cpp)
+            SOURCES rig.cpp sample_program.cpp traffic.cpp async_units_test.cpp bundle_test.cpp errors_test.cpp
+                    every_module_test.cpp stimulus_test.cpp timing_test.cpp trace_test.cpp)
 set_target_properties(pins_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 # Each passes if the compiler refuses the bundle, and for the right reason.

@@ -181,10 +181,10 @@ void check_round_trips() {
 TEST(Bundle, EveryMessageOfTheSmSurvivesPacking) {
   []<class... T>(std::tuple<T...>*) {
     (check_round_trips<T>(), ...);
-  }(static_cast<
-      std::tuple<Activity, BarrierRequest, BlockEnd, BlockStart, DecodeGroup, FaultReport, FenceToken,
-                 FetchGroup, Issued, LineReply, LineRequest, LsuEvent, LsuRequest, LsuResult, Operation,
-                 ReadyWarps, Redirect, Result, Retire, SavedContext, Warps, WarpStart, WarpStep>*>(nullptr));
+  }(static_cast<std::tuple<Activity, BarrierRequest, BlockEnd, BlockStart, ClusterPacket, DecodeGroup,
+                           FaultReport, FenceToken, FetchGroup, Issued, LineReply, LineRequest, LsuEvent,
+                           LsuRequest, LsuResult, Operation, ReadyWarps, Redirect, Result, Retire, RunValues,
+                           SavedContext, Warps, WarpStart, WarpStep>*>(nullptr));
 }
 
 }  // namespace

@@ -40,6 +40,7 @@ void serve_lines(RigBase& rig, Monitor<LineRequest>& requests, Driver<LineReply>
       return;
     LineReply reply{request.id, request.mshr};
     for (unsigned byte = 0; byte < kLineBytes; ++byte) reply.data[byte] = byte + request.address / kLineBytes;
+    if (request.address == kTensorMapAddress) reply.data = tensor_map_line();
     replies.send(soon(rig, 5), reply);
   };
 }
@@ -134,6 +135,10 @@ void register_file(Rig<RegisterFilePorts>& rig) {
     rig.issued_i.send(cycle, sample().issued(warp, rig.random() % sample().ops.size()));
   }
   rig.queue_o.on_item = [&](const Issued& issued) { rig.late_i.send(soon(rig), issued); };
+  for (std::uint8_t warp = 0; warp < kWarps; ++warp) rig.run_i.send(soon(rig, 20), {warp, 2, 4});
+  rig.addends_o.on_item = [&](const RunValues& run) {
+    rig.sums_i.send(soon(rig), {run.run, {some_row(rig)}});
+  };
 }
 
 template <template <class> class Ports>
@@ -249,6 +254,117 @@ void constant_cache(Rig<ReadUnitPorts>& rig) {
   }
 }
 
+void start_cluster_block(Driver<WarpStart>& port) {
+  for (unsigned warp = 0; warp < kWarps; ++warp) port.send(1 + warp, start_in_cluster(warp, kWarps));
+}
+
+// Every word holds `word`.
+void serve_banks(RigBase& rig, Monitor<LsuRequest>& requests, Driver<LsuResult>& results,
+                 std::uint32_t word) {
+  requests.on_item = [&rig, &results, word](const LsuRequest& request) {
+    const std::uint8_t rows = request.kind == AccessKind::kLoad ? (1 << request.bytes / 4) - 1 : 0;
+    LsuResult result{request.tag, true, rows, request.lanes};
+    result.data.fill(ramp(word, 0));
+    results.send(soon(rig, 2), result);
+  };
+}
+
+void memory_port_with_units(Rig<MemoryPortPorts>& rig) {
+  constexpr std::uint32_t kSharedWindow = 0x0100'0001;  // the high word of a generic address
+  start_cluster_block(rig.start_i);
+  serve_banks(rig, rig.request_o, rig.result_i, 7);
+  for (unsigned count = 0; count < 30; ++count) {
+    const unsigned warp = count % kWarps;
+    Operation operation = std::array{
+        async_operation(warp, "SYNCS.UPDATE", {8 * count, 1}), async_operation(warp, "BLKCP.G.S"),
+        async_operation(warp, "STAS", {kOtherBlock, kOtherBlock + 8}), async_operation(warp, "STS"),
+        async_operation(warp, "LD R", {kOtherBlock, kSharedWindow})}[rig.random() % 5];
+    operation.serial = count;
+    rig.operation_i.send(kStarted + count, operation);
+    rig.bank_i[count % 4].send(
+        soon(rig, 2 * count), {.tag = static_cast<std::uint8_t>(count), .space = Space::kShared, .lanes = 1});
+  }
+  for (unsigned unit = 0; unit < rig.unit_o.size(); ++unit) {
+    rig.unit_o[unit].on_item = [&rig, unit](const Operation& operation) {
+      rig.unit_i[unit].send(soon(rig), {operation.warp, operation.pc, operation.serial, operation.lanes});
+    };
+  }
+  rig.remote_o.on_item = [&](const ClusterPacket& packet) {
+    rig.remote_i.send(soon(rig, 10), {packet.access.tag, true, 1, packet.access.lanes, {some_row(rig)}});
+  };
+}
+
+// Each mbarrier changes once, since writes to one that wait for the banks are merged.
+void mbarrier(Rig<MbarrierPorts>& rig) {
+  start_cluster_block(rig.start_i);
+  rig.bank_o.on_item = [&](const LsuRequest& request) {
+    rig.bank_i.send(soon(rig, 2), {request.tag, true, 0b11, 1, {ramp(0, 0), ramp(kOnePending, 0)}});
+  };
+  for (std::uint32_t count = 0; count < 8; ++count) {
+    const unsigned warp = count % kWarps, address = 32 * count, cycle = soon(rig, kStarted + 10 * count);
+    rig.operation_i.send(cycle, async_operation(warp, "SYNCS.TEST", {address, 0}));
+    rig.operation_i.send(cycle, async_operation(warp, "SYNCS.INIT", {address + 8, 0, kOnePending}));
+    rig.operation_i.send(cycle, async_operation(warp, "SYNCS.UPDATE", {address + 16, 1}));
+    rig.signal_i[count % 2].send(cycle + rig.random() % 30, {.address = 0x1000 + address, .arrivals = 1});
+  }
+}
+
+void tma(Rig<TmaPorts>& rig) {
+  start_cluster_block(rig.start_i);
+  serve_lines(rig, rig.line_o, rig.reply_i);
+  serve_banks(rig, rig.bank_o, rig.bank_i, 7);
+  rig.remote_o.on_item = [&](const ClusterPacket& packet) {
+    rig.remote_i.send(soon(rig, 10), {packet.access.tag, true});
+  };
+  for (std::uint32_t count = 0; count < 12; ++count) {
+    const std::uint32_t warp = count % kWarps, far = rig.random() % 64 * 16, granules = 1 + rig.random() % 24;
+    const std::array copies = {async_operation(warp, "MULTICAST", {far, 0, 0x400, 8, 0b11 << 16 | granules}),
+                               async_operation(warp, "BLKCP.G.S", {far, 0, 0x400, 0, granules}),
+                               async_operation(warp, "TMACP", {kTensorMapAddress, 0, 0x800, 8, 0, 16})};
+    rig.operation_i.send(soon(rig, kStarted + 4 * count), copies[count % 3]);
+  }
+}
+
+// The other block does whatever this one does.
+void cluster_port(Rig<ClusterPorts>& rig) {
+  start_cluster_block(rig.start_i);
+  serve_banks(rig, rig.bank_o, rig.bank_i, 7);
+  rig.packet_o.on_item = [&](ClusterPacket packet) {
+    std::swap(packet.to_sm, packet.from_sm);
+    std::swap(packet.to_rank, packet.from_rank);
+    rig.packet_i.send(rig.now() + 5, packet);
+  };
+  for (std::uint8_t warp = 0; warp < kWarps; ++warp) {
+    const unsigned cycle = soon(rig, kStarted + 5 * warp);
+    rig.operation_i.send(cycle,
+                         async_operation(warp, "STAS", {kOtherBlock + 4 * warp, kOtherBlock + 64, warp}));
+    rig.operation_i.send(cycle, async_operation(warp, "CGABAR.ARRIVE"));
+    rig.operation_i.send(cycle, async_operation(warp, "CGABAR.WAIT"));
+    rig.request_i[warp % 2].send(
+        cycle, {.to_sm = 9, .cluster = 5, .to_rank = 1, .access = {.tag = warp, .lanes = 0xff}});
+  }
+  rig.exited_i.send(400, {only(kWarps) - 1});
+}
+
+// Four warps make three products and wait for them, and a fifth gives up registers.
+void warpgroup(Rig<WarpgroupPorts>& rig) {
+  start_cluster_block(rig.start_i);
+  serve_banks(rig, rig.bank_o, rig.bank_i, rig.random());
+  rig.run_o.on_item = [&](const RegisterRun& run) {
+    rig.addends_i.send(rig.now() + 1, {run, {some_row(rig)}});
+  };
+  const auto product = [](unsigned warp) { return async_operation(warp, "GMMA.N16", {0, 0, 1, 0, 16, 0}); };
+  for (unsigned warp = 0; warp < 4; ++warp) rig.operation_i.send(soon(rig, kStarted), product(warp));
+  rig.operation_i.send(soon(rig, kStarted), async_operation(4, "SETMAXREG.24"));
+  rig.resume_o.on_item = [&rig, product,
+                          sent = std::array<unsigned, kWarps>()](const Warps& resumed) mutable {
+    for_warps(resumed.warps & 0b1111, [&](unsigned warp) {
+      if (++sent[warp] <= 3)
+        rig.operation_i.send(soon(rig), sent[warp] < 3 ? product(warp) : async_operation(warp, "GMMA.WAIT"));
+    });
+  };
+}
+
 void lsu(Rig<LsuPorts>& rig) {
   using enum AccessKind;
   serve_lines(rig, rig.line_o, rig.reply_i);
@@ -339,6 +455,11 @@ std::vector<Traffic> traffic_for_every_module() {
           traffic("MemoryQueue", memory_queue),
           traffic("MemoryPort", memory_port),
           traffic("ConstantCache", constant_cache),
+          traffic("MemoryPortWithUnits", memory_port_with_units),
+          traffic("Mbarrier", mbarrier),
+          traffic("Tma", tma),
+          traffic("ClusterPort", cluster_port),
+          traffic("Warpgroup", warpgroup),
           traffic("Lsu", lsu),
           traffic("L1", l1),
           traffic("L2", l2, {"memory.l2.latency=5", "memory.l2.miss_latency=8", "memory.l2.far_latency=9"}),

@@ -45,7 +45,7 @@ class MemoryPortTest : public testing::Test, public SmBench {
   Sink<FenceToken> fences{clock, port.fence_o};
   Sink<LightResult> finished{clock, port.result_o[0]}, also_finished{clock, port.result_o[1]};
   BusSink<FaultReport> faults{clock, port.fault_o};
-  WarpsSink resumes{clock, port.resume_o};
+  WarpsSink resumes{clock, port.resume_o}, acquired{clock, port.acquired_o};
 };
 
 TEST_F(MemoryPortTest, GathersPartialResultsThatComeInAnyOrder) {
@@ -116,6 +116,7 @@ TEST_F(MemoryPortTest, AFenceWaitsForEarlierStoresAndThenForTheL1) {
   fenced.send_at(40, {0});
   run_to(50);
   EXPECT_THAT(fences.cycles(), ElementsAre(22));
+  EXPECT_THAT(acquired.cycles(), ElementsAre(42));
   EXPECT_THAT(resumes.cycles(), ElementsAre(42 + 2));
 }
 
@@ -132,28 +133,24 @@ TEST_F(MemoryPortTest, AWaitForCopiesLeavesTheNewestGroupsPending) {
   EXPECT_THAT(resumes.cycles(), ElementsAre(32));
 }
 
-TEST_F(MemoryPortTest, AnArrivalWaitsForEarlierCopiesAloneAndStartsTheNextPhase) {
+TEST_F(MemoryPortTest, AnArrivalAfterCopiesWaitsForEarlierOnesAloneAndLetsOthersPass) {
+  const auto arrival = [](bool after_copies) {
+    const MbarrierMode mode{.arrivals = MbarrierMode::Arrivals::kOne, .after_copies = after_copies};
+    Instruction update = make_instruction(Opcode::kMbarrierUpdate, encode(mode));
+    update.access = {.space = Space::kShared, .bytes = sizeof(MbarrierState)};
+    return with(update, {}, {reg(0), number(0)});
+  };
   start({with(make_access({.kind = AccessKind::kCopyAsync}), {}, {reg(0), reg(1), reg(2), reg(3)}),
-         with(make_access(mbarrier::arrival_access(Arrival::kOneArrival)), {}, {reg(0)})});
+         arrival(true), arrival(false)});
+  Sink<LightOperation> arrivals{clock, port.unit_o[MemoryPort::kMbarrier]};
   operations.send_at(10, operation_with(0, {{0x2000, 4}, {1}, {0, 4}, {4}}));
-  operations.send_at(11, operation_with(1, {{512, 0}}));
+  operations.send_at(11, operation_with(1, {{512}, {0}}));
   operations.send_at(12, operation_with(0, {{0x2000, 4}, {1}, {0, 4}, {4}}));
+  operations.send_at(13, operation_with(2, {{512}, {0}}));
   results.send_at(30, {.tag = 0, .done = true});
-  // A phase has 32 arrivals, and lane 31 finds that only its own is missing.
-  LsuResult before{.tag = 0, .done = true, .rows = 0b11, .lanes = kAllLanes};
-  for (unsigned lane = 0; lane < kWarpSize; ++lane)
-    before.data[0][lane] = (kWarpSize - lane) << mbarrier::kPendingShift | mbarrier::kByteBias;
-  before.data[1].fill(kWarpSize << (mbarrier::kExpectedShift - 32));
-  results.send_at(40, before);
-  results.send_at(50, {.tag = 0, .done = true});
-  run_to(60);
-  ASSERT_THAT(requests.cycles(), ElementsAre(12, 14, 32, 42));
-  const LsuRequest& next_phase = requests.seen[3].item;
-  EXPECT_EQ(next_phase.lanes, bit(31));
-  EXPECT_EQ(next_phase.addresses[31], 512);
-  EXPECT_EQ(next_phase.data[0][31], kWarpSize << mbarrier::kPendingShift);
-  EXPECT_EQ(next_phase.data[1][31], bit(31));
-  EXPECT_THAT(finished.cycles(), ElementsAre(32, 52));
+  run_to(40);
+  ASSERT_THAT(arrivals.cycles(), ElementsAre(15, 32));
+  EXPECT_EQ(arrivals.seen[1].item.pc, 1);
   EXPECT_THAT(resumes.cycles(), ElementsAre());
 }
 
