@@ -220,6 +220,13 @@ void WarpgroupUnit::check_inputs() const {
     require(warps_.peek(start.warp).groups.empty(), "start_i", "this warp still has a product in flight");
     require(std::ranges::count(operation_i.read(), start.warp, &LightOperation::warp) == 0, "start_i",
             "this warp has an instruction in this cycle");
+    if (start.first) continue;
+    // A tenant that has had no start lists slot 0 throughout.
+    require(
+        start.block_slot < tenants_.size() && std::ranges::count(tenants_[start.block_slot].warps, 0) <= 1,
+        "start_i", "the first warp of this block has had no start");
+    require(std::ranges::count(tenants_[start.block_slot].warps, start.warp) == 0, "start_i",
+            "this warp has already started in this block");
   }
   started_.note(start_i.read());
   started_.require_each(operation_i);
