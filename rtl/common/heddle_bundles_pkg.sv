@@ -21,6 +21,7 @@ package heddle_bundles_pkg;
   localparam logic [2:0] StartKindSave = 3'd2;
   localparam logic [2:0] StartKindRestore = 3'd3;
   localparam logic [2:0] StartKindResume = 3'd4;
+  localparam logic [2:0] StartKindRelease = 3'd5;
 
   localparam logic [2:0] FaultCauseNone = 3'd0;
   localparam logic [2:0] FaultCauseIllegalInstruction = 3'd1;
@@ -71,6 +72,7 @@ package heddle_bundles_pkg;
   localparam logic [2:0] AtomicTypeBf16 = 3'd3;
   localparam logic [2:0] AtomicTypeF32 = 3'd4;
   localparam logic [2:0] AtomicTypeF64 = 3'd5;
+  localparam logic [2:0] AtomicTypeF32WithSubnormals = 3'd6;
 
   localparam logic [1:0] ResultKindNone = 2'd0;
   localparam logic [1:0] ResultKindArithmetic = 2'd1;
@@ -84,6 +86,7 @@ package heddle_bundles_pkg;
   localparam logic [2:0] RouteBranchUnit = 3'd4;
   localparam logic [2:0] RouteBarrier = 3'd5;
   localparam logic [2:0] RouteMemoryQueue = 3'd6;
+  localparam logic [2:0] RouteWarpgroup = 3'd7;
 
   localparam logic [3:0] StallReady = 4'd0;
   localparam logic [3:0] StallIdle = 4'd1;
@@ -97,6 +100,8 @@ package heddle_bundles_pkg;
   localparam logic [3:0] StallBarrier = 4'd9;
   localparam logic [3:0] StallFence = 4'd10;
   localparam logic [3:0] StallSleep = 4'd11;
+  localparam logic [3:0] StallWarpgroup = 4'd12;
+  localparam logic [3:0] StallCluster = 4'd13;
 
   localparam logic [3:0] PipeInteger = 4'd0;
   localparam logic [3:0] PipeHeavy = 4'd1;
@@ -139,6 +144,11 @@ package heddle_bundles_pkg;
   localparam logic [2:0] AccessKindCopyAsync = 3'd6;
   localparam logic [2:0] AccessKindPrefetch = 3'd7;
 
+  localparam logic [1:0] PacketKindAccess = 2'd0;
+  localparam logic [1:0] PacketKindReply = 2'd1;
+  localparam logic [1:0] PacketKindArrived = 2'd2;
+  localparam logic [1:0] PacketKindExited = 2'd3;
+
   localparam logic [1:0] SnoopOpClean = 2'd0;
   localparam logic [1:0] SnoopOpUpdate = 2'd1;
   localparam logic [1:0] SnoopOpDiscard = 2'd2;
@@ -158,6 +168,8 @@ package heddle_bundles_pkg;
   localparam int unsigned RegisterWindowUniformRegistersLsb = 18, RegisterWindowUniformRegistersBits = 9;
 
   typedef struct packed {
+    logic             awaits_grids;
+    logic [7:0]       scratch_registers;
     register_window_t window;
     logic [2:0][11:0] block;
     logic [31:0]      local_bytes;
@@ -169,7 +181,7 @@ package heddle_bundles_pkg;
     logic [63:0]      code_address;
     logic [63:0]      launch;
   } kernel_descriptor_t;
-  localparam int unsigned KernelDescriptorBits = 415;
+  localparam int unsigned KernelDescriptorBits = 424;
   localparam int unsigned KernelDescriptorLaunchLsb = 0, KernelDescriptorLaunchBits = 64;
   localparam int unsigned KernelDescriptorCodeAddressLsb = 64, KernelDescriptorCodeAddressBits = 64;
   localparam int unsigned KernelDescriptorConstantAddressLsb = 128, KernelDescriptorConstantAddressBits = 64;
@@ -180,8 +192,23 @@ package heddle_bundles_pkg;
   localparam int unsigned KernelDescriptorLocalBytesLsb = 320, KernelDescriptorLocalBytesBits = 32;
   localparam int unsigned KernelDescriptorBlockLsb = 352, KernelDescriptorBlockBits = 36;
   localparam int unsigned KernelDescriptorWindowLsb = 388, KernelDescriptorWindowBits = 27;
+  localparam int unsigned KernelDescriptorScratchRegistersLsb = 415, KernelDescriptorScratchRegistersBits = 8;
+  localparam int unsigned KernelDescriptorAwaitsGridsLsb = 423, KernelDescriptorAwaitsGridsBits = 1;
 
   typedef struct packed {
+    logic [15:0][9:0] sms;
+    logic [4:0]       blocks;
+    logic [3:0]       rank;
+    logic [31:0]      number;
+  } cluster_place_t;
+  localparam int unsigned ClusterPlaceBits = 201;
+  localparam int unsigned ClusterPlaceNumberLsb = 0, ClusterPlaceNumberBits = 32;
+  localparam int unsigned ClusterPlaceRankLsb = 32, ClusterPlaceRankBits = 4;
+  localparam int unsigned ClusterPlaceBlocksLsb = 36, ClusterPlaceBlocksBits = 5;
+  localparam int unsigned ClusterPlaceSmsLsb = 41, ClusterPlaceSmsBits = 160;
+
+  typedef struct packed {
+    cluster_place_t     cluster;
     logic [2:0]         kind;  // StartKind
     logic [4:0]         block_slot;
     logic [63:0]        stopped;
@@ -190,14 +217,15 @@ package heddle_bundles_pkg;
     logic [2:0][31:0]   block_index;
     kernel_descriptor_t kernel;
   } block_start_t;
-  localparam int unsigned BlockStartBits = 665;
-  localparam int unsigned BlockStartKernelLsb = 0, BlockStartKernelBits = 415;
-  localparam int unsigned BlockStartBlockIndexLsb = 415, BlockStartBlockIndexBits = 96;
-  localparam int unsigned BlockStartSharedBaseLsb = 511, BlockStartSharedBaseBits = 18;
-  localparam int unsigned BlockStartWarpSlotsLsb = 529, BlockStartWarpSlotsBits = 64;
-  localparam int unsigned BlockStartStoppedLsb = 593, BlockStartStoppedBits = 64;
-  localparam int unsigned BlockStartBlockSlotLsb = 657, BlockStartBlockSlotBits = 5;
-  localparam int unsigned BlockStartKindLsb = 662, BlockStartKindBits = 3;
+  localparam int unsigned BlockStartBits = 875;
+  localparam int unsigned BlockStartKernelLsb = 0, BlockStartKernelBits = 424;
+  localparam int unsigned BlockStartBlockIndexLsb = 424, BlockStartBlockIndexBits = 96;
+  localparam int unsigned BlockStartSharedBaseLsb = 520, BlockStartSharedBaseBits = 18;
+  localparam int unsigned BlockStartWarpSlotsLsb = 538, BlockStartWarpSlotsBits = 64;
+  localparam int unsigned BlockStartStoppedLsb = 602, BlockStartStoppedBits = 64;
+  localparam int unsigned BlockStartBlockSlotLsb = 666, BlockStartBlockSlotBits = 5;
+  localparam int unsigned BlockStartKindLsb = 671, BlockStartKindBits = 3;
+  localparam int unsigned BlockStartClusterLsb = 674, BlockStartClusterBits = 201;
 
   typedef struct packed {
     logic [223:0] operands;
@@ -220,16 +248,19 @@ package heddle_bundles_pkg;
   localparam int unsigned FaultReportOperandsLsb = 177, FaultReportOperandsBits = 224;
 
   typedef struct packed {
+    logic          triggered;
     fault_report_t fault;
     logic [63:0]   stopped;
     logic [4:0]    block_slot;
   } block_end_t;
-  localparam int unsigned BlockEndBits = 470;
+  localparam int unsigned BlockEndBits = 471;
   localparam int unsigned BlockEndBlockSlotLsb = 0, BlockEndBlockSlotBits = 5;
   localparam int unsigned BlockEndStoppedLsb = 5, BlockEndStoppedBits = 64;
   localparam int unsigned BlockEndFaultLsb = 69, BlockEndFaultBits = 401;
+  localparam int unsigned BlockEndTriggeredLsb = 470, BlockEndTriggeredBits = 1;
 
   typedef struct packed {
+    cluster_place_t     cluster;
     logic               last;
     logic               first;
     logic [2:0]         kind;  // StartKind
@@ -242,18 +273,19 @@ package heddle_bundles_pkg;
     logic [2:0][31:0]   block_index;
     kernel_descriptor_t kernel;
   } warp_start_t;
-  localparam int unsigned WarpStartBits = 599;
-  localparam int unsigned WarpStartKernelLsb = 0, WarpStartKernelBits = 415;
-  localparam int unsigned WarpStartBlockIndexLsb = 415, WarpStartBlockIndexBits = 96;
-  localparam int unsigned WarpStartSharedBaseLsb = 511, WarpStartSharedBaseBits = 18;
-  localparam int unsigned WarpStartLanesLsb = 529, WarpStartLanesBits = 32;
-  localparam int unsigned WarpStartSmLsb = 561, WarpStartSmBits = 16;
-  localparam int unsigned WarpStartWarpLsb = 577, WarpStartWarpBits = 6;
-  localparam int unsigned WarpStartWarpInBlockLsb = 583, WarpStartWarpInBlockBits = 6;
-  localparam int unsigned WarpStartBlockSlotLsb = 589, WarpStartBlockSlotBits = 5;
-  localparam int unsigned WarpStartKindLsb = 594, WarpStartKindBits = 3;
-  localparam int unsigned WarpStartFirstLsb = 597, WarpStartFirstBits = 1;
-  localparam int unsigned WarpStartLastLsb = 598, WarpStartLastBits = 1;
+  localparam int unsigned WarpStartBits = 809;
+  localparam int unsigned WarpStartKernelLsb = 0, WarpStartKernelBits = 424;
+  localparam int unsigned WarpStartBlockIndexLsb = 424, WarpStartBlockIndexBits = 96;
+  localparam int unsigned WarpStartSharedBaseLsb = 520, WarpStartSharedBaseBits = 18;
+  localparam int unsigned WarpStartLanesLsb = 538, WarpStartLanesBits = 32;
+  localparam int unsigned WarpStartSmLsb = 570, WarpStartSmBits = 16;
+  localparam int unsigned WarpStartWarpLsb = 586, WarpStartWarpBits = 6;
+  localparam int unsigned WarpStartWarpInBlockLsb = 592, WarpStartWarpInBlockBits = 6;
+  localparam int unsigned WarpStartBlockSlotLsb = 598, WarpStartBlockSlotBits = 5;
+  localparam int unsigned WarpStartKindLsb = 603, WarpStartKindBits = 3;
+  localparam int unsigned WarpStartFirstLsb = 606, WarpStartFirstBits = 1;
+  localparam int unsigned WarpStartLastLsb = 607, WarpStartLastBits = 1;
+  localparam int unsigned WarpStartClusterLsb = 608, WarpStartClusterBits = 201;
 
   typedef struct packed {
     logic active;
@@ -528,20 +560,38 @@ package heddle_bundles_pkg;
   localparam int unsigned ResultCounterLsb = 4238, ResultCounterBits = 6;
 
   typedef struct packed {
-    logic [11:0][1023:0] sources;
+    logic [12:0][1023:0] sources;
     micro_op_t           op;
     logic [31:0]         lanes;
     logic [31:0]         serial;
     logic [31:0]         pc;
     logic [5:0]          warp;
   } operation_t;
-  localparam int unsigned OperationBits = 12884;
+  localparam int unsigned OperationBits = 13908;
   localparam int unsigned OperationWarpLsb = 0, OperationWarpBits = 6;
   localparam int unsigned OperationPcLsb = 6, OperationPcBits = 32;
   localparam int unsigned OperationSerialLsb = 38, OperationSerialBits = 32;
   localparam int unsigned OperationLanesLsb = 70, OperationLanesBits = 32;
   localparam int unsigned OperationOpLsb = 102, OperationOpBits = 494;
-  localparam int unsigned OperationSourcesLsb = 596, OperationSourcesBits = 12288;
+  localparam int unsigned OperationSourcesLsb = 596, OperationSourcesBits = 13312;
+
+  typedef struct packed {
+    logic [2:0] count;
+    logic [7:0] first;
+    logic [5:0] warp;
+  } register_run_t;
+  localparam int unsigned RegisterRunBits = 17;
+  localparam int unsigned RegisterRunWarpLsb = 0, RegisterRunWarpBits = 6;
+  localparam int unsigned RegisterRunFirstLsb = 6, RegisterRunFirstBits = 8;
+  localparam int unsigned RegisterRunCountLsb = 14, RegisterRunCountBits = 3;
+
+  typedef struct packed {
+    logic [3:0][1023:0] values;
+    register_run_t      run;
+  } run_values_t;
+  localparam int unsigned RunValuesBits = 4113;
+  localparam int unsigned RunValuesRunLsb = 0, RunValuesRunBits = 17;
+  localparam int unsigned RunValuesValuesLsb = 17, RunValuesValuesBits = 4096;
 
   typedef struct packed {
     logic [31:0] lanes;
@@ -646,10 +696,52 @@ package heddle_bundles_pkg;
   localparam int unsigned LsuEventRequestsLsb = 75, LsuEventRequestsBits = 8;
 
   typedef struct packed {
+    logic        only_drops;
     logic [15:0] tag;
   } fence_token_t;
-  localparam int unsigned FenceTokenBits = 16;
+  localparam int unsigned FenceTokenBits = 17;
   localparam int unsigned FenceTokenTagLsb = 0, FenceTokenTagBits = 16;
+  localparam int unsigned FenceTokenOnlyDropsLsb = 16, FenceTokenOnlyDropsBits = 1;
+
+  typedef struct packed {
+    logic        drops;
+    logic [31:0] bytes;
+    logic [19:0] arrivals;
+    logic [17:0] address;
+  } mbarrier_signal_t;
+  localparam int unsigned MbarrierSignalBits = 71;
+  localparam int unsigned MbarrierSignalAddressLsb = 0, MbarrierSignalAddressBits = 18;
+  localparam int unsigned MbarrierSignalArrivalsLsb = 18, MbarrierSignalArrivalsBits = 20;
+  localparam int unsigned MbarrierSignalBytesLsb = 38, MbarrierSignalBytesBits = 32;
+  localparam int unsigned MbarrierSignalDropsLsb = 70, MbarrierSignalDropsBits = 1;
+
+  typedef struct packed {
+    lsu_request_t     access;
+    mbarrier_signal_t signal;
+    logic             signals;
+    logic             repeats;
+    logic [5:0]       flits;
+    logic [1:0]       client;
+    logic [3:0]       from_rank;
+    logic [3:0]       to_rank;
+    logic [31:0]      cluster;
+    logic [9:0]       from_sm;
+    logic [9:0]       to_sm;
+    logic [1:0]       kind;  // PacketKind
+  } cluster_packet_t;
+  localparam int unsigned ClusterPacketBits = 6430;
+  localparam int unsigned ClusterPacketKindLsb = 0, ClusterPacketKindBits = 2;
+  localparam int unsigned ClusterPacketToSmLsb = 2, ClusterPacketToSmBits = 10;
+  localparam int unsigned ClusterPacketFromSmLsb = 12, ClusterPacketFromSmBits = 10;
+  localparam int unsigned ClusterPacketClusterLsb = 22, ClusterPacketClusterBits = 32;
+  localparam int unsigned ClusterPacketToRankLsb = 54, ClusterPacketToRankBits = 4;
+  localparam int unsigned ClusterPacketFromRankLsb = 58, ClusterPacketFromRankBits = 4;
+  localparam int unsigned ClusterPacketClientLsb = 62, ClusterPacketClientBits = 2;
+  localparam int unsigned ClusterPacketFlitsLsb = 64, ClusterPacketFlitsBits = 6;
+  localparam int unsigned ClusterPacketRepeatsLsb = 70, ClusterPacketRepeatsBits = 1;
+  localparam int unsigned ClusterPacketSignalsLsb = 71, ClusterPacketSignalsBits = 1;
+  localparam int unsigned ClusterPacketSignalLsb = 72, ClusterPacketSignalBits = 71;
+  localparam int unsigned ClusterPacketAccessLsb = 143, ClusterPacketAccessBits = 6287;
 
   typedef struct packed {
     logic [1023:0] compare;

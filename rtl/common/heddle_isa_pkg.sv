@@ -632,8 +632,10 @@ package heddle_isa_pkg;
   localparam int unsigned HmmaTypeLsb = 20, HmmaTypeBits = 2;
   localparam int unsigned HmmaDeepBit = 19;
   localparam int unsigned HmmaF16SumsBit = 18;
-  localparam int unsigned HmmaFromZeroBit = 17;
-  localparam int unsigned HmmaApartBit = 16;
+  localparam int unsigned HmmaSparseBit = 17;
+  localparam int unsigned HmmaSelectorLsb = 15, HmmaSelectorBits = 2;
+  localparam int unsigned HmmaFromZeroBit = 14;
+  localparam int unsigned HmmaApartBit = 13;
 
   // Matrix multiply-add of integers
   localparam logic [7:0] OpImma = 8'd71;
@@ -642,8 +644,10 @@ package heddle_isa_pkg;
   localparam int unsigned ImmaDeepBit = 17;
   localparam int unsigned ImmaM16Bit = 16;
   localparam int unsigned ImmaSatBit = 15;
-  localparam int unsigned ImmaFromZeroBit = 14;
-  localparam int unsigned ImmaApartBit = 13;
+  localparam int unsigned ImmaSparseBit = 14;
+  localparam int unsigned ImmaSelectorLsb = 12, ImmaSelectorBits = 2;
+  localparam int unsigned ImmaFromZeroBit = 11;
+  localparam int unsigned ImmaApartBit = 10;
 
   // Matrix multiply-add of FP64
   localparam logic [7:0] OpDmma = 8'd72;
@@ -969,6 +973,99 @@ package heddle_isa_pkg;
 
   // Takes lanes out of a reconvergence point
   localparam logic [7:0] OpBreak = 8'd124;
+
+  // Matrix multiply-add of single bits
+  localparam logic [7:0] OpBmma = 8'd125;
+  localparam int unsigned BmmaDeepBit = 21;
+  localparam int unsigned BmmaM16Bit = 20;
+  localparam int unsigned BmmaFromZeroBit = 19;
+  localparam int unsigned BmmaApartBit = 18;
+
+  // Sets up an mbarrier
+  localparam logic [7:0] OpSyncsInit = 8'd126;
+  localparam int unsigned SyncsInitIndexedBit = 21;
+
+  // Ends the use of an mbarrier
+  localparam logic [7:0] OpSyncsInval = 8'd127;
+  localparam int unsigned SyncsInvalIndexedBit = 21;
+
+  // Arrives at an mbarrier, or changes its count of bytes
+  localparam logic [7:0] OpSyncsUpdate = 8'd128;
+  localparam int unsigned SyncsUpdateIndexedBit = 21;
+  localparam int unsigned SyncsUpdateArrivalsLsb = 19, SyncsUpdateArrivalsBits = 2;
+  localparam int unsigned SyncsUpdateBytesLsb = 16, SyncsUpdateBytesBits = 3;
+  localparam int unsigned SyncsUpdateDropsBit = 15;
+  localparam int unsigned SyncsUpdateAfterCopiesBit = 14;
+
+  // Tells whether an mbarrier's phase is over
+  localparam logic [7:0] OpSyncsTest = 8'd129;
+  localparam int unsigned SyncsTestIndexedBit = 21;
+  localparam int unsigned SyncsTestSuspendsBit = 20;
+
+  // Copies, reduces or prefetches a run of bytes
+  localparam logic [7:0] OpBlkcp = 8'd130;
+  localparam int unsigned BlkcpRouteLsb = 20, BlkcpRouteBits = 2;
+  localparam int unsigned BlkcpMulticastBit = 19;
+  localparam int unsigned BlkcpOnceBit = 18;
+  localparam int unsigned BlkcpReducesBit = 17;
+  localparam int unsigned BlkcpOpLsb = 14, BlkcpOpBits = 3;
+  localparam int unsigned BlkcpTypeLsb = 11, BlkcpTypeBits = 3;
+  localparam int unsigned BlkcpWideBit = 10;
+
+  // Copies, reduces or prefetches a box of a tensor
+  localparam logic [7:0] OpTmacp = 8'd131;
+  localparam int unsigned TmacpRouteLsb = 20, TmacpRouteBits = 2;
+  localparam int unsigned TmacpMulticastBit = 19;
+  localparam int unsigned TmacpOnceBit = 18;
+  localparam int unsigned TmacpReducesBit = 17;
+  localparam int unsigned TmacpOpLsb = 14, TmacpOpBits = 3;
+  localparam int unsigned TmacpDimensionsLsb = 11, TmacpDimensionsBits = 3;
+  localparam int unsigned TmacpIm2colBit = 10;
+
+  // Stores or reduces in a block of the cluster, and tells its mbarrier
+  localparam logic [7:0] OpStas = 8'd132;
+  localparam int unsigned StasReducesBit = 21;
+  localparam int unsigned StasSizeLsb = 19, StasSizeBits = 2;
+  localparam int unsigned StasOpLsb = 16, StasOpBits = 3;
+  localparam int unsigned StasSignedBit = 15;
+
+  // Arrives at the cluster's barrier
+  localparam logic [7:0] OpCgabarArrive = 8'd133;
+
+  // Waits at the cluster's barrier
+  localparam logic [7:0] OpCgabarWait = 8'd134;
+
+  // Lets dependent grids start
+  localparam logic [7:0] OpPreexit = 8'd135;
+
+  // Waits for the grids on which this one depends
+  localparam logic [7:0] OpAcqbulk = 8'd136;
+
+  // Starts a matrix multiply-add of four warps
+  localparam logic [7:0] OpGmma = 8'd137;
+  localparam int unsigned GmmaTypesLsb = 18, GmmaTypesBits = 4;
+  localparam int unsigned GmmaStepsLsb = 13, GmmaStepsBits = 5;
+  localparam int unsigned GmmaSelectorBit = 12;
+  localparam int unsigned GmmaSparseBit = 11;
+  localparam int unsigned GmmaAInRegistersBit = 10;
+  localparam int unsigned GmmaF16SumsBit = 9;
+  localparam int unsigned GmmaSatBit = 8;
+  localparam int unsigned GmmaNegaBit = 7;
+  localparam int unsigned GmmaNegbBit = 6;
+  localparam int unsigned GmmaTransposeABit = 5;
+  localparam int unsigned GmmaTransposeBBit = 4;
+  localparam int unsigned GmmaCommitsBit = 3;
+
+  // Closes a group of those
+  localparam logic [7:0] OpGmmaCommit = 8'd138;
+
+  // Waits for groups of those
+  localparam logic [7:0] OpGmmaWait = 8'd139;
+  localparam int unsigned GmmaWaitGroupsLsb = 6, GmmaWaitGroupsBits = 16;
+
+  // Gives registers to the block's pool, or takes some
+  localparam logic [7:0] OpSetmaxreg = 8'd140;
+  localparam int unsigned SetmaxregRegistersLsb = 13, SetmaxregRegistersBits = 9;
   /* verilator lint_on UNUSEDPARAM */
 
 `ifndef SYNTHESIS
@@ -1099,6 +1196,22 @@ package heddle_isa_pkg;
       OpBraIf: return "BRA.IF";
       OpBsync: return "BSYNC";
       OpBreak: return "BREAK";
+      OpBmma: return "BMMA";
+      OpSyncsInit: return "SYNCS.INIT";
+      OpSyncsInval: return "SYNCS.INVAL";
+      OpSyncsUpdate: return "SYNCS.UPDATE";
+      OpSyncsTest: return "SYNCS.TEST";
+      OpBlkcp: return "BLKCP";
+      OpTmacp: return "TMACP";
+      OpStas: return "STAS";
+      OpCgabarArrive: return "CGABAR.ARRIVE";
+      OpCgabarWait: return "CGABAR.WAIT";
+      OpPreexit: return "PREEXIT";
+      OpAcqbulk: return "ACQBULK";
+      OpGmma: return "GMMA";
+      OpGmmaCommit: return "GMMA.COMMIT";
+      OpGmmaWait: return "GMMA.WAIT";
+      OpSetmaxreg: return "SETMAXREG";
       default: return "an illegal opcode";
     endcase
   endfunction

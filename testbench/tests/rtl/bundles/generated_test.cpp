@@ -45,6 +45,7 @@ TEST(Generated, TheCatalogLeavesOutNoBlock) {
   for (std::string word, name; header >> word;) {
     if (word == "struct" && header >> name && name.ends_with("Ports")) declared.push_back(name);
   }
+  std::erase(declared, "AsyncUnitPorts");  // only a part of four others
   for (const CatalogBlock& block : port_catalog().blocks) listed.emplace_back(block.declaration);
   ASSERT_FALSE(declared.empty());
   EXPECT_THAT(listed, testing::IsSupersetOf(declared));
