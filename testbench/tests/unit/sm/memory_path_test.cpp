@@ -138,7 +138,7 @@ TEST_F(MemoryPortTest, AnArrivalAfterCopiesWaitsForEarlierOnesAloneAndLetsOthers
     const MbarrierMode mode{.arrivals = MbarrierMode::Arrivals::kOne, .after_copies = after_copies};
     Instruction update = make_instruction(Opcode::kMbarrierUpdate, encode(mode));
     update.access = {.space = Space::kShared, .bytes = sizeof(MbarrierState)};
-    return with(update, {}, {reg(0), number(0)});
+    return with(update, {Operand{}, Operand{}}, {reg(0), number(0)});
   };
   start({with(make_access({.kind = AccessKind::kCopyAsync}), {}, {reg(0), reg(1), reg(2), reg(3)}),
          arrival(true), arrival(false)});
