@@ -342,18 +342,22 @@ void MemoryPort::check_inputs() const {
     require(in_use(result.tag) && result.tag != ended, "result_i", "this tag is not in use");
     if (result.done) ended = result.tag;
   }
-  for (const LsuResult& result : remote_i.read()) {
-    require(in_use(result.tag) && result.tag != ended && clusters_.size() != 0 &&
-                tags_[result.tag].client == kNoClient,
+  for (const LsuResult& remote : remote_i.read()) {
+    const auto ends_a_part = [&](const LsuResult& result) { return result.tag == remote.tag && result.done; };
+    require(in_use(remote.tag) && !clusters_.empty() && tags_[remote.tag].client == kNoClient &&
+                std::ranges::count_if(result_i.read(), ends_a_part) <= tags_[remote.tag].remote_parts,
             "remote_i", "this tag is not in use");
   }
   for (const auto& port : unit_i) {
-    const LightResult* result = port.peek();
-    const auto is_it = [&](const Entrusted& entrusted) {
-      return entrusted.operation.serial == result->serial;
+    if (port.peek() == nullptr) continue;
+    const std::uint32_t serial = port.peek()->serial;
+    const auto is_it = [&](const auto& kept) { return kept.operation.serial == serial; };
+    const auto ends_it = [&](const auto& each) {
+      return each.peek() != nullptr && each.peek()->serial == serial;
     };
-    require(result == nullptr || std::ranges::any_of(entrusted_, is_it), port.entry().name,
-            "no instruction with this serial is at that unit");
+    require(std::ranges::count_if(unit_i, ends_it) + std::ranges::count_if(deferred_, is_it) <=
+                std::ranges::count_if(entrusted_, is_it),
+            port.entry().name, "no instruction with this serial is at that unit");
   }
   for (const auto& port : bank_i)
     require(port.peek() == nullptr || port.peek()->space == Space::kShared, port.entry().name,

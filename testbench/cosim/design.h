@@ -84,6 +84,7 @@ struct DesignSource {
   bool is_trusted = false;  // it is Heddle's own
   bool is_module = false;   // it must be made while the chip is
   bool saves_context = true;
+  std::uint64_t sms = 0;  // of its chip
 };
 
 }  // namespace heddle

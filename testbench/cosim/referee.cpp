@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <utility>
 
+#include "heddle/async_messages.h"
 #include "isa/machine/fault.h"
 #include "isa/support/error.h"
 #include "systemc/kernel/deferred_error.h"
@@ -263,6 +264,13 @@ void Referee::check_item(unsigned port, unsigned slot, const Bits& item) const {
     unpack_loosely(layout, item, &line);
     if (const char* fault = fault_of(line, kind_))
       fail(fmt::format("sent a request for line {:#x} {}", line.address, fault), latest_);
+  }
+  if (&layout == &layout_of<ClusterPacket>()) {
+    ClusterPacket packet;
+    unpack_loosely(layout, item, &packet);
+    if (const unsigned sm = std::max(packet.to_sm, packet.from_sm); sm >= source_.sms)
+      fail(fmt::format("sent a packet on {} that names SM {}, which the chip lacks", ports_[port].name, sm),
+           latest_);
   }
   const Leaf* warp = &layout != &layout_of<WarpStart>() ? find_leaf(layout, "warp") : nullptr;
   if (warp != nullptr && monitor_ != nullptr && (monitor_->live_warps() & bit(warp->of(item))) == 0) {

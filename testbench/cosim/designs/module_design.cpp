@@ -244,7 +244,7 @@ DesignSource module_source(const BlockKind& kind, ModuleMaker make, const GpuCon
                                const DesignPlace& place) -> std::unique_ptr<Design> {
     return std::make_unique<ModuleDesign>(kind, make, BlockSetting{place.index, keys});
   };
-  return {.make = make_design, .noun = "the SystemC module", .is_module = true};
+  return {.make = make_design, .noun = "the SystemC module", .is_module = true, .sms = config.chip.sms};
 }
 
 }  // namespace heddle

@@ -88,7 +88,8 @@ DesignSource verilog_source(const BlockKind& kind, const RtlDesign& design, cons
   if (!design.is_builtin) make(kind, design, settings, {})->check_ports();
   return {.make = [=, &kind](const DesignPlace& place) { return make(kind, design, settings, place); },
           .is_trusted = design.is_builtin,
-          .saves_context = make != make_field_sync_stack};
+          .saves_context = make != make_field_sync_stack,
+          .sms = settings.contains("chip.sms") ? settings.at("chip.sms") : 0};
 }
 
 RtlDesign builtin_lsu() { return {&heddle_rtl_heddle_lsu, "rtl/lsu/heddle_lsu.sv"}; }
