@@ -199,14 +199,36 @@ module heddle_lsu #(
   logic [56:0]       line;
   logic [2:0]        line_size;
   logic [IdBits-1:0] id;
-  logic [31:0]       first_lanes, further_lanes;
+  logic [31:0]       coalesced_lanes, first_lanes, further_lanes;
   logic              may_gather;
 
   heddle_lsu_coalescer u_coalescer (
     .rule_i(coalescing_q), .size_i(access.size), .exclusive_i(is_atomic), .lanes_i(line_lanes),
     .local_lanes_i(local_lanes), .pending_i(line_pending), .addresses_i(line_addresses),
-    .lanes_o(first_lanes), .line_o(line), .sectors_o(line_sectors_o), .local_o(line_local_o)
+    .lanes_o(coalesced_lanes), .line_o(line), .sectors_o(line_sectors_o), .local_o(line_local_o)
   );
+
+  // A copy that goes round the L1 writes each sector of a reply to one place in shared memory: that of the sector's
+  // first lane.
+  function automatic logic [31:0] to_one_place(input logic [31:0] candidates);
+    logic [31:0] in_sector;
+    logic [12:0] place;
+    to_one_place = '0;
+    for (int unsigned sector = 0; sector < 4; sector++) begin
+      for (int unsigned lane = 0; lane < 32; lane++) begin
+        in_sector[lane] = candidates[lane] && line_addresses[lane*64+5 +: 2] == 2'(sector);
+      end
+      place = shared_words[{heddle_lsu_pkg::lowest_lane(in_sector), 4'd3} +: 13];
+      for (int unsigned lane = 0; lane < 32; lane++) begin
+        if (in_sector[lane] && shared_words[lane*16+3 +: 13] == place) to_one_place[lane] = 1'b1;
+      end
+    end
+  endfunction
+
+  always_comb begin
+    first_lanes = coalesced_lanes;
+    if (is_copy && access.cache == heddle_bundles_pkg::CachePolicyBypassL1) first_lanes = to_one_place(coalesced_lanes);
+  end
 
   assign may_gather = gather_q && access.kind == heddle_bundles_pkg::AccessKindLoad && local_lanes == '0 &&
                       access.cache != heddle_bundles_pkg::CachePolicyBypassL1;

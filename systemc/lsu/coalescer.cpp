@@ -1,6 +1,7 @@
 #include "systemc/lsu/coalescer.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "isa/support/bits.h"
 
@@ -26,6 +27,19 @@ LaneMask first_in_each_word(const LaneAddresses& addresses, LaneMask lanes) {
     const std::uint64_t word = bit(addresses[lane] % kLineBytes / 4);
     if ((taken & word) != 0) lanes &= ~(LaneMask{1} << lane);
     taken |= word;
+  }
+  return lanes;
+}
+
+// A copy that goes round the L1 writes each sector of a reply to one place in shared memory: that of the
+// sector's first lane.
+LaneMask to_one_place(const DecodedAccess& access, LaneMask lanes) {
+  std::array<std::optional<std::uint32_t>, kLineSectors> places;
+  for (unsigned lane : SetBits(lanes)) {
+    auto& place = places[access.line_addresses[lane] % kLineBytes / kSectorBytes];
+    const std::uint32_t wanted = access.shared_addresses[lane] / kSectorBytes;
+    if (!place) place = wanted;
+    if (place != wanted) lanes &= ~(LaneMask{1} << lane);
   }
   return lanes;
 }
@@ -61,6 +75,8 @@ HEDDLE_VECTORIZED CoalescedLine coalesce(const DecodedAccess& access, LaneMask p
   }
   lanes &= candidates;
   if (access.is_atomic()) lanes = first_in_each_word(addresses, lanes);
+  if (access.access.kind == AccessKind::kCopyAsync && access.access.cache == CachePolicy::kBypassL1)
+    lanes = to_one_place(access, lanes);
   const auto sector_of = [&](unsigned lane) {
     return static_cast<std::uint32_t>(addresses[lane]) / kSectorBytes % kLineSectors;
   };

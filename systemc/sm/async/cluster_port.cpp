@@ -56,7 +56,7 @@ void ClusterPort::tick() {
 }
 
 void ClusterPort::start(const WarpStart& start) {
-  sm_ = start.sm;
+  sm_ = start.cluster.sms[start.cluster.rank % kMaxClusterBlocks];
   block_of_.use(start.warp) = start.block_slot;
   if (start.block_slot >= tenants_.size()) tenants_.resize(start.block_slot + 1);
   Tenant& tenant = tenants_[start.block_slot];
@@ -175,10 +175,10 @@ void ClusterPort::end_visit() {
                                                               .from_rank = packet.to_rank,
                                                               .client = packet.client,
                                                               .access = {.tag = packet.access.tag}});
-  if (returns_values(packet.access) && packet.access.lanes != 0) {
-    reply.access = packet.access;
+  if (returns_values(packet.access) && packet.access.lanes != 0) reply.access = packet.access;
+  // The H100 has no remote reduction: it sends the old values back, wanted or not.
+  if (returns_values(packet.access) || packet.access.kind == AccessKind::kReduce)
     reply.flits = flits_of(packet.access);
-  }
   visits_.pop_front();
   stay_awake();
 }

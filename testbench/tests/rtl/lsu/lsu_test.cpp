@@ -323,6 +323,18 @@ TEST_P(Directed, ACopyFillsWhatItDoesNotReadWithZeros) {
   read_shared_back();
 }
 
+// The H100's counts of sectors.
+TEST_P(Directed, ACopyRoundTheL1ReadsASectorTwiceIfItsHalvesPart) {
+  LsuRequest request = copy(16, 16);
+  request.cache = CachePolicy::kBypassL1;
+  EXPECT_EQ(run(request).event.global_sectors, 16);
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) request.data[0][lane] = 16 * (lane % 2 * 16 + lane / 2);
+  EXPECT_EQ(run(request).event.global_sectors, 32);
+  read_shared_back();
+  request.cache = CachePolicy::kAllLevels;
+  EXPECT_EQ(run(request).event.global_sectors, 16);
+}
+
 // The examples of the CUDA C Programming Guide for compute capability 1.x, on one half-warp.
 TEST_P(Directed, G80CoalescesOnlyLanesInOrder) {
   start({.config = kG80});
