@@ -44,7 +44,7 @@ struct LaunchConfig {
   // Programmatic dependent launch: the time from a grid's last trigger until the next grid goes to the
   // dispatcher, and from its end until the dispatcher releases that grid's waiting warps.
   bool dependent_launch = true;
-  std::uint32_t trigger_ns = 500, release_ns = 300;
+  std::uint32_t trigger_ns = 280, release_ns = 370;
 
   std::uint32_t cycles_to_sm() const { return std::max(block_latency / 2, 2U); }
   std::uint32_t cycles_from_sm() const { return std::max(block_latency, 3U) - cycles_to_sm(); }
@@ -87,9 +87,9 @@ struct ClustersConfig {
   std::uint32_t max_blocks = 16;
   std::uint32_t portable_blocks = 8;                // a CUDA program must ask for more in a cluster
   std::uint32_t blocks_per_sm = 8;                  // of a launch with clusters
-  std::uint32_t start_interval = 1;                 // cycles between the starts of two clusters
+  std::uint32_t start_interval = 1;                 // cycles that each cluster adds to its blocks' intervals
   std::uint32_t latency = 80;                       // of a packet, one way
-  std::uint32_t send_rate = 32, receive_rate = 32;  // bytes a cycle, out of and into each SM
+  std::uint32_t send_rate = 21, receive_rate = 32;  // bytes a cycle, out of and into each SM
 
   template <class Visit>
   void keys(Visit& visit) {
