@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(heddle VERSION 0.7.0 LANGUAGES CXX
+project(heddle VERSION 0.8.0 LANGUAGES CXX
         DESCRIPTION "A cycle-accurate SystemC model of a GPU, with Verilog co-simulation")
 
 option(HEDDLE_TESTS "Build the test suites" ${PROJECT_IS_TOP_LEVEL})

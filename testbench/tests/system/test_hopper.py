@@ -1,8 +1,10 @@
 """Kernels and programs that use wgmma, bulk copies and clusters, against what the H100 did."""
+import re
 import statistics
 
 import cycle_baseline
 from harness import SILICON, needs
+from test_exec import SHARED, Compiling
 from test_recordings import Recordings, recorded, total, verilog
 
 FOLDER = "hopper/kernels"
@@ -40,6 +42,27 @@ class HopperKernelsLongTest(Hopper):
 class NvidiasHopperKernelsLongTest(Hopper):
     def test_values_and_cycles(self):
         self.expect_the_hardwares_cycles({case: self.launches(case, "--cold", "--code", "sass") for case in CASES})
+
+
+@needs("nvcc")
+class HopperPrograms(Compiling):
+    def expect_recordings(self, *modes):
+        sources = sorted((SILICON / "hopper/programs").glob("*.cu"))
+        self.assertEqual(len(sources), 5)
+        for source in sources:
+            flags = re.search(r"^// nvcc: (.*)", source.read_text(), re.MULTILINE)
+            self.expect_recording(source, *modes, flags=flags[1].split() if flags else SHARED)
+
+
+class HopperProgramsLongTest(HopperPrograms):
+    def test_timed(self):
+        self.expect_recordings()
+
+
+@needs("nvdisasm")
+class HopperProgramsSignoffTest(HopperPrograms):
+    def test_in_other_modes(self):
+        self.expect_recordings(["--functional"], ["--check"], ["--code", "sass"])
 
 
 class HopperKernelsSignoffTest(Hopper):

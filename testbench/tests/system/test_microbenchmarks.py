@@ -20,6 +20,7 @@ REACHED = {
     "shared_counting": (10, 0),
     "sm": (77, 0),
 }
+HOPPER = [case for case in microbenchmarks.cases() if case.name.startswith("hopper_")]
 
 
 @needs("ptxas", "nvdisasm")
@@ -53,4 +54,9 @@ class WholeChipMicrobenchmarksLongTest(Microbenchmarks):
 class OtherMicrobenchmarksLongTest(Microbenchmarks):
     def test_launches(self):
         self.check([case for case in microbenchmarks.cases()
-                    if case.name not in WholeChipMicrobenchmarksLongTest.CASES])
+                    if case.name not in WholeChipMicrobenchmarksLongTest.CASES and case not in HOPPER])
+
+
+class HopperMicrobenchmarksSignoffTest(Microbenchmarks):
+    def test_launches(self):
+        self.check(HOPPER)
