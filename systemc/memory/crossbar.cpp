@@ -143,8 +143,11 @@ void Crossbar::cross(unsigned sm) {
 void Crossbar::grant(unsigned index) {
   Output& output = outputs_[index];
   if (output.ready_at() <= now()) {
+    const Cycle queued_at = output.queue.next_due();
     const Crossing request = output.queue.pop();
     Input& input = inputs_[request.sm];
+    const Cycle reply_turn = std::max(now(), state_.clusters[input.cluster].reply_path.ready_at());
+    request.transaction->queued_cycles = std::min<Cycle>(reply_turn - queued_at, UINT16_MAX);
     input.queue_trace.leave(request.transaction, now());
     input.news_o.send({nullptr, back_at_sm(now()), credits_for(request.bytes)});
     ++state_.requests;

@@ -372,10 +372,12 @@ ByteMask L2Slice::unsaved_bytes(const Line& line, std::uint32_t slot) const {
 Cycle L2Slice::book_read(Transaction& request, Line& line, Cycle wait) {
   Partition& near = partitions_[request.near_partition];
   const unsigned sectors = count_sectors(request.sectors);
-  MergeEntry& open =
-      near.merge_table[(scramble(line.address) + (std::uint64_t{request.cluster} << 58)) >> 58];
+  const std::size_t index = (scramble(line.address) >> (64 - kMergeIndexBits)) + request.cluster;
+  MergeEntry& open = near.merge_table[index % (1U << kMergeIndexBits)];
+  // The chip merges reads on the cluster's side of the crossbar, so the time in its queues does not count.
   if (open.address == line.address && open.cluster == request.cluster && open.sectors == request.sectors &&
-      open.room != 0 && now() <= open.done + config_.latency) {
+      open.sm != request.sm && open.room != 0 &&
+      now() <= open.done + config_.latency + request.queued_cycles) {
     --open.room;
     request.shares_reply = true;
     state_.merged_sectors += sectors;
@@ -404,8 +406,9 @@ Cycle L2Slice::book_read(Transaction& request, Line& line, Cycle wait) {
     done = std::max(done, line.copied_at);
     line.copied = !line.uncached && keep_copy(place_of(request)) ? line.copied | copied : 0;
   }
-  open = {line.address, done, request.cluster, request.sectors,
-          static_cast<std::uint8_t>(config_.merged_reads - 1)};
+  open = {line.address,    done,
+          request.cluster, request.sm,
+          request.sectors, static_cast<std::uint8_t>(config_.merged_reads - 1)};
   return done;
 }
 

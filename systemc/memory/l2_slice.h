@@ -89,11 +89,12 @@ class L2Slice : public TlmBlock {
     Transaction* transaction;
     Cycle ready;
   };
-  // A read that others of its cluster can still join.
+  static constexpr unsigned kMergeIndexBits = 8;
+  // A read that other SMs of its cluster can still join.
   struct MergeEntry {
     std::uint64_t address = 0;
     Cycle done = 0;
-    std::uint16_t cluster = 0;
+    std::uint16_t cluster = 0, sm = 0;
     SectorMask sectors = 0;
     std::uint8_t room = 0;
   };
@@ -135,7 +136,7 @@ class L2Slice : public TlmBlock {
     AgeQueue dirty;
     std::deque<AgeQueue::Entry> partial;  // lines that gained a partly written sector, oldest first
     unsigned partial_count = 0;           // of those that still have one
-    std::array<MergeEntry, 64> merge_table;
+    std::vector<MergeEntry> merge_table = std::vector<MergeEntry>(1U << kMergeIndexBits);
   };
   struct PartitionTraces {
     StageTrace queue, mshr, dram_queue, fill, data_wait, link, pipeline;

@@ -107,6 +107,7 @@ class alignas(64) Transaction final : public tlm::tlm_generic_payload, public Li
   bool shares_reply = false;
   SectorMask hit_sectors = 0;
   std::uint16_t sm = 0, cluster = 0, home_slice = 0;
+  std::uint16_t queued_cycles = 0;  // see L2Request
   std::uint64_t home_offset = 0;
 
   Transaction* next = nullptr;  // in the list of whoever holds it

@@ -30,6 +30,8 @@ struct L2Request {
   std::array<std::uint32_t, kLineSectors> byte_enables{};  // for writes and atomics, a word for each sector
   LineData data{};                                         // store data or atomic operands, where they belong
   LineData compare{};                                      // for compare-and-swap
+  std::uint16_t sm = 0;                                    // that asks
+  std::uint16_t queued_cycles = 0;  // that it has waited in the crossbar, and that its reply would wait there
 
   static constexpr void fields(auto& self, auto visit) {
     visit("address", self.address, kPhysicalAddressBits), visit("id", self.id), visit("op", self.op);
@@ -38,6 +40,7 @@ struct L2Request {
     visit("atomic_op", self.atomic_op), visit("atomic_type", self.atomic_type);
     visit("atomic_bytes", self.atomic_bytes, 5), visit("byte_enables", self.byte_enables);
     visit("data", self.data), visit("compare", self.compare);
+    visit("sm", self.sm), visit("queued_cycles", self.queued_cycles);
   }
 };
 

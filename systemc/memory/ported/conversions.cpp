@@ -54,6 +54,8 @@ Transaction& make_transaction(TransactionPool& pool, const L2Request& request) {
   Transaction& transaction = pool.take(as_bus_op(request.op), request.address, request.sectors);
   transaction.tag = request.id;
   transaction.cluster = request.cluster;
+  transaction.sm = request.sm;
+  transaction.queued_cycles = request.queued_cycles;
   transaction.fetch = request.fetch;
   transaction.texture = request.texture;
   transaction.shares_reply = false;
@@ -93,7 +95,9 @@ void make_request(Transaction& transaction, L2Request& request) {
              .sectors = transaction.sectors,
              .cluster = transaction.cluster,
              .fetch = transaction.fetch,
-             .texture = transaction.texture};
+             .texture = transaction.texture,
+             .sm = transaction.sm,
+             .queued_cycles = transaction.queued_cycles};
   if (!transaction.changes_memory()) return;
   request.byte_enables = transaction.bytes;
   if (transaction.op == BusOp::kWrite) return merge_bytes(request.data, transaction.data, transaction.bytes);
