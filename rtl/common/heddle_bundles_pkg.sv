@@ -744,6 +744,8 @@ package heddle_bundles_pkg;
   localparam int unsigned ClusterPacketAccessLsb = 143, ClusterPacketAccessBits = 6287;
 
   typedef struct packed {
+    logic [15:0]   queued_cycles;
+    logic [15:0]   sm;
     logic [1023:0] compare;
     logic [1023:0] data;
     logic [127:0]  byte_enables;
@@ -759,7 +761,7 @@ package heddle_bundles_pkg;
     logic [15:0]   id;
     logic [47:0]   address;
   } l2_request_t;
-  localparam int unsigned L2RequestBits = 2272;
+  localparam int unsigned L2RequestBits = 2304;
   localparam int unsigned L2RequestAddressLsb = 0, L2RequestAddressBits = 48;
   localparam int unsigned L2RequestIdLsb = 48, L2RequestIdBits = 16;
   localparam int unsigned L2RequestOpLsb = 64, L2RequestOpBits = 3;
@@ -774,6 +776,8 @@ package heddle_bundles_pkg;
   localparam int unsigned L2RequestByteEnablesLsb = 96, L2RequestByteEnablesBits = 128;
   localparam int unsigned L2RequestDataLsb = 224, L2RequestDataBits = 1024;
   localparam int unsigned L2RequestCompareLsb = 1248, L2RequestCompareBits = 1024;
+  localparam int unsigned L2RequestSmLsb = 2272, L2RequestSmBits = 16;
+  localparam int unsigned L2RequestQueuedCyclesLsb = 2288, L2RequestQueuedCyclesBits = 16;
 
   typedef struct packed {
     logic [1023:0] data;
