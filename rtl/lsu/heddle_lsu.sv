@@ -208,27 +208,18 @@ module heddle_lsu #(
     .lanes_o(coalesced_lanes), .line_o(line), .sectors_o(line_sectors_o), .local_o(line_local_o)
   );
 
-  // A copy that goes round the L1 writes each sector of a reply to one place in shared memory: that of the sector's
-  // first lane.
-  function automatic logic [31:0] to_one_place(input logic [31:0] candidates);
-    logic [31:0] in_sector;
-    logic [12:0] place;
-    to_one_place = '0;
-    for (int unsigned sector = 0; sector < 4; sector++) begin
-      for (int unsigned lane = 0; lane < 32; lane++) begin
-        in_sector[lane] = candidates[lane] && line_addresses[lane*64+5 +: 2] == 2'(sector);
-      end
-      place = shared_words[{heddle_lsu_pkg::lowest_lane(in_sector), 4'd3} +: 13];
-      for (int unsigned lane = 0; lane < 32; lane++) begin
-        if (in_sector[lane] && shared_words[lane*16+3 +: 13] == place) to_one_place[lane] = 1'b1;
-      end
-    end
-  endfunction
+  logic [63:0]  copy_sectors;
+  logic [415:0] copy_places;
 
-  always_comb begin
-    first_lanes = coalesced_lanes;
-    if (is_copy && access.cache == heddle_bundles_pkg::CachePolicyBypassL1) first_lanes = to_one_place(coalesced_lanes);
+  for (genvar lane = 0; lane < 32; lane++) begin : g_copy_lane
+    assign copy_sectors[lane*2 +: 2]  = line_addresses[lane*64+5 +: 2];
+    assign copy_places[lane*13 +: 13] = shared_words[lane*16+3 +: 13];
   end
+
+  heddle_lsu_copy_splitter u_copy_splitter (
+    .enable_i(is_copy && access.cache == heddle_bundles_pkg::CachePolicyBypassL1), .lanes_i(coalesced_lanes),
+    .sectors_i(copy_sectors), .places_i(copy_places), .lanes_o(first_lanes)
+  );
 
   assign may_gather = gather_q && access.kind == heddle_bundles_pkg::AccessKindLoad && local_lanes == '0 &&
                       access.cache != heddle_bundles_pkg::CachePolicyBypassL1;

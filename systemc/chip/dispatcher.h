@@ -95,7 +95,7 @@ class Dispatcher : public Block {
     std::vector<Share> shares;  // one for each SM
     std::uint64_t started = 0, done = 0;
     unsigned resident = 0;
-    bool first_wave = true;  // every block so far has found room
+    bool first_wave = true;    // every block so far has found room
     std::vector<Offer> round;  // the blocks of this round of the first wave that have not started
     Cycle first_start = kNever;
     unsigned unfenced = 0;  // of the shares
@@ -176,9 +176,9 @@ class Dispatcher : public Block {
   Watchers watchers_;
   std::deque<SmState> sms_;
   std::vector<std::vector<std::uint16_t>> groups_;
-  std::vector<unsigned> group_of_;  // each SM
+  std::vector<unsigned> group_of_;    // each SM
   std::vector<unsigned> neighbours_;  // the SMs in the order in which a round numbers its blocks
-  std::list<Grid> grids_;           // the most urgent first
+  std::list<Grid> grids_;             // the most urgent first
   bool faulted_ = false;
   std::uint64_t next_start_ps_ = 0;
   unsigned next_group_ = 0;

@@ -66,8 +66,8 @@ struct WarpgroupConfig {
 
 // The unit that keeps mbarriers.
 struct MbarrierConfig {
-  std::uint32_t entries = 64;           // of its cache
-  std::uint32_t latency = 20;           // that it adds to an answer
+  std::uint32_t entries = 512;          // of its cache
+  std::uint32_t latency = 28;           // that it adds to an answer
   std::uint32_t interval = 2;           // cycles for each mbarrier that an instruction names
   std::uint32_t suspend_cycles = 7740;  // after which a waiting test gives up
 
@@ -90,7 +90,7 @@ struct TmaConfig {
   std::uint32_t end_cycles = 0;     // from a load's last byte to its signal
   std::uint32_t lines_in_flight = 512;
   std::uint32_t line_interval = 1;  // cycles between two requests
-  std::uint32_t maps = 64;          // tensor maps in its cache
+  std::uint32_t maps = 256;         // tensor maps in its cache
 
   template <class Visit>
   void keys(Visit& visit) {

@@ -114,6 +114,8 @@ bool lower_mbarrier(Translator& translator, Qualifiers& qualifiers) {
     initialize_mbarrier(translator);
   } else if (qualifiers.take("inval")) {
     at_mbarrier(translator, translator.operand(0), Opcode::kMbarrierInvalidate, 0, {});
+    // The memory is free for other uses now, so the unit's last write to it must have landed.
+    translator.append(Opcode::kFence, encode(FenceScope::kBlock), {}, {});
   } else if (qualifiers.take("pending_count")) {
     count_pending(translator);
   }

@@ -130,7 +130,8 @@ void ClusterPort::take_reply(const ClusterPacket& reply) {
 bool ClusterPort::admit(const ClusterPacket& packet) {
   const auto tenant = std::ranges::find_if(tenants_, [&](const Tenant& each) {
     const ClusterPlace& cluster = each.home.cluster;
-    return cluster.blocks > 1 && cluster.number == packet.cluster && cluster.rank == packet.to_rank;
+    return (cluster.blocks > 1 || packet.from_sm == sm_) && cluster.number == packet.cluster &&
+           cluster.rank == packet.to_rank;
   });
   const bool is_here = tenant != tenants_.end();
   if (!is_here && newest_ < std::pair(packet.cluster, packet.to_rank)) return false;

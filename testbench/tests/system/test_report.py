@@ -345,10 +345,11 @@ class ReportAdviceLongTest(InBrowser):
                 self.assert_verdict(limit, instruction)
 
     def test_a_copy_draws_its_banks_and_its_sectors(self):
-        for stride in 1, 8:
+        # The H100 reads a sector twice if its halves land apart.
+        for stride, sectors in (1, 16), (8, 32):
             self.advice("copies", stride, block=32)
             text = self.inspect("COPY_16(mine, older)")
-            self.assertIn("16 sectors.", text)
+            self.assertIn(f"{sectors} sectors.", text)
             self.assertEqual(self.turns_of_each_group(), [stride] * 4)
 
     def test_a_launch_that_ran_nothing_has_no_divergence(self):

@@ -203,8 +203,14 @@ int resident_blocks(Runtime& runtime, const LoadedKernel& kernel, int threads,
 int resident_clusters(Runtime& runtime, const LoadedKernel& kernel, const LaunchRequest& request) {
   const std::optional<Extent> cluster = cluster_of(runtime, kernel, request);
   require(cluster.has_value(), Status::kInvalidClusterSize);
-  return static_cast<int>(heddle::resident_clusters(
-      runtime.config(), blocks_on_an_sm(runtime, kernel, request), dim3_of(*cluster).count()));
+  const int blocks_per_sm = blocks_on_an_sm(runtime, kernel, request);
+  const std::uint64_t blocks = dim3_of(*cluster).count();
+  const auto clusters = static_cast<int>(heddle::resident_clusters(runtime.config(), blocks_per_sm, blocks));
+  // A library that hears this may give up without a word.
+  if (clusters == 0 && blocks_per_sm != 0)
+    say_once(fmt::format("no group of {}'s {} SMs has room for a cluster of {} blocks (chip.clusters.groups)",
+                         runtime.config().name, runtime.config().chip.sms, blocks));
+  return clusters;
 }
 
 int largest_cluster(Runtime& runtime, const LoadedKernel& kernel, const LaunchRequest& request) {

@@ -12,8 +12,8 @@
 
 extern "C" const HeddleRtlApi heddle_rtl_heddle_lsu_bank, heddle_rtl_heddle_lsu_bank_arbiter,
     heddle_rtl_heddle_lsu_bank_update, heddle_rtl_heddle_lsu_coalescer, heddle_rtl_heddle_lsu_control,
-    heddle_rtl_heddle_lsu_copy_aligner, heddle_rtl_heddle_lsu_decoder, heddle_rtl_heddle_lsu_gatherer,
-    heddle_rtl_heddle_lsu_load_extractor, heddle_rtl_heddle_lsu_shared_memory,
+    heddle_rtl_heddle_lsu_copy_aligner, heddle_rtl_heddle_lsu_copy_splitter, heddle_rtl_heddle_lsu_decoder,
+    heddle_rtl_heddle_lsu_gatherer, heddle_rtl_heddle_lsu_load_extractor, heddle_rtl_heddle_lsu_shared_memory,
     heddle_rtl_heddle_lsu_store_aligner, heddle_rtl_heddle_lsu_tracker;
 
 namespace heddle::test {
@@ -213,6 +213,32 @@ TEST_F(Coalescer, KeepsTheHalfWarpRules) {
   EXPECT_EQ(serve(Coalescing::kSegments, 1, {0, 32, 64}, 0b111),
             (Requests{{0b011, 0b0011}, {0b100, 0b0100}}));
   EXPECT_EQ(serve(Coalescing::kSegments, 0, {0, 32}, 0b11), (Requests{{0b01, 0b0001}, {0b10, 0b0010}}));
+}
+
+struct CopySplitter : Module {
+  CopySplitter() : Module("heddle_lsu_copy_splitter", heddle_rtl_heddle_lsu_copy_splitter) {}
+
+  RtlIn<1> enable{rtl, "enable_i"};
+  RtlIn<32> lanes{rtl, "lanes_i"};
+  RtlIn<64> sectors{rtl, "sectors_i"};
+  RtlIn<416> places{rtl, "places_i"};
+  RtlOut<32> kept{rtl, "lanes_o"};
+};
+
+TEST_F(CopySplitter, KeepsTheLanesThatGoWithTheirSectorsFirst) {
+  const auto split = [&](bool enabled, LaneMask active, std::uint64_t lane_sectors) {
+    enable.set(enabled), lanes.set(active), sectors.write(lane_sectors);
+    settle();
+    return *kept;
+  };
+  for (unsigned position = 0; position < 13; ++position) {
+    // Only lane 1 has another place.
+    places.write(std::array<std::uint32_t, 13>{1U << (13 + position)});
+    for (const std::uint64_t sector : {0, 1, 2, 3}) EXPECT_EQ(split(true, 0b111, sector * 0b010101), 0b101);
+    EXPECT_EQ(split(true, 0b110, 0), 0b010);
+    EXPECT_EQ(split(true, 0b111, 0b000100), 0b111);
+    EXPECT_EQ(split(false, 0b111, 0), 0b111);
+  }
 }
 
 struct Gatherer : Module {

@@ -1,5 +1,5 @@
 // The whole unit at its full size. The line port is its only output that can be stalled.
-// The coalescer, the gatherer and the aligners have no state, so all that the proof needs of them is that equal inputs give
+// The coalescer, the splitter, the gatherer and the aligners have no state, so all that the proof needs of them is that equal inputs give
 // equal outputs. They are replaced by modules that promise just that, which spares the solver the crossbars.
 
 module any_function #(parameter int In = 1, Out = 1) (input logic [In-1:0] in, output logic [Out-1:0] out);
@@ -17,6 +17,13 @@ module heddle_lsu_coalescer (
 );
   any_function #(2150, 94) f ({rule_i, size_i, exclusive_i, lanes_i, local_lanes_i, pending_i, addresses_i},
                               {lanes_o, line_o, sectors_o, local_o});
+endmodule
+
+module heddle_lsu_copy_splitter (
+  input logic enable_i, input logic [31:0] lanes_i, input logic [63:0] sectors_i, input logic [415:0] places_i,
+  output logic [31:0] lanes_o
+);
+  any_function #(513, 32) f ({enable_i, lanes_i, sectors_i, places_i}, lanes_o);
 endmodule
 
 module heddle_lsu_gatherer (
