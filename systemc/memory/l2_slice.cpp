@@ -375,9 +375,10 @@ Cycle L2Slice::book_read(Transaction& request, Line& line, Cycle wait) {
   const std::size_t index = (scramble(line.address) >> (64 - kMergeIndexBits)) + request.cluster;
   MergeEntry& open = near.merge_table[index % (1U << kMergeIndexBits)];
   // The chip merges reads on the cluster's side of the crossbar, so the time in its queues does not count.
-  if (open.address == line.address && open.cluster == request.cluster && open.sectors == request.sectors &&
-      open.sm != request.sm && open.room != 0 &&
-      now() <= open.done + config_.latency + request.queued_cycles) {
+  const bool is_open = open.address == line.address && open.cluster == request.cluster &&
+                       open.sectors == request.sectors &&
+                       now() <= open.done + config_.latency + request.queued_cycles;
+  if (is_open && open.sm != request.sm && open.room != 0) {
     --open.room;
     request.shares_reply = true;
     state_.merged_sectors += sectors;
@@ -406,9 +407,11 @@ Cycle L2Slice::book_read(Transaction& request, Line& line, Cycle wait) {
     done = std::max(done, line.copied_at);
     line.copied = !line.uncached && keep_copy(place_of(request)) ? line.copied | copied : 0;
   }
+  // An SM's own reads do not merge, but others can join each of them.
+  const unsigned room = config_.merged_reads - 1 + (is_open ? open.room : 0);
   open = {line.address,    done,
           request.cluster, request.sm,
-          request.sectors, static_cast<std::uint8_t>(config_.merged_reads - 1)};
+          request.sectors, static_cast<std::uint8_t>(std::min<unsigned>(room, UINT8_MAX))};
   return done;
 }
 
