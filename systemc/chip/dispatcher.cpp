@@ -1,7 +1,6 @@
 #include "systemc/chip/dispatcher.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace heddle {
@@ -19,13 +18,6 @@ Dispatcher::Dispatcher(const sc_core::sc_module_name& name, ClockGroup& clock, c
   for (unsigned group = 0; group < groups_.size(); ++group) {
     for (const unsigned sm : groups_[group]) group_of_[sm] = group;
   }
-  const CrossbarConfig& crossbar = config.memory.crossbar;
-  if (std::reduce(crossbar.cluster_sms.begin(), crossbar.cluster_sms.end()) != config.chip.sms) return;
-  const std::vector<std::uint16_t> paths = crossbar.clusters_of(config.chip.sms);
-  neighbours_.resize(config.chip.sms);
-  std::iota(neighbours_.begin(), neighbours_.end(), 0);
-  std::ranges::stable_sort(neighbours_, {},
-                           [&](unsigned sm) { return sm < crossbar.leading_sms ? -1 : paths[sm]; });
 }
 
 void Dispatcher::reset() {
@@ -276,8 +268,7 @@ bool Dispatcher::start_next_cluster(Grid& grid) {
 void Dispatcher::start_blocks(Grid& grid, const Placement& placement, bool first_round) {
   const Dim3 shape = grid.cluster;
   const Dim3 clusters{grid.size.x / shape.x, grid.size.y / shape.y, grid.size.z / shape.z};
-  if (placement.size() == 1 && grid.first_wave && grid.started % sms_.size() == 0) plan_round(grid);
-  const Dim3 index = clusters.coordinates(take_block(grid, placement[0]) / placement.size());
+  const Dim3 index = clusters.coordinates(grid.started / placement.size());
   ClusterPlace place;
   for (unsigned rank = 0; const std::uint16_t sm : placement) {
     if (!grid.knows_clusters) {
@@ -301,27 +292,6 @@ void Dispatcher::start_blocks(Grid& grid, const Placement& placement, bool first
   }
   grid.started += placement.size();
   blocks_started_ += placement.size();
-}
-
-// In each round of the first wave, blocks with neighbouring indices go to SMs on one path of the crossbar.
-// Programs may count on earlier blocks to have started, so this needs room for the whole round.
-void Dispatcher::plan_round(Grid& grid) const {
-  const std::uint64_t blocks = std::min<std::uint64_t>(grid.size.count() - grid.started, sms_.size());
-  for (const unsigned sm : neighbours_) {
-    if (sm >= blocks) continue;
-    if (grid.shares[sm].blocks == grid.blocks_per_sm || !sms_[sm].resources.has_room(grid.footprint))
-      return grid.round.clear();
-    grid.round.push_back({sm, grid.started + grid.round.size()});
-  }
-}
-
-std::uint64_t Dispatcher::take_block(Grid& grid, unsigned sm) {
-  if (grid.round.empty()) return grid.started;
-  auto offer = std::ranges::find(grid.round, sm, &Grid::Offer::sm);
-  if (offer == grid.round.end()) offer = grid.round.begin();
-  const std::uint64_t block = offer->block;
-  grid.round.erase(offer);
-  return block;
 }
 
 Cycle Dispatcher::ready_at(const Placement& placement) const {

@@ -81,10 +81,6 @@ class Dispatcher : public Block {
     struct Seat {
       unsigned sm, block_slot;
     };
-    struct Offer {
-      unsigned sm;
-      std::uint64_t block;
-    };
     enum class State : std::uint8_t { kRunning, kLeaving, kPreempted };
 
     KernelDescriptor kernel;
@@ -95,8 +91,7 @@ class Dispatcher : public Block {
     std::vector<Share> shares;  // one for each SM
     std::uint64_t started = 0, done = 0;
     unsigned resident = 0;
-    bool first_wave = true;    // every block so far has found room
-    std::vector<Offer> round;  // the blocks of this round of the first wave that have not started
+    bool first_wave = true;  // every block so far has found room
     Cycle first_start = kNever;
     unsigned unfenced = 0;  // of the shares
     State state = State::kRunning;
@@ -154,8 +149,6 @@ class Dispatcher : public Block {
   void restore(Grid& grid);
   bool start_next_cluster(Grid& grid);
   void start_blocks(Grid& grid, const Placement& placement, bool first_round);
-  void plan_round(Grid& grid) const;
-  static std::uint64_t take_block(Grid& grid, unsigned sm);
   // These are empty if there is no room.
   Placement choose_sm(const Grid& grid) const;
   Placement choose_group(const Grid& grid) const;
@@ -176,9 +169,8 @@ class Dispatcher : public Block {
   Watchers watchers_;
   std::deque<SmState> sms_;
   std::vector<std::vector<std::uint16_t>> groups_;
-  std::vector<unsigned> group_of_;    // each SM
-  std::vector<unsigned> neighbours_;  // the SMs in the order in which a round numbers its blocks
-  std::list<Grid> grids_;             // the most urgent first
+  std::vector<unsigned> group_of_;  // each SM
+  std::list<Grid> grids_;           // the most urgent first
   bool faulted_ = false;
   std::uint64_t next_start_ps_ = 0;
   unsigned next_group_ = 0;

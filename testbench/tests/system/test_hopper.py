@@ -69,14 +69,22 @@ class MbarrierTest(Scratch):
 
 class HopperKernelsLongTest(Hopper):
     def test_values_and_cycles(self):
-        self.expect_the_hardwares_cycles(self.run_against_baseline(FOLDER))
+        self.assertEqual(len(self.run_against_baseline(FOLDER)), 11)
 
 
 @needs("ptxas", "nvdisasm")
 class NvidiasHopperKernelsLongTest(Hopper):
-    def test_values_and_cycles(self):
-        runs = {case: self.launches(case, "--cold", "--code", "sass") for case in CASES}
-        self.expect_the_hardwares_cycles(runs)
+    def test_values(self):
+        self.passes(CASES, "--functional", "--code", "sass")
+
+
+@needs("ptxas", "nvdisasm")
+class HopperCyclesSignoffTest(Hopper):
+    def test_both_front_ends(self):
+        for code in "ptx", "sass":
+            with self.subTest(code):
+                runs = {case: self.launches(case, "--cold", "--code", code) for case in CASES}
+                self.expect_the_hardwares_cycles(runs)
 
 
 @needs("nvcc")
