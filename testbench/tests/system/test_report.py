@@ -346,11 +346,11 @@ class ReportAdviceLongTest(InBrowser):
 
     def test_a_copy_draws_its_banks_and_its_sectors(self):
         # The H100 reads a sector twice if its halves land apart.
-        for stride, sectors in (1, 16), (8, 32):
+        for stride, sectors, turns in (1, 16, [1] * 4), (8, 32, [4] * 8):
             self.advice("copies", stride, block=32)
             text = self.inspect("COPY_16(mine, older)")
             self.assertIn(f"{sectors} sectors.", text)
-            self.assertEqual(self.turns_of_each_group(), [stride] * 4)
+            self.assertEqual(self.turns_of_each_group(), turns)
 
     def test_a_launch_that_ran_nothing_has_no_divergence(self):
         stats = self.advice("shared_atomics", 0, "--max-cycles", 100, block=256, status=3)
